@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Every limit on untrusted input. Documentation/security.rst explains them. */
+#ifndef DWU_BOUNDS_H
+#define DWU_BOUNDS_H
+
+/* Decoding */
+#define DWU_MAX_SECTION_BYTES (128U << 20)
+#define DWU_MAX_CIE_BYTES 512
+#define DWU_MAX_EXPR_BYTES 1024
+#define DWU_MAX_STATE_DEPTH 32
+
+/* One table */
+#define DWU_MAX_CODE_BYTES (1U << 31)
+#define DWU_MAX_ROWS (16U << 20)
+#define DWU_MAX_RULES (1U << 18)
+#define DWU_MAX_TABLE_EXPR_BYTES (1U << 20)
+
+/* One ELF file, as the kernel reads it */
+#define DWU_MAX_ELF_SEGMENTS 256
+#define DWU_MAX_ELF_CODE_SEGMENTS 32
+#define DWU_MAX_ELF_SECTIONS 4096
+
+/* One load request */
+#define DWU_MAX_SPANS 16384
+#define DWU_MAX_DISTRUSTED (1U << 20)
+
+/* One walk */
+#define DWU_MAX_EXPR_STACK 32
+#define DWU_MAX_EXPR_STEPS 8192
+#define DWU_MAX_STACK_SWITCHES 16
+
+/* One process */
+#define DWU_MAX_MAPPINGS 8192
+
+#endif /* DWU_BOUNDS_H */
