@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0
+# The kernel's build reads Kbuild, not this file.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+PYTHON := /usr/bin/python3
+
+# `make test ARCH=` takes the kernel's names, or "all".
+TEST_ARCH := $(or $(ARCH),x86_64)
+TEST_PACKAGES := build guest kernel test \
+	$(basename $(notdir $(wildcard \
+		scripts/packages/arch-$(subst all,*,$(TEST_ARCH)).txt)))
+
+.PHONY: all module tools setup test test-all lint demo bench fuzz clean help
+
+all: module tools
+
+module:
+	@test -e "$(KDIR)/Makefile" || { \
+		echo "No kernel build directory at $(KDIR):" \
+		     "install the kernel's headers, or set KDIR=" >&2; exit 1; }
+	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+
+tools:
+	$(MAKE) -C tools/dwunwind
+
+setup:
+	@scripts/setup $(TEST_PACKAGES)
+
+test: setup
+	@tests/run --arch $(TEST_ARCH) $(TESTFLAGS)
+
+test-all: setup
+	@tests/run --arch $(TEST_ARCH) --all $(TESTFLAGS)
+
+lint:
+	@scripts/setup build guest lint
+	$(PYTHON) -m pytest -q tests/lint
+
+demo:
+	@scripts/setup build guest demo
+	tests/demo/run
+
+bench: setup
+	@scripts/setup bench
+	tests/bench/run
+
+fuzz:
+	@scripts/setup build fuzz
+	tests/fuzz/run
+
+clean:
+	if test -e "$(KDIR)/Makefile"; then \
+		$(MAKE) -C "$(KDIR)" M="$(CURDIR)" clean; fi
+	$(MAKE) -C tools/dwunwind clean
+	$(RM) -r build
+
+help:
+	@echo 'all       the module (for the running kernel, or KDIR=) and the tool'
+	@echo 'module    dwunwind.ko alone'
+	@echo 'tools     tools/dwunwind/dwunwind alone'
+	@echo 'clean     remove what those built'
+	@echo
+	@echo 'These install the Debian packages that they need:'
+	@echo 'demo      profile a stock kernel in QEMU'
+	@echo 'test      host tests, KUnit and guest tests (ARCH=NAME or ARCH=all)'
+	@echo 'test-all  the same, with the long tests and every kernel'
+	@echo 'lint      style and static checks'
+	@echo 'bench     measure the cost of unwinding beside its peers'
+	@echo 'fuzz      fuzz the parsers and the walk'
+	@echo 'setup     only install what the tests need'
