@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where distributions and kernel builds leave debug files. */
+#ifndef TOOL_DEBUGFILE_H
+#define TOOL_DEBUGFILE_H
+
+#include "elffile.h"
+
+#define DEFAULT_DEBUG_DIR "/usr/lib/debug"
+#define EXTRACTED_DIR "/var/lib/dwunwind"
+
+extern const char *debug_dir;
+
+/* Opens @file's separate debug file, found by build ID or debuglink. */
+bool debug_file_open(const struct elf_file *file, struct elf_file *debug);
+
+/*
+ * Offers @accept each existing file that may be @module, or vmlinux if that is
+ * NULL, of kernel @release, until it returns true. @id may be empty. Debug
+ * files come before stripped ones. The files are not opened.
+ */
+bool kernel_file_search(const char *release, const char *module,
+			const struct build_id *id,
+			bool (*accept)(void *ctx, const char *path), void *ctx);
+
+/* The package with @release's debug files. The caller frees the name. */
+char *kernel_debug_package(const char *release);
+
+#endif /* TOOL_DEBUGFILE_H */

@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "elffile.h"
+
+#include <ar.h>
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "decompress.h"
+
+#define WHAT_TO_GIVE "give an executable, library, object, module or vmlinux"
+#define COPY_AGAIN "copy or install the file again"
+
+static const struct dwu_abi *const abis[] = {
+	&dwu_abi_x86,
+	&dwu_abi_arm64,
+	&dwu_abi_riscv,
+	&dwu_abi_sh,
+};
+
+/* What people give in place of a vmlinux. */
+static const struct {
+	const char *name;
+	size_t offset;
+	const char *magic;
+} boot_images[] = {
+	{ "a bzImage", 0x202, "HdrS" },
+	{ "an arm64 Image", 0x38, "ARM\x64" },
+	{ "a RISC-V Image", 0x38, "RSC\x05" },
+	{ "an EFI zboot image", 4, "zimg" },
+};
+
+bool elf_file_fail(struct elf_file *file, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(file->error, sizeof(file->error), format, args);
+	va_end(args);
+	return false;
+}
+
+const u8 *elf_file_bytes(const struct elf_file *file, u64 offset, u64 size)
+{
+	if (offset > file->size || size > file->size - offset)
+		return NULL;
+	return file->image + offset;
+}
+
+static bool has_magic(const struct elf_file *file, size_t offset,
+		      const char *magic)
+{
+	const u8 *bytes = elf_file_bytes(file, offset, strlen(magic));
+
+	return bytes && !memcmp(bytes, magic, strlen(magic));
+}
+
+static bool map(struct elf_file *file)
+{
+	struct stat st;
+	void *image;
+
+	if (file->fd < 0 || fstat(file->fd, &st))
+		return elf_file_fail(file,
+				     "%m; check the path and its permissions");
+	if (S_ISDIR(st.st_mode))
+		return elf_file_fail(
+			file, "is a directory; name the ELF files in it");
+	if (!S_ISREG(st.st_mode))
+		return elf_file_fail(file, "not a regular file; " WHAT_TO_GIVE);
+	if (!st.st_size)
+		return elf_file_fail(
+			file, "empty, so not an ELF file; " WHAT_TO_GIVE);
+
+	image = mmap(NULL, st.st_size, PROT_READ, MAP_PRIVATE, file->fd, 0);
+	if (image == MAP_FAILED)
+		return elf_file_fail(
+			file,
+			"cannot be mapped (%m); copy it to an ordinary file");
+	file->image = image;
+	file->size = st.st_size;
+	return true;
+}
+
+static void unmap(struct elf_file *file)
+{
+	if (file->image)
+		munmap((void *)file->image, file->size);
+	if (file->fd >= 0)
+		close(file->fd);
+	file->image = NULL;
+	file->fd = -1;
+}
+
+static bool unpack(struct elf_file *file)
+{
+	const char *error;
+	int fd;
+
+	if (!is_compressed(file->image, file->size))
+		return true;
+	fd = memfd_create("dwunwind", MFD_CLOEXEC);
+	error = fd < 0 ? strerror(errno) :
+			 decompress(file->image, file->size, fd);
+	unmap(file);
+	file->fd = fd;
+	return error ? elf_file_fail(file, "%s", error) : map(file);
+}
+
+static bool check_magic(struct elf_file *file)
+{
+	if (has_magic(file, 0, ELFMAG))
+		return true;
+	for (size_t i = 0; i < ARRAY_SIZE(boot_images); i++)
+		if (has_magic(file, boot_images[i].offset,
+			      boot_images[i].magic))
+			return elf_file_fail(
+				file,
+				"is %s, which has no CFI; use the vmlinux from the kernel's debug package or build directory",
+				boot_images[i].name);
+	if (has_magic(file, 0, ARMAG))
+		return elf_file_fail(
+			file,
+			"an archive, not an ELF file; unpack it with 'ar x'");
+	return elf_file_fail(file, "not an ELF file; " WHAT_TO_GIVE);
+}
+
+static bool find_abi(struct elf_file *file)
+{
+	int word_size = gelf_getclass(file->elf) == ELFCLASS64 ? 8 : 4;
+	int machine = file->header.e_machine;
+
+	for (size_t i = 0; i < ARRAY_SIZE(abis); i++)
+		if (abis[i]->machine == machine &&
+		    abis[i]->word_size == word_size)
+			file->abi = abis[i];
+	return file->abi ||
+	       elf_file_fail(
+		       file,
+		       "unsupported architecture (%s, %d-bit); give a file for x86-64, arm64, riscv64 or sh",
+		       dwelf_elf_e_machine_string(machine) ?: "unknown",
+		       8 * word_size);
+}
+
+/* libelf takes a file that ends before its headers for one that has none. */
+static bool is_whole(struct elf_file *file)
+{
+	const GElf_Ehdr *h = &file->header;
+	GElf_Shdr section;
+
+	if (h->e_phnum &&
+	    !elf_file_bytes(file, h->e_phoff, (u64)h->e_phnum * h->e_phentsize))
+		return false;
+	if (h->e_shoff &&
+	    !elf_file_bytes(file, h->e_shoff,
+			    (u64)(h->e_shnum ?: 1) * h->e_shentsize))
+		return false;
+	if (elf_getshdrnum(file->elf, &file->nr_sections))
+		return false;
+
+	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));)
+		if (!gelf_getshdr(scn, &section) ||
+		    (section.sh_type != SHT_NOBITS && section.sh_size &&
+		     !elf_file_bytes(file, section.sh_offset, section.sh_size)))
+			return false;
+	return true;
+}
+
+static bool parse(struct elf_file *file)
+{
+	const void *id;
+	ssize_t size;
+
+	file->elf = elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+	if (!file->elf || !gelf_getehdr(file->elf, &file->header))
+		return elf_file_fail(
+			file,
+			"ELF header is truncated or damaged; " COPY_AGAIN);
+	if (!find_abi(file))
+		return false;
+	if (!is_whole(file))
+		return elf_file_fail(
+			file,
+			"truncated: its headers point past its %zu bytes; " COPY_AGAIN,
+			file->size);
+	if (file->header.e_type == ET_CORE)
+		return elf_file_fail(file, "is a core dump; " WHAT_TO_GIVE);
+
+	size = dwelf_elf_gnu_build_id(file->elf, &id);
+	if (size > 0)
+		build_id_set(&file->build_id, id, size);
+	return true;
+}
+
+bool elf_file_open(struct elf_file *file, const char *path)
+{
+	*file = (struct elf_file){ .path = xstrdup(path) };
+	/* A FIFO must not keep us waiting. */
+	file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (map(file) && unpack(file) && check_magic(file) && parse(file))
+		return true;
+	elf_file_close(file);
+	return false;
+}
+
+/* Takes a zeroed or closed file too. */
+void elf_file_close(struct elf_file *file)
+{
+	if (!file->path)
+		return;
+	elf_end(file->elf);
+	unmap(file);
+	free(file->path);
+	file->elf = NULL;
+	file->path = NULL;
+}
+
+const char *elf_file_section_name(const struct elf_file *file,
+				  const GElf_Shdr *header)
+{
+	size_t names;
+
+	if (elf_getshdrstrndx(file->elf, &names))
+		return "";
+	return elf_strptr(file->elf, names, header->sh_name) ?: "";
+}
+
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name,
+			  GElf_Shdr *header)
+{
+	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));)
+		if (gelf_getshdr(scn, header) && header->sh_size &&
+		    header->sh_type != SHT_NOBITS &&
+		    !strcmp(elf_file_section_name(file, header), name))
+			return scn;
+	return NULL;
+}
+
+/* Separate debug files keep the headers of the sections that they leave out. */
+static bool has_section(const struct elf_file *file, const char *name)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));)
+		if (gelf_getshdr(scn, &header) &&
+		    !strcmp(elf_file_section_name(file, &header), name))
+			return true;
+	return false;
+}
+
+bool elf_file_is_vmlinux(const struct elf_file *file)
+{
+	return file->header.e_type != ET_REL &&
+	       has_section(file, ".init.text") && has_section(file, "__param");
+}
+
+bool elf_file_is_module(const struct elf_file *file)
+{
+	return file->header.e_type == ET_REL &&
+	       has_section(file, ".gnu.linkonce.this_module");
+}
+
+void build_id_set(struct build_id *id, const void *bytes, size_t size)
+{
+	*id = (struct build_id){ .size = min(size, sizeof(id->bytes)) };
+	memcpy(id->bytes, bytes, id->size);
+	for (size_t i = 0; i < id->size; i++)
+		sprintf(id->hex + 2 * i, "%02x", id->bytes[i]);
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An untrusted ELF file of any supported architecture, plain or compressed. */
+#ifndef TOOL_ELFFILE_H
+#define TOOL_ELFFILE_H
+
+#include <gelf.h>
+
+#include "dwarf/abi.h"
+#include "util.h"
+
+#define MAX_BUILD_ID 64
+
+/* @size is 0 when there is none. */
+struct build_id {
+	size_t size;
+	u8 bytes[MAX_BUILD_ID];
+	char hex[2 * MAX_BUILD_ID + 1];
+};
+
+/**
+ * struct elf_file - an open file
+ * @path: a copy of its name
+ * @fd: its plain bytes, in memory if the file is compressed
+ * @image: the same, mapped
+ * @size: their number
+ * @elf: for libelf and libdw. Changes to its data stay private.
+ * @header: its ELF header
+ * @abi: its architecture
+ * @build_id: its GNU build ID
+ * @nr_sections: its section headers, the null one included
+ * @error: after a failure, half a line: the cause, and what to do
+ */
+struct elf_file {
+	char *path;
+	int fd;
+	const u8 *image;
+	size_t size;
+	Elf *elf;
+	GElf_Ehdr header;
+	const struct dwu_abi *abi;
+	struct build_id build_id;
+	size_t nr_sections;
+	char error[512];
+};
+
+/* After a failure only @file->error is set, and closing is optional. */
+bool elf_file_open(struct elf_file *file, const char *path);
+void elf_file_close(struct elf_file *file);
+
+/* Sets @file->error, and returns false. */
+bool elf_file_fail(struct elf_file *file, const char *format, ...)
+	__printf(2, 3);
+
+/* Never NULL. */
+const char *elf_file_section_name(const struct elf_file *file,
+				  const GElf_Shdr *header);
+
+/* Finds the first section of that name that has bytes in the file. */
+Elf_Scn *elf_file_section(const struct elf_file *file, const char *name,
+			  GElf_Shdr *header);
+
+/* Returns NULL unless all @size bytes are in the file. */
+const u8 *elf_file_bytes(const struct elf_file *file, u64 offset, u64 size);
+
+bool elf_file_is_vmlinux(const struct elf_file *file);
+bool elf_file_is_module(const struct elf_file *file);
+
+static inline bool elf_file_big_endian(const struct elf_file *file)
+{
+	return file->header.e_ident[EI_DATA] == ELFDATA2MSB;
+}
+
+void build_id_set(struct build_id *id, const void *bytes, size_t size);
+
+static inline bool build_id_equal(const struct build_id *a,
+				  const struct build_id *b)
+{
+	return a->size && !strcmp(a->hex, b->hex);
+}
+
+#endif /* TOOL_ELFFILE_H */

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Picks the subcommand, and parses its options. */
+#include <errno.h>
+#include <libelf.h>
+#include <stdarg.h>
+
+#include "command.h"
+#include "version.h"
+
+#define MAX_OPTIONS 16
+
+/* The linker gathers every REGISTER_COMMAND() between these. */
+extern const struct command *const __start_commands[];
+extern const struct command *const __stop_commands[];
+
+#define for_each_command(c) for (c = __start_commands; c < __stop_commands; c++)
+
+static const struct command *current;
+
+static void print_overview(FILE *out)
+{
+	const struct command *const *c;
+
+	fputs("Usage: dwunwind COMMAND [ARGUMENT...]\n"
+	      "       dwunwind --help | --version\n\n"
+	      "Checks DWARF call frame information (CFI), and serves the dwunwind module.\n\n"
+	      "Commands:\n",
+	      out);
+	for_each_command(c)
+		fprintf(out, "  %-11s%s\n", (*c)->name, (*c)->summary);
+	fputs("\nRun 'dwunwind COMMAND --help' for a command's options.\n",
+	      out);
+}
+
+static void print_help(const struct command *command)
+{
+	const struct command_option *o;
+
+	printf("Usage: dwunwind %s [OPTION...]%s%s\n\n%s\nOptions:\n",
+	       command->name, command->operands ? " " : "",
+	       command->operands ?: "", command->description);
+	for (o = command->options; o && o->name; o++) {
+		int width = printf("  --%s%s%s", o->name,
+				   o->argument ? "=" : "", o->argument ?: "");
+
+		printf("%*s%s\n", max(22 - width, 2), "", o->help);
+	}
+	printf("  %-20s%s\n\nExample:\n", "--help", "show this help");
+	for (const char *line = command->example; *line;) {
+		int length = strcspn(line, "\n");
+
+		printf("  %.*s\n", length, line);
+		line += length + !!line[length];
+	}
+}
+
+void usage_error(const char *format, ...)
+{
+	char text[256];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	die("%s; see 'dwunwind %s%s--help'", text, current ? current->name : "",
+	    current ? " " : "");
+}
+
+int command_option(int argc, char **argv)
+{
+	struct option table[MAX_OPTIONS + 2] = {
+		{ "help", no_argument, NULL, 'h' },
+	};
+	const struct command_option *o = current->options;
+	int key;
+
+	for (int i = 0; o && o[i].name && i < MAX_OPTIONS; i++)
+		table[i + 1] = (struct option){ o[i].name, !!o[i].argument,
+						NULL, o[i].key };
+
+	key = getopt_long(argc, argv, ":h", table, NULL);
+	if (key == 'h') {
+		print_help(current);
+		exit(0);
+	}
+	if (key == ':')
+		usage_error("%s needs a value", argv[optind - 1]);
+	if (key == '?' && optopt && strncmp(argv[optind - 1], "--", 2))
+		usage_error("unknown option -%c", optopt);
+	if (key == '?')
+		usage_error("unknown option %s", argv[optind - 1]);
+	return key;
+}
+
+static const struct command *find_command(const char *name)
+{
+	const struct command *const *c;
+
+	for_each_command(c) if (!strcmp((*c)->name, name)) return *c;
+	usage_error("unknown command '%s'", name);
+}
+
+static int run(int argc, char **argv)
+{
+	if (!argc) {
+		print_overview(stderr);
+		return EXIT_TROUBLE;
+	}
+	if (!strcmp(argv[0], "--version")) {
+		puts("dwunwind " DWUNWIND_VERSION);
+		return 0;
+	}
+	if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h") ||
+	    !strcmp(argv[0], "help")) {
+		if (argc > 1)
+			print_help(find_command(argv[1]));
+		else
+			print_overview(stdout);
+		return 0;
+	}
+	current = find_command(argv[0]);
+	return current->run(argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	setvbuf(stderr, NULL, _IOLBF, 0);
+	elf_version(EV_CURRENT);
+	status = run(argc - 1, argv + 1);
+	if (fflush(stdout) || ferror(stdout))
+		die("cannot write the output: %s", strerror(errno));
+	return status;
+}

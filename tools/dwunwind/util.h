@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Messages, memory and small files. */
+#ifndef TOOL_UTIL_H
+#define TOOL_UTIL_H
+
+#include <getopt.h>
+#include <stdio.h>
+
+#include "base.h"
+
+#define __printf(string, first) __attribute__((format(printf, string, first)))
+
+/* Exit statuses, beside 0 */
+#define EXIT_FINDINGS 1 /* it ran, and the answer is no */
+#define EXIT_TROUBLE 2 /* a wrong call, or input that cannot be read */
+
+/* One line on stderr, after "dwunwind: ". The text goes through put_text(). */
+void complain(const char *format, ...) __printf(1, 2);
+_Noreturn void die(const char *format, ...) __printf(1, 2);
+
+/*
+ * Names come from untrusted files. These write control characters, and bytes
+ * that are not UTF-8, as \xNN. The caller frees escape_text()'s result.
+ */
+void put_text(FILE *out, const char *text);
+char *escape_text(const char *text);
+void print_line(const char *format, ...) __printf(1, 2);
+
+/* These add a NUL, or return NULL with errno set. @size is optional. */
+char *read_all(int fd, size_t *size);
+char *read_file(const char *path, size_t *size);
+
+/* These exit when memory runs out. */
+void *must(void *allocated);
+void *xcalloc(size_t count, size_t size);
+char *xstrdup(const char *text);
+char *xasprintf(const char *format, ...) __printf(1, 2);
+void *grow_array(void *array, size_t count, size_t size);
+
+/* Appends a zeroed element to an array made only so, and points at it. */
+#define array_add(array, count)                                       \
+	({                                                            \
+		(array) = grow_array(array, count, sizeof(*(array))); \
+		&(array)[(count)++];                                  \
+	})
+
+/* For qsort() callbacks */
+#define compare(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* Unlike qsort(), takes the NULL of an empty array. */
+#define array_sort(array, count, order)                               \
+	do {                                                          \
+		if (count)                                            \
+			qsort(array, count, sizeof(*(array)), order); \
+	} while (0)
+
+#endif /* TOOL_UTIL_H */
