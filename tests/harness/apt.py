@@ -28,7 +28,7 @@ class Suite:
     name: str
     arch: str = "amd64"
 
-    def _sources(self) -> str:
+    def sources(self) -> str:
         suites = {self.name: _mirror("Debian")}
         if not self.name.endswith("-backports"):
             suites[f"{self.name}-security"] = _mirror("Debian-Security")
@@ -51,7 +51,7 @@ class Suite:
         with locked(state):
             (state / "lists/partial").mkdir(parents=True, exist_ok=True)
             (state / "cache").mkdir(exist_ok=True)
-            (state / "sources.list").write_text(self._sources())
+            (state / "sources.list").write_text(self.sources())
             run("apt-get", *options, "update")
         return options
 

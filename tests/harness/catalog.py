@@ -8,7 +8,7 @@ from .kernel import Kernel
 from .stock import StockKernel
 
 _SMALL = "base x86_64 virtio"
-_FULL = f"{_SMALL} modules x86_64-full tracing system faults"
+_FULL = f"{_SMALL} modules x86_64-full tracing faults"
 _BUILTIN = BuiltKernel("6.12-builtin", X86_64, "6.12", f"{_FULL} builtin")
 
 KERNELS: dict[str, Kernel] = {kernel.name: kernel for kernel in (
@@ -19,7 +19,7 @@ KERNELS: dict[str, Kernel] = {kernel.name: kernel for kernel in (
     _BUILTIN,
     BuiltKernel("6.12-module", X86_64, "6.12", f"{_FULL} module",
                 like=_BUILTIN),
-    BuiltKernel("6.12-debug", X86_64, "6.12", f"{_FULL} debug module"),
+    BuiltKernel("6.12-debug", X86_64, "6.12", f"{_FULL} system debug module"),
     BuiltKernel("6.12-nomodules", X86_64, "6.12", f"{_SMALL} builtin"),
     BuiltKernel("7.3-builtin", X86_64, "7.3", f"{_FULL} builtin",
                 suite="trixie-backports"),

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from . import initramfs
+from . import initramfs, programs
 from .catalog import find_kernel
 from .guest import Guest
 from .kernel import Kernel
@@ -42,7 +42,9 @@ def _storage(stack: ExitStack, temp: Path, log: Path, mem: int) -> list[str]:
     listener.bind(str(temp / "share"))
     listener.listen()
     (temp / "view").mkdir()
-    as_root = ["--map-auto", "--map-root-user"] if os.geteuid() else []
+    as_root = (["--map-root-user", "env",
+                f"LD_PRELOAD={programs.unprivileged()}"]
+               if os.geteuid() else [])
     stack.enter_context(_child(
         ["unshare", "--mount", *as_root, sys.executable, "-IS",
          str(Path(__file__).with_name("share.py")), str(temp / "view"),

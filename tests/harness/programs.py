@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The two programs that go into a guest."""
+"""The programs that a guest needs, built on demand."""
 
 import shutil
 from functools import cache
@@ -10,19 +10,29 @@ from .cache import (CACHE, JOBS, SOURCE, digest, product, run, say, snapshot,
                     sync)
 
 
-@cache
-def agent(arch: Arch) -> Path:
-    """The guest's init."""
-    files = snapshot(Path(__file__).parent, "agent")
-    work = CACHE / "agent" / arch.name
+def _compile(name: str, source: str, *command: str) -> Path:
+    files = snapshot(Path(__file__).parent, source)
+    work = CACHE / "programs" / name
 
     def build(out: Path) -> None:
         sync(files, work)
-        run(arch.cc, "-static", "-s", "-Wall", "-Wextra", "-Werror",
-            "-D_GNU_SOURCE", "-o", out / "init",
-            *(name for name in files if name.endswith(".c")), cwd=work)
+        run(*command, "-s", "-Wall", "-Werror", "-D_GNU_SOURCE",
+            "-o", out / name, *(c for c in files if c.endswith(".c")), cwd=work)
 
-    return product(work, digest(files), build) / "init"
+    return product(work, digest(files), build) / name
+
+
+@cache
+def agent(arch: Arch) -> Path:
+    """The guest's init."""
+    return _compile(f"agent-{arch}", "agent", arch.cc, "-static")
+
+
+@cache
+def unprivileged() -> Path:
+    """The library that lets virtiofsd run for an ordinary user."""
+    return _compile("unprivileged.so", "unprivileged.c", "gcc", "-shared",
+                    "-fPIC")
 
 
 @cache
