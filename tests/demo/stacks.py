@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Stacks as `perf script` prints them, and flame graphs of them."""
+
+import re
+import subprocess
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from vm.user.elfinfo import elf
+
+FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
+
+
+class Frame(NamedTuple):
+    address: int  # in user space, an offset in the file
+    symbol: str
+    file: str
+
+    @property
+    def in_kernel(self) -> bool:
+        return self.address >> 48 == 0xffff and self.file != "[unknown]"
+
+    @property
+    def name(self) -> str:
+        if self.symbol != "[unknown]" or self.file == "[unknown]":
+            return self.symbol
+        return f"[{Path(self.file).name}]"
+
+    @property
+    def is_root(self) -> bool:
+        if self.in_kernel or not Path(self.file).is_file():
+            return False
+        file = elf(Path(self.file))
+        return any(file.address(self.address) in root for root in file.roots)
+
+
+Stack = tuple[Frame, ...]  # innermost first
+
+
+def parse(script: str) -> list[Stack]:
+    """Leaves out execve and exit, in which a task has no user stack."""
+    stacks = (
+        tuple(Frame(int(address, 16), symbol, file) for address, symbol, file
+              in re.findall(r"^\s+(\w+) (.*) \((.*)\)$", sample, re.MULTILINE))
+        for sample in script.split("\n\n"))
+    return [stack for stack in stacks if stack and not any(
+        frame.symbol in ("__x64_sys_execve", "do_exit") for frame in stack)]
+
+
+def flame_graph(stacks: list[Stack], title: str) -> str:
+    folded = Counter(
+        ";".join(frame.name for frame in reversed(stack)) for stack in stacks)
+    return subprocess.run(
+        ["perl", FLAMEGRAPH, "--title", title, "--width", "900", "--hash",
+         "--minwidth", "1"],
+        input="".join(f"{line} {count}\n" for line, count in folded.items()),
+        stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def still(svg: str) -> str:
+    """The picture without the renderer's script and its controls."""
+    svg = re.sub(r"<script.*?</script>|<!--.*?-->", "", svg, flags=re.DOTALL)
+    svg = re.sub(r'<text[^>]* id="\w+".*?</text>| on\w+="[^"]*"', "", svg)
+    return re.sub(r"\s*\n", "\n", svg)

@@ -1,0 +1,102 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Each kind of event, and each consumer, gets the same user stack."""
+import re
+
+import pytest
+
+from callchains import SPOT, WORK
+from perfdata import Sample
+from userprograms import MAIN
+
+TRACING = "/sys/kernel/tracing"
+PLAIN = f"spot inner plain {MAIN}"
+
+
+@pytest.fixture(autouse=True)
+def frames_came_from_cfi(profiler):
+    before = profiler.counters()
+    yield
+    assert (profiler.counters() - before)["dwarf"] >= 6
+
+
+@pytest.fixture
+def uprobe(profiler):
+    """Define a probe on a function of the program "stacks"."""
+    def define(kind, function):
+        profiler.install("stacks")
+        offset = profiler.programs.symbols("stacks").offset(function)
+        profiler.run(f"echo {kind}:uprobes/{function} {WORK}/stacks:{offset}"
+                     f" >> {TRACING}/uprobe_events")
+        return f"uprobes/{function}"
+
+    yield define
+    profiler.run(f"echo 0 > {TRACING}/events/enable;"
+                 f" echo > {TRACING}/uprobe_events")
+
+
+@pytest.mark.parametrize("event, case, expected", [
+    ("clock", "spins", f"spinner spins {MAIN}"),
+    ("faults", "faults", f"toucher faults {MAIN}"),
+    (SPOT, "plain", PLAIN),
+    ("tp:signal/signal_generate", "signal_same_stack",
+     f"interrupted signal_same_stack {MAIN}"),
+], ids=["user-mode", "page-fault", "system-call", "tracepoint"])
+def test_event(profiler, event, case, expected):
+    stacks = profiler.stacks(profiler.record(f"./stacks {case}", event))
+    leaf = expected.split()[0]
+    assert {s for s in stacks if s.startswith(f"{leaf} ")} == {expected}
+
+
+def test_hardware_breakpoint(profiler):
+    address = profiler.programs.symbols("bfd-no-pie").functions["spot"].start
+    samples = profiler.record("./bfd-no-pie plain", f"bp:{address}")
+    assert profiler.stacks(samples) == [PLAIN]
+
+
+def test_uprobe(profiler, uprobe):
+    samples = profiler.record("./stacks plain", "tp:" + uprobe("p", "spot"))
+    assert profiler.stacks(samples) == [PLAIN]
+
+
+def test_uretprobe(profiler, uprobe):
+    uprobe("r", "inner")
+    profiler.run(f"echo 1 > {TRACING}/events/uprobes/inner/enable")
+    samples = profiler.record("./stacks plain", "tp:" + uprobe("r", "spot"))
+    assert profiler.stacks(samples) == [f"inner plain {MAIN}"]
+
+
+def test_under_uretprobes(profiler, uprobe):
+    """They replace return addresses, here up to three times in one stack."""
+    for function in ("recurse", "deep", "spot"):
+        uprobe("r", function)
+    profiler.run(f"echo 1 > {TRACING}/events/uprobes/enable")
+    assert profiler.stacks(profiler.record("./stacks deep 3")) == [
+        f"spot recurse recurse recurse deep {MAIN}"]
+
+
+def test_ftrace_userstacktrace(profiler):
+    """ftrace alone: the recorder asks for nothing but mappings."""
+    event = f"{TRACING}/events/{SPOT.removeprefix('tp:')}/enable"
+    try:
+        trace = profiler.run(f"""
+            echo > {TRACING}/trace
+            echo 1 > {TRACING}/options/userstacktrace
+            echo 1 > {event}
+            ./record -e none -o perf.data ./stacks plain
+            cat {TRACING}/trace""")
+    finally:
+        profiler.run(f"echo 0 | tee {event} {TRACING}/options/userstacktrace")
+    frames = tuple(int(x, 16) for x in re.findall(r"=> +<(\w+)>", trace))
+    (pid, space), = profiler.spaces().items()
+    assert profiler.names(Sample(pid, (), frames, space)) == PLAIN
+
+
+def test_bpftrace_ustack(profiler):
+    output = profiler.run(
+        "bpftrace -e 'tracepoint:syscalls:sys_enter_getpriority"
+        " { printf(\"%s\", ustack(perf)); }' -c './bfd-no-pie deep 3'")
+    frames = [int(x, 16) for x in re.findall(r"^\t(\w+) ", output, re.M)]
+    program = profiler.programs.symbols("bfd-no-pie")
+    names = [next((name for name, code in program.functions.items()
+                   if frame - 1 in code), "libc") for frame in frames]
+    assert " ".join(names) == f"spot recurse recurse recurse deep {MAIN}"

@@ -1,0 +1,183 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Stock programs under stock perf and bpftrace: whole stacks, and right."""
+import re
+import subprocess
+
+import pytest
+
+from perfdata import Sample
+from userprograms import HERE
+
+slow = pytest.mark.slow
+
+# Each takes about {n} seconds under emulation.
+WORKLOADS = {
+    "python": "/usr/bin/python3 documents.py $((6 * {n}))",
+    "perl": "perl words.pl $((15 * {n}))",
+    "sqlite": "sqlite3 -cmd \".parameter set @rows $((15000 * {n}))\""
+              " :memory: '.read orders.sql'",
+    "xz": "xz -T2 -1 --block-size=256K -c"
+          " $(yes /usr/bin/xz | head -$((8 * {n})))",
+    "openssl": "openssl speed -seconds {n} -bytes 4096 sha512 rsa2048",
+    "c++": "g++ -O2 -S -o /dev/null -DDEPTH=$((3 * {n})) templates.cc",
+    "rust": "./tree $((400 * {n}))",
+    "go": "./words $((40 * {n}))",
+    "node": "node words.js $((20 * {n}))",
+    "shell": "sh -c 'for i in $(seq $((10 * {n}))); do"
+             " /bin/true; ls / | cat; done'",
+}
+# Most of their frames have no CFI.
+FRAME_POINTERS = ("go", "node")
+# perf's x86-64 registers, in DWARF's order.
+DWARF_ORDER = (0, 3, 2, 1, 4, 5, 6, 7, *range(9, 17), 8)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def scripts(profiler):
+    files = " ".join(profiler.guest.put(path)
+                     for path in (HERE / "workloads").iterdir()
+                     if path.is_file())
+    profiler.run(f"cp {files} .")
+
+
+@pytest.fixture
+def check_complete(profiler, record_property):
+    before = profiler.counters()
+
+    def check(name, samples):
+        complete, total, cuts = profiler.judge(samples)
+        counted = profiler.counters() - before
+        record_property("complete", f"{complete}/{total}")
+        print(f"{name}: {complete} of {total} complete, {dict(counted)}")
+        assert total >= 200
+        assert complete / total >= (0.95 if name == "shell" else 0.99), cuts
+        if name not in FRAME_POINTERS:
+            assert counted["dwarf"] > 20 * counted["fallback"]
+
+    return check
+
+
+def command(name, seconds):
+    return WORKLOADS[name].format(n=seconds)
+
+
+def perf_record(profiler, arguments):
+    profiler.run("perf record -g -F 999 -B -N --no-bpf-event -o perf.data"
+                 f" {arguments} > /dev/null")
+    return profiler.fetch().samples
+
+
+@pytest.mark.parametrize("seconds", [1, pytest.param(10, marks=slow)])
+@pytest.mark.parametrize("name", WORKLOADS)
+def test_perf_record(profiler, check_complete, name, seconds):
+    check_complete(name, perf_record(profiler, command(name, seconds)))
+
+
+@pytest.mark.parametrize("target, name", [
+    ("-p $!", "python"), ("-a", "perl"),
+    *(pytest.param(target, name, marks=slow) for target in ("-p $!", "-a")
+      for name in ("sqlite", "xz", "c++", "rust", "go", "node", "shell"))])
+def test_perf_record_running_program(profiler, check_complete, target, name):
+    pid = profiler.run(f"setsid {command(name, 100)} > /dev/null 2>&1 &"
+                       " echo $!; sleep 1").strip()
+    try:
+        if name == "c++":
+            target = target.replace("$!", "$(pidof cc1plus)")
+        samples = perf_record(profiler, f"{target.replace('$!', pid)} sleep 2")
+    finally:
+        profiler.run(f"kill -- -{pid}")
+    check_complete(name, samples)
+
+
+@pytest.mark.parametrize("name", [
+    name if name == "python" else pytest.param(name, marks=slow)
+    for name in WORKLOADS if name != "shell"])
+def test_bpftrace(profiler, check_complete, name):
+    """Its stacks come with no mappings, so the recorder collects those."""
+    profiler.run(f"cat > workload <<'EOF'\n"
+                 f"exec {command(name, 2)} > /dev/null\nEOF\n")
+    output = profiler.run(
+        "BPFTRACE_MAP_KEYS_MAX=65536 ./record -e none -o perf.data bpftrace"
+        " -e 'profile:hz:499 /comm != \"sh\" && comm != \"bpftrace\"/"
+        " { @[pid, kstack(perf), 0, ustack(perf)] = count(); }'"
+        " -c '/bin/sh workload'")
+    spaces = profiler.spaces()
+    samples = []
+    for pid, *stacks, count in re.findall(
+            r"^@\[(\d+), (.*?), 0, (.*?)\]: (\d+)$", output, re.M | re.S):
+        kernel, user = (
+            tuple(int(x, 16) for x in re.findall(r"^\t(\w+) ", text, re.M))
+            for text in stacks)
+        # BPF's stack map drops a stack whose hash is taken.
+        if int(pid) in spaces and user:
+            sample = Sample(int(pid), kernel, user, spaces[int(pid)])
+            samples += [sample] * int(count)
+    check_complete(name, samples)
+
+
+def libdw_stacks(profiler, samples):
+    script, space = bytearray(), None
+    for sample in samples:
+        if sample.space != space:
+            space = sample.space
+            script += b"P\n"
+            for start, _, offset, path in space:
+                if file := profiler.file(path):
+                    bias = start - file.address(offset)
+                    script += f"M {bias:x} {file.path}\n".encode()
+        regs = [sample.regs[i] for i in DWARF_ORDER]
+        fields = (regs[16], regs[7], len(sample.stack), *regs)
+        script += f"S {' '.join(f'{x:x}' for x in fields)}\n".encode()
+        script += sample.stack
+    output = subprocess.run([profiler.programs.path("libdw-unwind")],
+                            input=script, check=True, stdout=subprocess.PIPE)
+    return [tuple(int(x, 16) for x in line.split())
+            for line in output.stdout.splitlines()]
+
+
+def follows_call(profiler, sample, address):
+    mapping = sample.mapping(address)
+    file = mapping and profiler.file(mapping.path)
+    if not file:
+        return bool(mapping)
+    offset = address - mapping.start + mapping.offset
+    return re.search(rb"(\xe8....|\xff[\x10-\x17\x50-\x57\x90-\x97\xd0-\xd7]"
+                     rb".{0,5})\Z", file.data[offset - 7:offset], re.S)
+
+
+@pytest.mark.parametrize("names, seconds, wanted", [
+    (("python", "rust"), 1, 1000),
+    pytest.param(("python", "perl", "sqlite", "xz", "openssl", "c++", "rust",
+                  "shell"), 4, 20000, marks=slow),
+], ids=["short", "long"])
+def test_same_frames_as_libdw(profiler, names, seconds, wanted):
+    """libdw stops where the copy of the stack ends, or guesses with no CFI.
+
+    Where the two differ, ours has to reach a thread's first frame through
+    nothing but call sites, and libdw's must not.
+    """
+    total = frames = same = theirs_wrong = 0
+    before = profiler.counters()
+    for name in names:
+        samples = profiler.record(f"{command(name, seconds)} > /dev/null",
+                                  "clock", "-s 16384")
+        samples = [s for s in profiler.with_user_stack(samples) if s.stack]
+        for ours, theirs in zip(samples, libdw_stacks(profiler, samples),
+                                strict=True):
+            total += 1
+            frames += min(len(ours.user), len(theirs))
+            same += ours.user == theirs
+            common = min(len(ours.user), len(theirs))
+            other = Sample(ours.pid, (), theirs, ours.space)
+            if ours.user[:common] != theirs[:common]:
+                theirs_wrong += 1
+                assert (profiler.is_complete(ours)
+                        and all(follows_call(profiler, ours, address)
+                                for address in ours.user[1:])
+                        and not (profiler.is_complete(other)
+                                 and len(theirs) >= len(ours.user))), (
+                    profiler.names(ours), profiler.names(other))
+    print(f"{total} samples, {frames} frames compared: {same} the same,"
+          f" {theirs_wrong} where libdw is wrong")
+    assert total >= wanted and same > total / 2
+    assert (profiler.counters() - before)["dwarf"] > frames - 2 * total

@@ -1,0 +1,137 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Build the test programs on the host, each when it is first needed."""
+import os
+import shlex
+import struct
+import subprocess
+from pathlib import Path
+from typing import Callable
+
+from elfinfo import Elf, elf
+
+HERE = Path(__file__).resolve().parent
+
+# The programs' own frames have to be exactly as written.
+CFLAGS = ("-O2 -Wall -Werror -fomit-frame-pointer -fasynchronous-unwind-tables"
+          " -fno-optimize-sibling-calls -fno-reorder-blocks-and-partition"
+          " -fno-toplevel-reorder -fno-builtin -pthread")
+ARCH_SOURCES = {"x86_64": "x86_64.S x86_64-calls.c"}
+BASE = "{cc} {cflags} main.c stacks.c"
+LINKED = BASE + " {libone.so} -Wl,-rpath,$ORIGIN,-z,lazy"
+LIBRARY = "{cc} {cflags} -shared -fPIC"
+
+# Each runs in programs/.
+RECIPES = {
+    "record": "{cc} -O2 -Wall -static ../tools/record.c",
+    "fusefs": "{cc} -O2 -Wall -static ../tools/fusefs.c",
+    "libdw-unwind": "cc -O2 -Wall ../tools/libdw-unwind.c -ldw",
+    "libone.so": LIBRARY + " library.c -Wl,-soname,libone.so",
+    "libtwo.so": LIBRARY + " library.c -Wl,-soname,libone.so -DPAD=1000",
+    "libhuge.so": LIBRARY + " x86_64-huge.S library.c",
+    "stacks": LINKED + " mappings.c {arch_sources}",
+    "ibt": LINKED + " -fcf-protection -Wl,-z,ibtplt",
+    **{f"{linker}-{kind}": f"{LINKED} -fuse-ld={linker} -{kind}"
+       for linker in ("bfd", "gold", "lld", "mold")
+       for kind in ("pie", "no-pie")},
+    "segments": LINKED + " -no-pie -Wl,--section-start=.text=0x10000100",
+    "static": BASE + " library.c -static",
+    "static-two": BASE + " library.c -static -DPAD=1000",
+    "static-pie": BASE + " library.c -static-pie",
+    "no-tables": LINKED + " -fno-omit-frame-pointer"
+                          " -fno-asynchronous-unwind-tables",
+    "musl": "musl-gcc {cflags} main.c stacks.c library.c -static",
+    "i386": "{cc} -m32 -O0 -static -nostdlib -fno-pie i386.c",
+    "tree": "rustc -O ../workloads/tree.rs",
+}
+
+
+def drop_section_headers(data: bytearray, _: Elf) -> None:
+    data[0x28:0x30] = bytes(8)
+    data[0x3c:0x40] = bytes(4)
+
+
+def fde_at(file: Elf, function: str) -> int:
+    """The file offset of a function's FDE."""
+    start = file.functions[function].start
+    return file.sections[".eh_frame"].offset + next(
+        at for at, code, _ in file.fdes if code.start == start)
+
+
+def confuse_fdes(data: bytearray, file: Elf) -> None:
+    """Turn three FDEs into an empty one, a duplicate and an overlap."""
+    def cover(victim: str, start: int, size: int) -> None:
+        at = fde_at(file, victim) + 8
+        shift = start - file.functions[victim].start
+        relative = struct.unpack_from("i", data, at)[0]
+        struct.pack_into("iI", data, at, relative + shift, size)
+
+    inner, spot, forks = (file.functions[name]
+                          for name in ("inner", "spot", "forks"))
+    cover("vdso_call", inner.start, 0)
+    cover("toucher", spot.start, len(spot))
+    cover("execs", forks.start + 4, len(forks))
+
+
+def break_opcode(data: bytearray, file: Elf) -> None:
+    """Begin lib_outer's FDE with an instruction that does not exist."""
+    data[fde_at(file, "lib_outer") + 17] = 0x3f
+
+
+def break_section(data: bytearray, file: Elf) -> None:
+    offset, _, size = file.sections[".eh_frame"]
+    data[offset:offset + size] = b"\xa5" * size
+
+
+# Copies that are changed after linking, and keep the original's symbols.
+PATCHED: dict[str, tuple[str, Callable[[bytearray, Elf], None]]] = {
+    "no-sections": ("bfd-pie", drop_section_headers),
+    "odd-fdes": ("stacks", confuse_fdes),
+    "libopcode.so": ("libone.so", break_opcode),
+    "libgarbage.so": ("libone.so", break_section),
+}
+
+
+class Programs:
+    def __init__(self, directory: Path, arch: str, cc: str) -> None:
+        self.directory = directory
+        self._words = {"cc": cc, "cflags": CFLAGS,
+                       "arch_sources": ARCH_SOURCES.get(arch, "")}
+
+    @staticmethod
+    def knows(name: str) -> bool:
+        return name in RECIPES or name in PATCHED or name == "words"
+
+    def path(self, name: str) -> Path:
+        path = self.directory / name
+        if not path.exists():
+            self._build(name, path)
+        return path
+
+    def symbols(self, name: str) -> Elf:
+        return elf(self.path(PATCHED[name][0] if name in PATCHED else name))
+
+    def _build(self, name: str, path: Path) -> None:
+        if name in PATCHED:
+            original = self.symbols(name)
+            data = bytearray(original.data)
+            PATCHED[name][1](data, original)
+            path.write_bytes(data)
+            path.chmod(0o755)
+        elif name == "words":
+            subprocess.run(
+                ["go", "build", "-o", path, HERE / "workloads/words.go"],
+                env={**os.environ, "GOCACHE": str(self.directory / "go")},
+                check=True)
+        else:
+            recipe = RECIPES[name]
+            if "{libone.so}" in recipe:
+                recipe = recipe.replace(
+                    "{libone.so}", shlex.quote(str(self.path("libone.so"))))
+            command = shlex.split(recipe.format(**self._words))
+            subprocess.run([*command, "-o", str(path)], check=True,
+                           cwd=HERE / "programs")
+
+
+# What lies above main() in a dynamically and a statically linked program.
+MAIN = "main libc libc _start"
+STATIC_MAIN = "main __libc_start_call_main __libc_start_main _start"
