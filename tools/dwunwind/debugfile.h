@@ -10,6 +10,13 @@
 
 extern const char *debug_dir;
 
+/* The entry in a command's options that sets it */
+#define DEBUG_DIR_OPTION                                                      \
+	{                                                                     \
+		"debug-dir", 'D', "DIR",                                      \
+			"look for debug files in DIR, not " DEFAULT_DEBUG_DIR \
+	}
+
 /* Opens @file's separate debug file, found by build ID or debuglink. */
 bool debug_file_open(const struct elf_file *file, struct elf_file *debug);
 

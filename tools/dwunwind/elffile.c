@@ -15,6 +15,10 @@
 #define WHAT_TO_GIVE "give an executable, library, object, module or vmlinux"
 #define COPY_AGAIN "copy or install the file again"
 
+/* Within reach of each other's 32-bit relative relocations */
+#define LAYOUT_CODE 0x10000
+#define LAYOUT_DATA 0x40000000
+
 static const struct dwu_abi *const abis[] = {
 	&dwu_abi_x86,
 	&dwu_abi_arm64,
@@ -170,6 +174,33 @@ static bool is_whole(struct elf_file *file)
 	return true;
 }
 
+/*
+ * Code goes first, so that a stripped module and its debug file agree on where
+ * it is. Sections never touch, so that no end is taken for the next start.
+ */
+static void lay_out(struct elf_file *file)
+{
+	u64 code = LAYOUT_CODE, data = LAYOUT_DATA;
+	GElf_Shdr header;
+
+	file->section_addrs = xcalloc(file->nr_sections, sizeof(u64));
+	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));) {
+		u64 *addr = &file->section_addrs[elf_ndxscn(scn)], *next;
+
+		gelf_getshdr(scn, &header);
+		if (file->header.e_type != ET_REL) {
+			*addr = header.sh_addr;
+		} else if (header.sh_flags & SHF_ALLOC) {
+			next = is_code_section(&header) ? &code : &data;
+			*addr = *next;
+			if (header.sh_size)
+				*next += (min_t(u64, header.sh_size, U32_MAX) |
+					  15) +
+					 1;
+		}
+	}
+}
+
 static bool parse(struct elf_file *file)
 {
 	const void *id;
@@ -190,6 +221,7 @@ static bool parse(struct elf_file *file)
 	if (file->header.e_type == ET_CORE)
 		return elf_file_fail(file, "is a core dump; " WHAT_TO_GIVE);
 
+	lay_out(file);
 	size = dwelf_elf_gnu_build_id(file->elf, &id);
 	if (size > 0)
 		build_id_set(&file->build_id, id, size);
@@ -214,6 +246,7 @@ void elf_file_close(struct elf_file *file)
 		return;
 	elf_end(file->elf);
 	unmap(file);
+	free(file->section_addrs);
 	free(file->path);
 	file->elf = NULL;
 	file->path = NULL;
@@ -240,13 +273,12 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name,
 	return NULL;
 }
 
-/* Separate debug files keep the headers of the sections that they leave out. */
-static bool has_section(const struct elf_file *file, const char *name)
+bool elf_file_has_section(const struct elf_file *file, const char *name)
 {
 	GElf_Shdr header;
 
 	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));)
-		if (gelf_getshdr(scn, &header) &&
+		if (gelf_getshdr(scn, &header) && header.sh_size &&
 		    !strcmp(elf_file_section_name(file, &header), name))
 			return true;
 	return false;
@@ -255,13 +287,14 @@ static bool has_section(const struct elf_file *file, const char *name)
 bool elf_file_is_vmlinux(const struct elf_file *file)
 {
 	return file->header.e_type != ET_REL &&
-	       has_section(file, ".init.text") && has_section(file, "__param");
+	       elf_file_has_section(file, ".init.text") &&
+	       elf_file_has_section(file, "__param");
 }
 
 bool elf_file_is_module(const struct elf_file *file)
 {
 	return file->header.e_type == ET_REL &&
-	       has_section(file, ".gnu.linkonce.this_module");
+	       elf_file_has_section(file, ".gnu.linkonce.this_module");
 }
 
 void build_id_set(struct build_id *id, const void *bytes, size_t size)

@@ -28,6 +28,7 @@ struct build_id {
  * @abi: its architecture
  * @build_id: its GNU build ID
  * @nr_sections: its section headers, the null one included
+ * @section_addrs: their addresses, which for an object or a module are made up
  * @error: after a failure, half a line: the cause, and what to do
  */
 struct elf_file {
@@ -40,6 +41,7 @@ struct elf_file {
 	const struct dwu_abi *abi;
 	struct build_id build_id;
 	size_t nr_sections;
+	u64 *section_addrs;
 	char error[512];
 };
 
@@ -59,6 +61,9 @@ const char *elf_file_section_name(const struct elf_file *file,
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name,
 			  GElf_Shdr *header);
 
+/* Also true of a section whose bytes a debug file leaves out. */
+bool elf_file_has_section(const struct elf_file *file, const char *name);
+
 /* Returns NULL unless all @size bytes are in the file. */
 const u8 *elf_file_bytes(const struct elf_file *file, u64 offset, u64 size);
 
@@ -68,6 +73,11 @@ bool elf_file_is_module(const struct elf_file *file);
 static inline bool elf_file_big_endian(const struct elf_file *file)
 {
 	return file->header.e_ident[EI_DATA] == ELFDATA2MSB;
+}
+
+static inline bool is_code_section(const GElf_Shdr *header)
+{
+	return header->sh_flags & SHF_ALLOC && header->sh_flags & SHF_EXECINSTR;
 }
 
 void build_id_set(struct build_id *id, const void *bytes, size_t size);

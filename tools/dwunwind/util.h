@@ -26,6 +26,11 @@ void put_text(FILE *out, const char *text);
 char *escape_text(const char *text);
 void print_line(const char *format, ...) __printf(1, 2);
 
+static inline const char *plural(u64 count)
+{
+	return count == 1 ? "" : "s";
+}
+
 /* These add a NUL, or return NULL with errno set. @size is optional. */
 char *read_all(int fd, size_t *size);
 char *read_file(const char *path, size_t *size);
@@ -53,5 +58,21 @@ void *grow_array(void *array, size_t count, size_t size);
 		if (count)                                            \
 			qsort(array, count, sizeof(*(array)), order); \
 	} while (0)
+
+/* Counts the elements, sorted by @member, in which that is at most @key. */
+#define array_rank(array, count, member, key)                       \
+	({                                                          \
+		size_t low_ = 0, high_ = (count);                   \
+                                                                    \
+		while (low_ < high_) {                              \
+			size_t middle_ = low_ + (high_ - low_) / 2; \
+                                                                    \
+			if ((array)[middle_].member <= (key))       \
+				low_ = middle_ + 1;                 \
+			else                                        \
+				high_ = middle_;                    \
+		}                                                   \
+		low_;                                               \
+	})
 
 #endif /* TOOL_UTIL_H */

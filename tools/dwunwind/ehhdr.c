@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "ehhdr.h"
+
+#define HDR_VERSION 1
+
+/* Returns the bytes from @addr to the end of their segment, or NULL. */
+static const u8 *locate(const struct elf_file *file, u64 addr, u64 *room)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+		u64 within = addr - segment.p_vaddr;
+
+		if (segment.p_type != PT_LOAD || within >= segment.p_filesz)
+			continue;
+		*room = segment.p_filesz - within;
+		return elf_file_bytes(file, segment.p_offset + within, *room);
+	}
+	return NULL;
+}
+
+static bool read_pointer(struct eh_hdr *hdr, u8 encoding, u64 *pointer)
+{
+	return !dwu_read_pointer(&hdr->section, &hdr->cursor, encoding,
+				 hdr->section.abi->word_size, 0, pointer);
+}
+
+static bool parse(struct eh_hdr *hdr, const struct elf_file *file,
+		  const GElf_Phdr *segment)
+{
+	struct dwu_cursor *c = &hdr->cursor;
+	u8 pointer_encoding, count_encoding;
+	u64 room;
+	const u8 *data = locate(file, segment->p_vaddr, &room);
+
+	if (!data || room < segment->p_filesz)
+		return false;
+	hdr->section = (struct dwu_section){
+		.abi = file->abi,
+		.data = data,
+		.size = segment->p_filesz,
+		.addr = segment->p_vaddr,
+		.data_base = segment->p_vaddr,
+		.big_endian = elf_file_big_endian(file),
+	};
+	*c = dwu_cursor(data, segment->p_filesz, hdr->section.big_endian);
+	if (dwu_u8(c) != HDR_VERSION)
+		return false;
+	pointer_encoding = dwu_u8(c);
+	count_encoding = dwu_u8(c);
+	hdr->encoding = dwu_u8(c);
+	if (!read_pointer(hdr, pointer_encoding, &hdr->eh_frame))
+		return false;
+	hdr->eh_frame_data = locate(file, hdr->eh_frame, &hdr->room);
+	hdr->indexed = count_encoding != DWU_PE_OMIT &&
+		       hdr->encoding != DWU_PE_OMIT;
+	return hdr->eh_frame_data &&
+	       (!hdr->indexed ||
+		read_pointer(hdr, count_encoding, &hdr->count));
+}
+
+bool eh_hdr_read(struct eh_hdr *hdr, const struct elf_file *file)
+{
+	GElf_Phdr segment;
+
+	*hdr = (struct eh_hdr){};
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+		if (segment.p_type == PT_GNU_EH_FRAME && segment.p_filesz) {
+			hdr->present = true;
+			return parse(hdr, file, &segment);
+		}
+	}
+	return false;
+}
+
+bool eh_hdr_next(struct eh_hdr *hdr, u64 *code, u64 *fde)
+{
+	if (!hdr->count || !read_pointer(hdr, hdr->encoding, code) ||
+	    !read_pointer(hdr, hdr->encoding, fde))
+		return false;
+	hdr->count--;
+	return true;
+}
+
+/* As the module does: to the end of the last FDE in the index, if any. */
+u64 eh_hdr_measure(struct eh_hdr *hdr)
+{
+	struct dwu_cursor c = dwu_cursor(hdr->eh_frame_data, hdr->room,
+					 hdr->section.big_endian);
+	u64 code, fde, last = 0;
+
+	if (!hdr->indexed)
+		return hdr->room;
+	while (eh_hdr_next(hdr, &code, &fde))
+		if (fde - hdr->eh_frame < hdr->room)
+			last = max(last, fde - hdr->eh_frame);
+	dwu_skip(&c, last);
+	dwu_skip(&c, dwu_unsigned(&c, 4));
+	return c.pos - hdr->eh_frame_data;
+}
