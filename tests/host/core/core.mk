@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0
+# Builds the portable core and the tests' support code into O=, with $(checks).
+
+top := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))/../../..)
+out := $(abspath $(or $(O),$(top)/build))
+
+CC := clang
+flags := -std=gnu11 -D_GNU_SOURCE -O1 -g -Wall -Wextra -Wno-unused-parameter \
+	-Wno-sign-compare -Wno-missing-field-initializers \
+	-I$(top)/kernel -I$(top)/tools/include -I$(top)/tests/host/core
+sanitizers := -fsanitize=address,undefined -fno-sanitize-recover=all
+ifdef COVERAGE
+checks := -O0 -fprofile-instr-generate -fcoverage-mapping
+endif
+
+objects = $(patsubst $(top)/%.c,$(out)/%.o,$(wildcard $(addprefix $(top)/,$(1))))
+core := $(call objects,$(addprefix kernel/,dwarf/*.c table/*.c elf/*.c \
+	walk/*.c load/request.c arch/*/abi.c arch/x86/user_guess.c))
+support := $(call objects,tests/host/core/support/*.c)
+
+$(out)/%.o: $(top)/%.c
+	@mkdir -p $(@D)
+	$(CC) $(flags) $(checks) -MMD -MP -c -o $@ $<
+
+.SECONDARY:
+-include $(shell find $(out) -name '*.d' 2>/dev/null)

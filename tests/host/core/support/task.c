@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "support/task.h"
+
+#include <assert.h>
+
+#include "walk/guess.h"
+#include "walk/run.h"
+
+/* What one frame may cost, apart from the walk's budget for expressions. */
+#define MAX_READS_PER_FRAME 1200
+#define PSEUDO_REG 46
+#define PSEUDO_VALUE 4
+
+static struct dwu_cache cache;
+
+static struct task *task_of(struct dwu_walk *w)
+{
+	return container_of(w, struct task, walk);
+}
+
+static const struct dwu_rule *find(struct dwu_walk *w, struct dwu_frame *frame)
+{
+	unsigned long site = dwu_frame_site(frame);
+
+	if (site - JIT < TEXT_SIZE)
+		return &dwu_rule_no_table;
+	if (site - CODE >= TEXT_SIZE)
+		return NULL;
+	return dwu_user_rule(w, frame, task_of(w)->table, frame->pc);
+}
+
+static bool copy(const void *from, size_t limit, unsigned long offset,
+		 unsigned int size, unsigned long *value)
+{
+	if (offset >= limit || size > limit - offset)
+		return false;
+	*value = 0;
+	memcpy(value, from + offset, size);
+	return true;
+}
+
+static bool read_any(struct dwu_walk *w, unsigned long addr, unsigned int size,
+		     unsigned long *value)
+{
+	struct task *task = task_of(w);
+
+	assert(size == 1 || size == 2 || size == 4 || size == 8);
+	task->nr_reads++;
+	return copy(task->stack, task->stack_words * 8, addr - STACK, size,
+		    value) ||
+	       copy(task->text, TEXT_SIZE, addr - CODE, size, value) ||
+	       copy(task->text, TEXT_SIZE, addr - JIT, size, value);
+}
+
+/* In the kernel this is a bare load, so the walk must have checked @addr. */
+static bool peek(struct dwu_walk *w, unsigned long addr, unsigned long *value)
+{
+	assert(addr >= w->stack_first && addr <= w->stack_last);
+	memcpy(value, (u8 *)task_of(w)->stack + (addr - STACK), sizeof(*value));
+	return true;
+}
+
+static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
+{
+	*regs = task_of(w)->regs;
+}
+
+static enum dwu_end fallback(struct dwu_walk *w, struct dwu_frame *caller,
+			     struct dwu_regs *regs)
+{
+	enum dwu_end end;
+
+	if (!task_of(w)->guesses)
+		return DWU_END_NO_CFI;
+	end = dwu_arch_user_guess(w, caller, regs);
+	return !end && caller->sp < STACK ? DWU_END_BAD_STACK : end;
+}
+
+static bool pseudo_reg(struct dwu_walk *w, u64 reg, unsigned long *value)
+{
+	*value = PSEUDO_VALUE;
+	return reg == PSEUDO_REG;
+}
+
+static enum dwu_pause follow(struct dwu_walk *w, struct dwu_output *out,
+			     struct dwu_frame *caller)
+{
+	return dwu_follow(w, out, caller, peek, dwu_strip_nothing);
+}
+
+struct dwu_walk *task_begin(struct task *task, bool keep_cache, bool may_fill)
+{
+	static const struct dwu_walk_ops ops = {
+		.find = find,
+		.read = read_any,
+		.first_regs = first_regs,
+		.fallback = fallback,
+		.pseudo_reg = pseudo_reg,
+	};
+
+	assert(task->regs.r[RSP] >= STACK);
+	if (!keep_cache)
+		memset(&cache, 0, sizeof(cache));
+	task->nr_reads = 0;
+	task->walk = (struct dwu_walk){
+		.at = { .pc = task->pc,
+			.sp = task->regs.r[RSP],
+			.fp = task->regs.r[RBP],
+			.exact = !task->pc_is_return_address },
+		.stack_first = STACK,
+		.stack_last = STACK + (task->stack_words - 1) * 8,
+		.salt = 0x3c6ef372fe94f82b,
+		.cache = &cache,
+		.may_fill = may_fill,
+		.regs = &task->walk_regs[0],
+		.spare = &task->walk_regs[1],
+		.ops = &ops,
+		.abi = &dwu_abi_x86,
+	};
+	dwu_walk_begin(&task->walk, find);
+	return &task->walk;
+}
+
+unsigned int task_run(struct task *task, unsigned long *store,
+		      unsigned int size)
+{
+	return dwu_walk_run(&task->walk, store, size, follow, find);
+}
+
+static void finish(struct task *task, struct trace *trace)
+{
+	struct dwu_walk *w = &task->walk;
+
+	trace->end = w->end;
+	trace->nr_dwarf = w->nr_dwarf;
+	trace->nr_fallback = w->nr_fallback;
+	assert(w->nr_dwarf + w->nr_fallback == trace->count);
+	assert(!w->end == (trace->count == MAX_FRAMES));
+	assert(task->nr_reads <=
+	       (trace->count + 1) * MAX_READS_PER_FRAME + w->nr_expr_steps);
+
+	/* A PC is in code, or just past a call at its very end. */
+	for (unsigned int i = 0; i < trace->count; i++)
+		assert(trace->pcs[i] - CODE <= TEXT_SIZE ||
+		       trace->pcs[i] - JIT <= TEXT_SIZE);
+	for (unsigned int reg = 0; reg < RIP; reg++)
+		if (dwu_walk_reg(w, reg, &trace->regs.r[reg]))
+			trace->regs.known |= 1 << reg;
+}
+
+static struct trace trace_by_runs(struct task *task, unsigned int batch)
+{
+	struct trace trace = {};
+
+	while (trace.count < MAX_FRAMES && !task->walk.end)
+		trace.count += task_run(task, trace.pcs + trace.count, batch);
+	finish(task, &trace);
+	return trace;
+}
+
+static void check_same(const struct trace *a, const struct trace *b)
+{
+	assert(a->count == b->count && a->end == b->end);
+	assert(!memcmp(a->pcs, b->pcs, sizeof(a->pcs)));
+	assert(a->nr_dwarf == b->nr_dwarf);
+	assert(a->regs.known == b->regs.known);
+	assert(!memcmp(a->regs.r, b->regs.r, sizeof(a->regs.r)));
+}
+
+/*
+ * Single steps never take the hot loop, and so check it. They are stricter in
+ * two ways: they spend the budget on registers that a run never needs, and
+ * they want the CFA on the stack, where a run asks that only of what it reads.
+ */
+static void check_steps(struct task *task, const struct trace *expected)
+{
+	struct dwu_walk *w = task_begin(task, false, false);
+	struct trace trace = {};
+
+	while (trace.count < MAX_FRAMES && dwu_walk_step(w))
+		trace.pcs[trace.count++] = w->at.pc;
+	finish(task, &trace);
+	if (w->nr_expr_steps < DWU_MAX_EXPR_STEPS)
+		check_same(&trace, expected);
+}
+
+struct trace task_trace(struct task *task)
+{
+	struct trace uncached = {}, other;
+	struct dwu_walk *w = task_begin(task, false, false);
+	bool left_stack = false;
+
+	while (uncached.count < MAX_FRAMES &&
+	       task_run(task, uncached.pcs + uncached.count, 1)) {
+		uncached.count++;
+		left_stack |= w->at.sp > w->stack_last + 8;
+	}
+	finish(task, &uncached);
+
+	/* Cold, warm, and as a walk that has interrupted another. */
+	for (int pass = 0; pass < 3; pass++) {
+		task_begin(task, true, pass < 2);
+		other = trace_by_runs(task, pass < 2 ? MAX_FRAMES : 2);
+		check_same(&other, &uncached);
+	}
+	if (!left_stack)
+		check_steps(task, &uncached);
+	return uncached;
+}

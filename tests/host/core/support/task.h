@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A made-up x86-64 task, and the ways to walk its stack. */
+#ifndef TASK_H
+#define TASK_H
+
+#include "support/encode.h"
+#include "walk/walk.h"
+
+/* The code is mapped twice: at CODE with the table, at JIT with none. */
+#define JIT 0x9000
+#define TEXT_SIZE 0x400
+#define STACK 0x7f0000000000UL
+#define MAX_FRAMES 64
+
+struct task {
+	u8 text[TEXT_SIZE];
+	unsigned long *stack;
+	size_t stack_words;
+	const struct dwu_table *table;
+	/* With RSP and RBP. */
+	struct dwu_regs regs;
+	unsigned long pc;
+	bool pc_is_return_address;
+	/* Whether frames with no CFI go to the x86 guesses, or end the walk. */
+	bool guesses;
+
+	/* private: */
+	struct dwu_walk walk;
+	struct dwu_regs walk_regs[2];
+	unsigned int nr_reads;
+};
+
+struct trace {
+	unsigned long pcs[MAX_FRAMES];
+	unsigned int count;
+	enum dwu_end end;
+	u32 nr_dwarf;
+	u32 nr_fallback;
+	/* Those of the last frame. */
+	struct dwu_regs regs;
+};
+
+/* Begins a walk with an empty cache, or with what the last one left there. */
+struct dwu_walk *task_begin(struct task *task, bool keep_cache, bool may_fill);
+unsigned int task_run(struct task *task, unsigned long *store,
+		      unsigned int size);
+/* Walks in every way that there is, and aborts unless they all agree. */
+struct trace task_trace(struct task *task);
+
+#endif /* TASK_H */
