@@ -48,7 +48,9 @@ static void classify(struct binary *b)
 static void add_cfi(struct binary *b, struct contents contents,
 		    bool debug_frame)
 {
-	b->cfi[b->nr_cfi++] = (struct cfi){
+	struct cfi *cfi = &b->cfi[b->nr_cfi++];
+
+	*cfi = (struct cfi){
 		.name = debug_frame ? ".debug_frame" : ".eh_frame",
 		.contents = contents,
 		.section = {
@@ -60,6 +62,7 @@ static void add_cfi(struct binary *b, struct contents contents,
 			.debug_frame = debug_frame,
 		},
 	};
+	binary_list_spans(b, cfi);
 }
 
 static bool read_cfi(struct binary *b, struct elf_file *from, Elf_Scn *scn,
@@ -168,11 +171,12 @@ bool binary_open(struct binary *b, const char *path)
 
 void binary_close(struct binary *b)
 {
-	for (size_t i = 0; i < b->nr_cfi; i++)
+	for (size_t i = 0; i < b->nr_cfi; i++) {
 		contents_free(&b->cfi[i].contents);
+		free(b->cfi[i].spans);
+	}
 	functions_deinit(&b->functions);
 	free(b->code);
-	free(b->spans);
 	elf_file_close(&b->debug);
 	elf_file_close(&b->file);
 }

@@ -31,10 +31,13 @@ struct code {
 	const u8 *bytes; /* NULL in a debug file that leaves them out */
 };
 
+/* @spans is the code that it may describe, as the module divides that. */
 struct cfi {
 	const char *name;
 	struct contents contents;
 	struct dwu_section section;
+	struct dwu_span *spans;
+	size_t nr_spans;
 };
 
 /**
@@ -46,7 +49,6 @@ struct cfi {
  * @stripped: it failed to open because its CFI is in some other file
  * @module: a module's name, else empty
  * @code: sorted and disjoint
- * @spans: the code as the module divides it: by segment, for a program
  * @cfi: .eh_frame, then .debug_frame, as far as they exist
  * @symtab: the fullest that there is; may be empty
  */
@@ -59,8 +61,6 @@ struct binary {
 	char module[64];
 	struct code *code;
 	size_t nr_code;
-	struct dwu_span *spans;
-	size_t nr_spans;
 	struct cfi cfi[2];
 	size_t nr_cfi;
 	struct symtab symtab;
@@ -78,8 +78,21 @@ static inline bool binary_is_kernel(const struct binary *binary)
 	return binary->kind == BINARY_MODULE || binary->kind == BINARY_VMLINUX;
 }
 
-/* Sets @binary->code and @binary->spans. */
+/* With no callbacks yet. */
+static inline struct dwu_job binary_job(const struct binary *binary,
+					const struct cfi *cfi)
+{
+	return (struct dwu_job){
+		.section = cfi->section,
+		.spans = cfi->spans,
+		.nr_spans = cfi->nr_spans,
+		.no_red_zone = binary_is_kernel(binary),
+	};
+}
+
 void binary_list_code(struct binary *binary);
+void binary_list_spans(const struct binary *binary, struct cfi *cfi);
+const struct dwu_span *cfi_span_at(const struct cfi *cfi, u64 addr);
 const struct code *binary_code_at(const struct binary *binary, u64 addr);
 const struct functions *binary_functions(struct binary *binary);
 
@@ -87,7 +100,6 @@ const struct functions *binary_functions(struct binary *binary);
 struct place {
 	const char *name;
 	u64 offset;
-	bool is_function;
 };
 
 struct place binary_place(struct binary *binary, u64 addr);

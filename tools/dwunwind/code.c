@@ -36,7 +36,7 @@ static void list_sections(struct binary *b)
 	}
 }
 
-static void list_segments(struct binary *b)
+static void list_segments(const struct binary *b, struct cfi *cfi)
 {
 	GElf_Phdr segment;
 	u64 end = 0;
@@ -48,7 +48,7 @@ static void list_segments(struct binary *b)
 		    addr < end || addr + size <= addr ||
 		    !elf_file_bytes(&b->file, segment.p_offset, size))
 			continue;
-		*array_add(b->spans, b->nr_spans) =
+		*array_add(cfi->spans, cfi->nr_spans) =
 			(struct dwu_span){ addr, size, segment.p_offset };
 		end = addr + size;
 	}
@@ -78,25 +78,39 @@ static void drop_overlaps(struct binary *b)
 
 void binary_list_code(struct binary *b)
 {
-	u64 offset = 0;
+	struct cfi segments = {};
 
 	list_sections(b);
 	drop_overlaps(b);
-	if (b->kind == BINARY_PROGRAM && (!b->nr_code || b->code[0].bytes))
-		list_segments(b);
+	if (!b->nr_code)
+		list_segments(b, &segments);
+	for (size_t i = 0; i < segments.nr_spans; i++)
+		add_code(b, NULL, segments.spans[i].addr,
+			 segments.spans[i].size, segments.spans[i].offset,
+			 true);
+	free(segments.spans);
+}
 
-	if (!b->nr_code) {
-		for (size_t i = 0; i < b->nr_spans; i++)
-			add_code(b, NULL, b->spans[i].addr, b->spans[i].size,
-				 b->spans[i].offset, true);
-	} else if (!b->nr_spans) {
-		for (size_t i = 0; i < b->nr_code; i++) {
-			*array_add(b->spans, b->nr_spans) =
-				(struct dwu_span){ b->code[i].addr,
-						   b->code[i].size, offset };
-			offset += b->code[i].size;
-		}
+void binary_list_spans(const struct binary *b, struct cfi *cfi)
+{
+	u64 offset = 0;
+
+	if (b->kind == BINARY_PROGRAM && !cfi->section.debug_frame) {
+		list_segments(b, cfi);
+		return;
 	}
+	for (size_t i = 0; i < b->nr_code; offset += b->code[i++].size)
+		*array_add(cfi->spans, cfi->nr_spans) =
+			(struct dwu_span){ b->code[i].addr, b->code[i].size,
+					   offset };
+}
+
+const struct dwu_span *cfi_span_at(const struct cfi *cfi, u64 addr)
+{
+	size_t rank = array_rank(cfi->spans, cfi->nr_spans, addr, addr);
+	const struct dwu_span *span = rank ? &cfi->spans[rank - 1] : NULL;
+
+	return span && addr - span->addr < span->size ? span : NULL;
 }
 
 const struct code *binary_code_at(const struct binary *b, u64 addr)
@@ -125,8 +139,7 @@ struct place binary_place(struct binary *b, u64 addr)
 	symbol = b->extracted ? NULL :
 				functions_find(binary_functions(b), addr);
 	if (symbol && symbol->addr >= code->addr)
-		return (struct place){ symbol->name, addr - symbol->addr,
-				       true };
+		return (struct place){ symbol->name, addr - symbol->addr };
 	return (struct place){ code->name,
 			       code->name ? addr - code->addr : addr };
 }

@@ -11,6 +11,7 @@ struct command_option {
 	int key;
 	const char *argument;
 	const char *help;
+	bool has_short; /* -@key means the same */
 };
 
 /**

@@ -40,8 +40,11 @@ static void print_help(const struct command *command)
 	       command->name, command->operands ? " " : "",
 	       command->operands ?: "", command->description);
 	for (o = command->options; o && o->name; o++) {
-		int width = printf("  --%s%s%s", o->name,
-				   o->argument ? "=" : "", o->argument ?: "");
+		int width = o->has_short ? printf("  -%c, ", o->key) :
+					   printf("  ");
+
+		width += printf("--%s%s%s", o->name, o->argument ? "=" : "",
+				o->argument ?: "");
 
 		printf("%*s%s\n", max(22 - width, 2), "", o->help);
 	}
@@ -72,13 +75,18 @@ int command_option(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 	};
 	const struct command_option *o = current->options;
+	char letters[2 * MAX_OPTIONS + 3] = ":h";
 	int key;
 
-	for (int i = 0; o && o[i].name && i < MAX_OPTIONS; i++)
+	for (int i = 0; o && o[i].name && i < MAX_OPTIONS; i++) {
 		table[i + 1] = (struct option){ o[i].name, !!o[i].argument,
 						NULL, o[i].key };
+		if (o[i].has_short)
+			sprintf(strchr(letters, 0), "%c%s", o[i].key,
+				o[i].argument ? ":" : "");
+	}
 
-	key = getopt_long(argc, argv, ":h", table, NULL);
+	key = getopt_long(argc, argv, letters, table, NULL);
 	if (key == 'h') {
 		print_help(current);
 		exit(0);

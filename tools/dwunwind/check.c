@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <unistd.h>
+
+#include "command.h"
+#include "debugfile.h"
+#include "findings.h"
+
+/* Leaves room for the count on a line of 80 columns */
+#define PROGRESS_NAME_BYTES 50
+
+struct settings {
+	bool json;
+	bool strict;
+	bool progress;
+};
+
+static void show_progress(const char *path, int number, int total)
+{
+	char *name = escape_text(path);
+	size_t length = strlen(name);
+
+	fflush(stdout);
+	fprintf(stderr, "checking %d/%d %s", number, total,
+		name + length - min_t(size_t, length, PROGRESS_NAME_BYTES));
+	fflush(stderr);
+	free(name);
+}
+
+static void erase_progress(void)
+{
+	fputs("\r\033[K", stderr);
+	fflush(stderr);
+}
+
+static void examine(struct report *report)
+{
+	const struct binary *b = report->binary;
+	struct fde_list sound[ARRAY_SIZE(b->cfi)] = {};
+
+	if (b->kind == BINARY_PROGRAM)
+		check_index(report);
+	check_tables(report);
+	for (size_t i = 0; i < b->nr_cfi; i++)
+		check_rules(report, &b->cfi[i], &sound[i]);
+	check_coverage(report, sound);
+	for (size_t i = 0; i < b->nr_cfi; i++)
+		free(sound[i].items);
+}
+
+static void print_json(struct report *report, const char *path, bool readable)
+{
+	json_object *object = must(json_object_new_object());
+
+	json_add_text(object, "file", path);
+	json_add_text(object, "unreadable",
+		      readable ? NULL : report->binary->file.error);
+	if (readable)
+		report_to_json(report, object);
+	json_print(object);
+	json_object_put(object);
+}
+
+static int check_file(const struct settings *settings, const char *path)
+{
+	struct binary binary;
+	struct report report = { .binary = &binary };
+	bool readable = binary_open(&binary, path);
+	int status = readable ? 0 : EXIT_TROUBLE;
+
+	if (readable)
+		examine(&report);
+	if (report_errors(&report) ||
+	    (settings->strict && report_warnings(&report)))
+		status = EXIT_FINDINGS;
+
+	if (settings->progress)
+		erase_progress();
+	if (!readable)
+		complain("%s: %s", path, binary.file.error);
+	if (settings->json)
+		print_json(&report, path, readable);
+	else if (readable)
+		report_print(&report);
+	report_deinit(&report);
+	binary_close(&binary);
+	return status;
+}
+
+static int run_check(int argc, char **argv)
+{
+	struct settings settings = { .progress = isatty(STDERR_FILENO) };
+	int key, status = 0;
+
+	while ((key = command_option(argc, argv)) != -1) {
+		if (key == 'j')
+			settings.json = true;
+		else if (key == 's')
+			settings.strict = true;
+		else
+			debug_dir = optarg;
+	}
+	if (optind == argc)
+		usage_error("no file to check");
+
+	/* Each file's object is printed and freed, however many there are. */
+	if (settings.json)
+		puts("{ \"files\": [");
+	for (int i = optind; i < argc; i++) {
+		if (settings.json && i > optind)
+			puts(",");
+		if (settings.progress)
+			show_progress(argv[i], i - optind + 1, argc - optind);
+		status = max(status, check_file(&settings, argv[i]));
+	}
+	if (settings.json)
+		puts("] }");
+	return status;
+}
+
+static const struct command_option options[] = {
+	{ "json", 'j', NULL, "print one JSON object" },
+	{ "strict", 's', NULL, "fail on warnings too" },
+	DEBUG_DIR_OPTION,
+	{}
+};
+
+static const struct command check_command = {
+	.name = "check",
+	.operands = "FILE...",
+	.summary = "find broken, missing and doubtful CFI",
+	.description =
+		"Checks the CFI of a vmlinux, module, executable, library or object with\n"
+		"the module's own decoder. Exits with 0 if it is sound, 1 on errors, and 2\n"
+		"if a file cannot be read.\n",
+	.options = options,
+	.example = "dwunwind check /usr/bin/python3\n"
+		   "dwunwind check --strict --json vmlinux fs/xfs/xfs.ko\n",
+	.run = run_check,
+};
+REGISTER_COMMAND(check_command);

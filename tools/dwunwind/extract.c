@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "command.h"
+#include "debugfile.h"
+#include "excerpt.h"
+
+static bool is_directory(const char *path)
+{
+	struct stat st;
+
+	return !stat(path, &st) && S_ISDIR(st.st_mode);
+}
+
+/* Renaming over these would destroy something that the user still wants. */
+static const char *refuse_output(const struct binary *b, const char *path)
+{
+	const char *inputs[] = { b->file.path, b->debug.path };
+	struct stat in, out;
+
+	if (stat(path, &out))
+		return NULL;
+	if (!S_ISREG(out.st_mode))
+		return "not a regular file";
+	for (size_t i = 0; i < ARRAY_SIZE(inputs); i++)
+		if (inputs[i] && !stat(inputs[i], &in) &&
+		    in.st_dev == out.st_dev && in.st_ino == out.st_ino)
+			return "it is the input; name another file or directory";
+	return NULL;
+}
+
+static const char *fill(int fd, const struct binary *b,
+			const struct request *request)
+{
+	const char *error = excerpt_write(fd, b, request);
+	mode_t mask = umask(0);
+
+	umask(mask);
+	if (!error && (fchmod(fd, 0666 & ~mask) || fsync(fd)))
+		error = strerror(errno);
+	return error;
+}
+
+/* Readers see the old file or the new one, and Ctrl-C leaves no other. */
+static const char *write_atomically(const char *path, const struct binary *b,
+				    const struct request *request)
+{
+	const char *slash = strrchr(path, '/'), *error;
+	char *temporary = xasprintf("%.*s.dwunwind-XXXXXX",
+				    slash ? (int)(slash + 1 - path) : 0, path);
+	sigset_t all, old;
+	int fd;
+
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &old);
+	fd = mkstemp(temporary);
+	error = fd < 0 ? strerror(errno) : fill(fd, b, request);
+	if (!error && rename(temporary, path))
+		error = strerror(errno);
+	if (fd >= 0) {
+		close(fd);
+		if (error)
+			unlink(temporary);
+	}
+	sigprocmask(SIG_SETMASK, &old, NULL);
+	free(temporary);
+	return error;
+}
+
+/* In a directory, the names are those that load looks for. */
+static char *output_path(const struct binary *b, const char *output)
+{
+	if (!is_directory(output))
+		return xstrdup(output);
+	if (b->kind == BINARY_VMLINUX)
+		return xasprintf("%s/vmlinux", output);
+	return strchr(b->module, '/') ?
+		       NULL :
+		       xasprintf("%s/%s.ko", output, b->module);
+}
+
+static bool write_output(struct binary *b, const struct request *request,
+			 const char *output)
+{
+	char *path = output_path(b, output);
+	const char *error;
+	struct stat st;
+
+	if (!path)
+		return elf_file_fail(
+			&b->file,
+			"the module's name is no file name; name the output file");
+	error = refuse_output(b, path) ?: write_atomically(path, b, request);
+	if (error)
+		elf_file_fail(&b->file, "cannot write %s: %s", path, error);
+	else if (!stat(path, &st))
+		print_line("%s: %u rows in %llu bytes, from %s", path,
+			   request->nr_rows, (u64)st.st_size, b->file.path);
+	if (!error && request->nr_dropped)
+		complain(
+			"%s: the module will drop %u bad record%s; see 'dwunwind check'",
+			b->file.path, request->nr_dropped,
+			plural(request->nr_dropped));
+	free(path);
+	return !error;
+}
+
+static bool extract_file(const char *path, const char *output)
+{
+	struct request request = {};
+	struct binary b;
+	bool done = binary_open(&b, path) && request_init(&request, &b, true) &&
+		    write_output(&b, &request, output);
+
+	if (!done)
+		complain("%s: %s", path, b.file.error);
+	request_deinit(&request);
+	binary_close(&b);
+	return done;
+}
+
+static int run_extract(int argc, char **argv)
+{
+	const char *output = NULL;
+	int key, status = 0;
+
+	while ((key = command_option(argc, argv)) != -1) {
+		if (key == 'o')
+			output = optarg;
+		else
+			debug_dir = optarg;
+	}
+	if (!output && argc - optind >= 2)
+		output = argv[--argc];
+	if (!output || optind == argc)
+		usage_error("give a debug file and where to write");
+	if (argc - optind > 1 && !is_directory(output))
+		usage_error("for several files, '%s' must be a directory",
+			    output);
+
+	signal(SIGXFSZ, SIG_IGN);
+	for (int i = optind; i < argc; i++)
+		if (!extract_file(argv[i], output))
+			status = EXIT_TROUBLE;
+	return status;
+}
+
+static const struct command_option options[] = {
+	{ "output", 'o', "PATH", "the OUTPUT, so that every operand is a FILE",
+	  true },
+	DEBUG_DIR_OPTION,
+	{}
+};
+
+static const struct command extract_command = {
+	.name = "extract",
+	.operands = "FILE... OUTPUT",
+	.summary = "write a small file with only what load needs",
+	.description =
+		"Writes, from a debug vmlinux or module, a small ELF file that load takes\n"
+		"in its place. In an OUTPUT that is a directory, files get the names that\n"
+		"load looks for in " EXTRACTED_DIR
+		"/RELEASE. Each write is atomic.\n",
+	.options = options,
+	.example = "dwunwind extract vmlinux vmlinux.cfi\n"
+		   "sudo dwunwind extract vmlinux xfs.ko " EXTRACTED_DIR
+		   "/$(uname -r)\n",
+	.run = run_extract,
+};
+REGISTER_COMMAND(extract_command);

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Compiled rules, as "readelf --debug-dump=frames-interp" writes them. */
+#ifndef TOOL_NOTATION_H
+#define TOOL_NOTATION_H
+
+#include "table/table.h"
+#include "util.h"
+
+/* @columns has a bit for each DWARF column to show, beside the CFA's. */
+struct layout {
+	const struct dwu_table *table;
+	u64 columns;
+	u64 ra_column;
+};
+
+void layout_add_rule(struct layout *layout, const struct dwu_rule *rule);
+void print_heading(const struct layout *layout);
+void print_rule(const struct layout *layout, u64 location,
+		const struct dwu_rule *rule);
+
+#endif /* TOOL_NOTATION_H */
