@@ -65,7 +65,7 @@ def _binds(kernel: Kernel) -> dict[str, Path]:
     if files.debug_modules:
         binds[f"/usr/lib/debug/lib/modules/{files.release}"] = (
             files.debug_modules)
-    if files.modules.exists():
+    if (files.modules / "kernel").exists():
         binds[f"/usr/lib/modules/{files.release}/kernel"] = (
             files.modules / "kernel")
     # The guest has a /tmp of its own, which would hide these.

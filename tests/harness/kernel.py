@@ -67,7 +67,8 @@ class Kernel(ABC):
     @cached_property
     def sources(self) -> Snapshot:
         """All of the project that a kernel build reads."""
-        return snapshot(SOURCE, "Kbuild", "VERSION", "kernel", "tests/kunit")
+        return snapshot(SOURCE, "Kbuild", "kernel",
+                        *(["tests/kunit"] if self.patched else []))
 
     @abstractmethod
     def _prepare(self) -> Files:

@@ -38,7 +38,7 @@ def unprivileged() -> Path:
 @cache
 def tool() -> Path:
     """The dwunwind executable, for the host's architecture."""
-    files = snapshot(SOURCE, "VERSION", "kernel", "tools")
+    files = snapshot(SOURCE, "kernel", "tools")
     work = CACHE / "tool"
 
     def build(out: Path) -> None:

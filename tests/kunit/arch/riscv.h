@@ -1,0 +1,5 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+
+/* A callee-saved register, and its DWARF number. */
+#define TEST_REG "s2"
+#define TEST_REG_DWARF 18
