@@ -6,14 +6,21 @@ top := $(abspath $(here)/../..)
 out := $(abspath $(or $(O),$(here)))
 
 CFLAGS ?= -O2 -g
-LDLIBS := -ldw -lelf -ljson-c -llzma -lzstd -lz
+LDLIBS := -ldw -lelf -ljson-c -llzma -lzstd -lz -liberty
 flags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter \
 	-Wno-sign-compare -Wno-missing-field-initializers -Wmissing-prototypes \
-	-I$(top)/kernel -I$(top)/kernel/include/uapi -I$(top)/tools/include
+	-I$(here) -I$(top)/kernel -I$(top)/kernel/include/uapi -I$(top)/tools/include
 
 core := $(wildcard $(addprefix $(top)/kernel/, \
 	dwarf/*.c table/*.c elf/*.c walk/*.c arch/*/abi.c))
-objects := $(patsubst $(top)/%.c,$(out)/.obj/%.o,$(wildcard $(here)/*.c) $(core))
+sources := $(wildcard $(here)/*.c $(here)/symbolize/*.c)
+# verify runs programs, so it needs to know the machine that it is built for.
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+sources += $(wildcard $(here)/verify/*.c) $(top)/kernel/arch/x86/user_guess.c
+else
+sources += $(here)/verify/verify.c
+endif
+objects := $(patsubst $(top)/%.c,$(out)/.obj/%.o,$(sources) $(core))
 
 $(out)/dwunwind: $(objects)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@.new $^ $(LDLIBS)

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "kallsyms.h"
+
+/* kallsyms has no sizes. Past this, an address is in no function. */
+#define MAX_FUNCTION_SIZE 0x10000
+
+static struct kallsym *symbols;
+static size_t nr_symbols;
+
+static int by_start(const void *left, const void *right)
+{
+	const struct kallsym *a = left, *b = right;
+
+	return compare(a->start, b->start);
+}
+
+static void read_symbols(void)
+{
+	static bool done;
+	char *text, *line;
+
+	if (done)
+		return;
+	done = true;
+	text = read_file("/proc/kallsyms", NULL);
+	while ((line = strsep(&text, "\n"))) {
+		const char *start = strsep(&line, " ");
+		const char *type = strsep(&line, " ");
+		const char *name = strsep(&line, "\t");
+
+		if (name && strchr("tTwW", *type))
+			*array_add(symbols, nr_symbols) =
+				(struct kallsym){ strtoull(start, NULL, 16),
+						  name, line };
+	}
+	array_sort(symbols, nr_symbols, by_start);
+}
+
+const struct kallsym *kallsyms_at(u64 address)
+{
+	size_t low = 0, high;
+
+	read_symbols();
+	for (high = nr_symbols; low < high;) {
+		size_t middle = low + (high - low) / 2;
+
+		if (symbols[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low || !symbols[low - 1].start ||
+	    address - symbols[low - 1].start > MAX_FUNCTION_SIZE)
+		return NULL;
+	return &symbols[low - 1];
+}
+
+const struct kallsym *kallsyms_named(const char *name)
+{
+	read_symbols();
+	for (size_t i = 0; i < nr_symbols; i++)
+		if (!strcmp(symbols[i].name, name))
+			return &symbols[i];
+	return NULL;
+}

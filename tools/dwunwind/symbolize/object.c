@@ -1,0 +1,282 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "object.h"
+
+#include <search.h>
+
+#include "debugfile.h"
+#include "running.h"
+
+/* A recording can have any number of processes; old ones are forgotten. */
+#define MAX_PLACEMENTS 512
+#define DELETED " (deleted)"
+
+static void *by_name_tree;
+static struct object **all, **given;
+static size_t nr_all, nr_given;
+static char *recorded_release;
+
+static const char *file_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+	return !strncmp(text, prefix, strlen(prefix));
+}
+
+static enum object_kind kind_of(const char *name)
+{
+	static const char *const anonymous[] = {
+		"[vdso",   "[vsyscall]", "[uprobes]",	   "[heap]",
+		"[stack",  "[anon",	 "[JIT]",	   "[guest",
+		"[bpf]",   "bpf_",	 "//anon",	   "/tmp/perf-",
+		"/memfd:", "/dev/zero",	 "/anon_hugepage",
+	};
+	const char *ko = strstr(file_name(name), ".ko");
+
+	/* perf's maps of JIT code are /tmp/perf-PID.map. */
+	for (size_t i = 0; i < ARRAY_SIZE(anonymous); i++)
+		if (starts_with(name, anonymous[i]) &&
+		    (!starts_with(name, "/tmp/") || strstr(name, ".map")))
+			return OBJECT_ANONYMOUS;
+	if (starts_with(name, "[kernel") || !strcmp(name, "/proc/kcore") ||
+	    starts_with(file_name(name), "vmlinux"))
+		return OBJECT_KERNEL;
+	if (*name == '[' || (ko && (!ko[3] || ko[3] == '.')))
+		return OBJECT_MODULE;
+	return OBJECT_USER;
+}
+
+/* Of "[a_b]" and "/lib/a-b.ko.xz" alike, "a_b". The caller frees it. */
+static char *module_name(const char *object)
+{
+	const char *start = *object == '[' ? object + 1 : file_name(object);
+	char *name = must(strndup(start, strcspn(start, ".]")));
+
+	for (char *dash; (dash = strchr(name, '-'));)
+		*dash = '_';
+	return name;
+}
+
+static int by_name(const void *left, const void *right)
+{
+	const struct object *a = left, *b = right;
+
+	return strcmp(a->name, b->name);
+}
+
+struct object *object_get(const char *name)
+{
+	struct object key = { (char *)name }, *object;
+	struct object **known = tfind(&key, &by_name_tree, by_name);
+
+	if (known)
+		return *known;
+	object = xcalloc(1, sizeof(*object));
+	object->name = xstrdup(name);
+	object->kind = kind_of(name);
+	must(tsearch(object, &by_name_tree, by_name));
+	*array_add(all, nr_all) = object;
+	return object;
+}
+
+void object_add_file(const char *path)
+{
+	struct object *object = object_get(path);
+	struct elf_file file;
+
+	if (!elf_file_open(&file, path))
+		die("%s: %s", path, file.error);
+	object->kind = elf_file_is_vmlinux(&file)   ? OBJECT_KERNEL :
+		       file.header.e_type == ET_REL ? OBJECT_MODULE :
+						      OBJECT_USER;
+	object->image = image_new(&file);
+	object->opened = true;
+	*array_add(given, nr_given) = object;
+}
+
+struct object *object_given(size_t index)
+{
+	return index < nr_given ? given[index] : NULL;
+}
+
+static bool stands_for(const struct object *file, const struct object *object)
+{
+	const char *a = file_name(file->name), *b = file_name(object->name);
+	char *first, *second;
+	bool same;
+
+	if (file->kind != object->kind)
+		return false;
+	if (object->kind == OBJECT_KERNEL)
+		return true;
+	if (object->kind == OBJECT_USER)
+		return starts_with(b, a) &&
+		       (!b[strlen(a)] || !strcmp(b + strlen(a), DELETED));
+	first = module_name(file->name);
+	second = module_name(object->name);
+	same = !strcmp(first, second);
+	free(first);
+	free(second);
+	return same;
+}
+
+void object_set_release(const char *release)
+{
+	free(recorded_release);
+	recorded_release = NULL;
+	if (strcmp(release, running_release()) && !strchr(release, '/'))
+		recorded_release = xstrdup(release);
+}
+
+bool object_kernel_is_running(void)
+{
+	struct build_id id;
+
+	for (size_t i = 0; i < nr_given; i++) {
+		if (given[i]->kind != OBJECT_KERNEL)
+			continue;
+		running_build_id(NULL, &id);
+		return build_id_equal(&id, &given[i]->image->file.build_id);
+	}
+	return !recorded_release;
+}
+
+struct wanted {
+	struct build_id id;
+	struct image *image;
+};
+
+/* Goes on past stripped and extracted files, which have no lines. */
+static bool accept_kernel_file(void *ctx, const char *path)
+{
+	struct wanted *wanted = ctx;
+	struct elf_file file;
+	struct image *image;
+
+	if (!elf_file_open(&file, path))
+		return false;
+	if (wanted->id.size && !build_id_equal(&wanted->id, &file.build_id)) {
+		elf_file_close(&file);
+		return false;
+	}
+	image = image_new(&file);
+	if (source_available(image))
+		wanted->image = image;
+	return wanted->image;
+}
+
+static struct image *open_kernel_file(struct object *object)
+{
+	const char *release = recorded_release ?: running_release();
+	char *module = NULL, *package;
+	struct wanted wanted = {};
+
+	if (*object->name == '/' && accept_kernel_file(&wanted, object->name))
+		return wanted.image;
+	if (object->kind == OBJECT_MODULE)
+		module = module_name(object->name);
+	if (!recorded_release)
+		running_build_id(module, &wanted.id);
+	if (!kernel_file_search(release, module, &wanted.id, accept_kernel_file,
+				&wanted)) {
+		package = kernel_debug_package(release);
+		complain(
+			"%s: no debug information, so no lines; install %s, or name the %s with --file",
+			object->name, package, module ? ".ko" : "vmlinux");
+		free(package);
+	}
+	free(module);
+	return wanted.image;
+}
+
+static struct image *open_image(struct object *object)
+{
+	struct elf_file file;
+
+	for (size_t i = 0; i < nr_given; i++)
+		if (stands_for(given[i], object))
+			return given[i]->image;
+	if (object->kind == OBJECT_ANONYMOUS)
+		return NULL;
+	if (object->kind != OBJECT_USER)
+		return open_kernel_file(object);
+
+	if (elf_file_open(&file, object->name))
+		return image_new(&file);
+	if (strstr(object->name, DELETED))
+		complain(
+			"%s: the file is gone, so no lines; name a copy with --file",
+			object->name);
+	else
+		complain("%s: %s, or name a copy with --file", object->name,
+			 file.error);
+	return NULL;
+}
+
+struct image *object_image(struct object *object)
+{
+	if (!object->opened) {
+		object->image = open_image(object);
+		object->opened = true;
+	}
+	return object->image;
+}
+
+void object_note(struct object *object, enum object_note note)
+{
+	const char *name = object->image ? object->image->file.path :
+					   object->name;
+
+	if (object->notes & note)
+		return;
+	object->notes |= note;
+	if (note == NOTE_NO_DWARF)
+		complain(
+			"%s: no debug information, so no lines; build it with -g, or install its debug package",
+			name);
+	else if (note == NOTE_NO_MATCH)
+		complain(
+			"%s: some frames do not match this file, and are left as they are; if it has changed, name the old one with --file",
+			name);
+	else if (object->kind == OBJECT_USER)
+		complain(
+			"%s: where it was loaded is not known, so some frames are left as they are; add --show-mmap-events to perf script",
+			name);
+	else
+		complain(
+			"kernel addresses are hidden, or from another boot, so some frames are left as they are; record and read as root, with kernel.kptr_restrict below 2");
+}
+
+const struct placement *object_placement(const struct object *object,
+					 u64 address)
+{
+	for (size_t i = object->nr_placements; i--;)
+		if (address >= object->placements[i].start &&
+		    address <= object->placements[i].end)
+			return &object->placements[i];
+	return NULL;
+}
+
+void object_place(struct object *object, struct placement placement)
+{
+	const size_t half = MAX_PLACEMENTS / 2;
+
+	if (object->nr_placements == MAX_PLACEMENTS) {
+		memcpy(object->placements, object->placements + half,
+		       half * sizeof(placement));
+		object->nr_placements = half;
+	}
+	*array_add(object->placements, object->nr_placements) = placement;
+}
+
+struct object *object_placed_at(u64 address)
+{
+	for (size_t i = nr_all; i--;)
+		if (object_placement(all[i], address))
+			return all[i];
+	return NULL;
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reads the text of perf script, and the like from bpftrace. */
+#ifndef TOOL_SYMBOLIZE_SCRIPT_H
+#define TOOL_SYMBOLIZE_SCRIPT_H
+
+#include "sample.h"
+
+/* @record gets a side-band event's text, from "PERF_RECORD_" on. */
+struct script_reader {
+	void (*sample)(struct sample *sample);
+	void (*comment)(const char *line);
+	void (*record)(const char *text);
+};
+
+/* Returns the number of frames that there were. */
+size_t script_read(FILE *in, const char *name,
+		   const struct script_reader *reader);
+
+/* Adds a frame if @text is: [ADDRESS] [SYMBOL[+OFFSET[/SIZE]]] [OBJECT] */
+bool script_add_frame(struct sample *sample, const char *text);
+
+#endif /* TOOL_SYMBOLIZE_SCRIPT_H */

@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * libdw's own look-ups need .debug_aranges, which clang leaves out, and read a
+ * whole unit for each address. This indexes the units' ranges once, and a
+ * unit's functions when the first address falls into it.
+ */
+#include "source.h"
+
+#include <dwarf.h>
+#include <search.h>
+
+#define MAX_NESTING 256
+
+struct ranges {
+	struct range *all;
+	size_t count;
+};
+
+struct unit {
+	Dwarf_Die die; /* has the line table */
+	Dwarf_Die tree; /* has the functions: the same, or a split unit */
+	struct ranges functions;
+	bool indexed;
+};
+
+/* The code of a unit or of a function */
+struct range {
+	u64 start;
+	u64 end;
+	Dwarf_Die die;
+	struct unit *unit;
+};
+
+struct source_index {
+	Dwarf_Addr bias;
+	struct ranges units;
+	void *known; /* a tree of struct source */
+};
+
+static void add_ranges(const struct image *image, struct ranges *ranges,
+		       Dwarf_Die *die, struct unit *unit)
+{
+	Dwarf_Addr base, start, end;
+	ptrdiff_t at = 0;
+
+	/* Linkers leave the ranges of discarded code, at 0 or -1. */
+	while ((at = dwarf_ranges(die, at, &base, &start, &end)) > 0)
+		if (start < end &&
+		    image_section(image, start + image->source->bias))
+			*array_add(ranges->all, ranges->count) =
+				(struct range){ start, end, *die, unit };
+}
+
+static int by_start(const void *left, const void *right)
+{
+	const struct range *a = left, *b = right;
+
+	return compare(a->start, b->start);
+}
+
+static int holds(const void *key, const void *element)
+{
+	const struct range *range = element;
+	u64 address = *(const u64 *)key;
+
+	return (address >= range->end) - (address < range->start);
+}
+
+static struct range *find_range(const struct ranges *ranges, u64 address)
+{
+	if (!ranges->count)
+		return NULL;
+	return bsearch(&address, ranges->all, ranges->count,
+		       sizeof(*ranges->all), holds);
+}
+
+static struct source_index *index_units(struct image *image)
+{
+	struct source_index *index = image->source;
+	Dwarf_CU *cu = NULL;
+	Dwarf_Die die, split;
+	Dwarf *dwarf;
+	u8 type;
+
+	if (index)
+		return index;
+	index = xcalloc(1, sizeof(*index));
+	image->source = index;
+	dwarf = dwfl_module_getdwarf(image->module, &index->bias);
+
+	while (dwarf &&
+	       !dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, &split)) {
+		size_t before = index->units.count;
+		struct unit *unit;
+
+		if (type != DW_UT_compile && type != DW_UT_skeleton)
+			continue;
+		unit = xcalloc(1, sizeof(*unit));
+		unit->die = die;
+		unit->tree = type == DW_UT_skeleton && split.addr ? split : die;
+		add_ranges(image, &index->units, &die, unit);
+		if (index->units.count == before)
+			free(unit);
+	}
+	array_sort(index->units.all, index->units.count, by_start);
+	return index;
+}
+
+bool source_available(struct image *image)
+{
+	return index_units(image)->units.count;
+}
+
+/* Functions may be defined inside namespaces, classes and other functions. */
+static void index_functions(const struct image *image, struct unit *unit,
+			    Dwarf_Die *parent, int depth)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_NESTING || dwarf_child(parent, &die))
+		return;
+	do {
+		if (dwarf_tag(&die) == DW_TAG_subprogram)
+			add_ranges(image, &unit->functions, &die, unit);
+		index_functions(image, unit, &die, depth + 1);
+	} while (!dwarf_siblingof(&die, &die));
+}
+
+static struct range *find_function(const struct image *image, struct unit *unit,
+				   u64 address)
+{
+	if (!unit->indexed) {
+		index_functions(image, unit, &unit->tree, 0);
+		array_sort(unit->functions.all, unit->functions.count,
+			   by_start);
+		unit->indexed = true;
+	}
+	return find_range(&unit->functions, address);
+}
+
+/* Finds the inlined call below @parent, through any blocks, with @address. */
+static bool find_inlined(Dwarf_Die *parent, u64 address, Dwarf_Die *found,
+			 int depth)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_NESTING || dwarf_child(parent, &die))
+		return false;
+	do {
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_inlined_subroutine &&
+		    dwarf_haspc(&die, address) > 0) {
+			*found = die;
+			return true;
+		}
+		if (tag == DW_TAG_lexical_block &&
+		    find_inlined(&die, address, found, depth + 1))
+			return true;
+	} while (!dwarf_siblingof(&die, &die));
+	return false;
+}
+
+static const char *text_of(Dwarf_Die *die, int name)
+{
+	Dwarf_Attribute attribute;
+
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static char *function_name(Dwarf_Die *die)
+{
+	const char *mangled = text_of(die, DW_AT_linkage_name) ?:
+				      text_of(die, DW_AT_MIPS_linkage_name);
+	const char *plain = text_of(die, DW_AT_name);
+	char *name = mangled ? readable_name(mangled) : NULL;
+
+	/* In C, a linkage name is only an assembler's alias. */
+	if (!plain || (name && strcmp(name, mangled)))
+		return name;
+	free(name);
+	return xstrdup(plain);
+}
+
+static char *full_path(struct unit *unit, const char *file)
+{
+	const char *directory = text_of(&unit->die, DW_AT_comp_dir);
+
+	if (!file)
+		return NULL;
+	if (*file == '/' || !directory || *directory != '/')
+		return xstrdup(file);
+	return xasprintf("%s/%s", directory, file);
+}
+
+static void set_call_site(struct source_line *line, struct unit *unit,
+			  Dwarf_Die *call)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word file, number;
+	Dwarf_Files *files;
+
+	if (dwarf_formudata(dwarf_attr(call, DW_AT_call_file, &attribute),
+			    &file) ||
+	    dwarf_getsrcfiles(&unit->die, &files, NULL))
+		return;
+	line->file = full_path(unit, dwarf_filesrc(files, file, NULL, NULL));
+	if (!dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute),
+			     &number))
+		line->line = number;
+}
+
+/* Adds to the one line that @source has, from the outermost inwards. */
+static void read_dwarf(struct image *image, struct source *source)
+{
+	u64 address = source->address - image->source->bias;
+	struct range *range = find_range(&image->source->units, address);
+	struct source_line *line = source->lines;
+	struct unit *unit;
+	Dwarf_Line *row;
+
+	if (!range)
+		return;
+	unit = range->unit;
+	range = find_function(image, unit, address);
+	if (range) {
+		Dwarf_Die die = range->die;
+
+		if (!line->function) {
+			line->function = function_name(&die);
+			source->start = range->start + image->source->bias;
+		}
+		while (source->nr_lines < MAX_NESTING &&
+		       find_inlined(&die, address, &die, 0)) {
+			set_call_site(line, unit, &die);
+			line = array_add(source->lines, source->nr_lines);
+			line->function = function_name(&die);
+		}
+	}
+	row = dwarf_getsrc_die(&unit->die, address);
+	if (row && !dwarf_lineno(row, &line->line))
+		line->file = full_path(unit, dwarf_linesrc(row, NULL, NULL));
+}
+
+static int by_address(const void *left, const void *right)
+{
+	const struct source *a = left, *b = right;
+
+	return compare(a->address, b->address);
+}
+
+const struct source *source_at(struct image *image, u64 address)
+{
+	struct source_index *index = index_units(image);
+	struct source key = { address }, *source;
+	struct source **known = tfind(&key, &index->known, by_address);
+	const struct image_symbol *symbol;
+	struct source_line *line;
+
+	if (known)
+		return *known;
+	source = xcalloc(1, sizeof(*source));
+	source->address = address;
+	line = array_add(source->lines, source->nr_lines);
+	symbol = image_symbol(image, address);
+	if (symbol) {
+		line->function = readable_name(symbol->name);
+		source->start = symbol->start;
+	}
+	read_dwarf(image, source);
+	for (size_t i = 0, j = source->nr_lines - 1; i < j; i++, j--)
+		swap(source->lines[i], source->lines[j]);
+	must(tsearch(source, &index->known, by_address));
+	return source;
+}

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: GPL-2.0
+/* dwunwind symbolize: reads stacks as source. */
+#include <limits.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "command.h"
+#include "debugfile.h"
+#include "locate.h"
+#include "object.h"
+#include "output.h"
+#include "script.h"
+
+static bool folded, lines, returns;
+
+static void take_sample(struct sample *sample)
+{
+	static bool follows;
+
+	resolve_sample(sample, returns);
+	if (folded) {
+		output_fold(sample, lines);
+		return;
+	}
+	if (follows)
+		putchar('\n');
+	output_script(sample);
+	follows = !sample->header;
+}
+
+static void take_comment(const char *line)
+{
+	char release[65];
+
+	if (sscanf(line, "# os release : %64s", release) == 1)
+		object_set_release(release);
+	if (!folded)
+		print_line("%s", line);
+}
+
+static void read_script(const char *path)
+{
+	static const struct script_reader reader = {
+		.sample = take_sample,
+		.comment = take_comment,
+		.record = locate_add_record,
+	};
+	const char *name = path ?: "standard input";
+	FILE *in = path ? fopen(path, "re") : stdin;
+
+	if (!in)
+		die("%s: %m", path);
+	if (!path && isatty(STDIN_FILENO))
+		usage_error("give addresses, or pipe 'perf script' in");
+	if (!script_read(in, name, &reader))
+		die("%s has no addresses; give the output of 'perf script', with its ip field",
+		    name);
+}
+
+static void read_operands(char **operands)
+{
+	struct sample sample = { .weight = 1 };
+
+	for (; *operands; operands++) {
+		char *start = xasprintf("%s+0", *operands);
+
+		if (strchr(*operands, '/') && !strchr(*operands, '+'))
+			usage_error(
+				"'%s' is not an address; name a program with --file, and perf script's output with --input",
+				*operands);
+		if (!script_add_frame(&sample, *operands) &&
+		    !script_add_frame(&sample, start))
+			usage_error("'%s' is not an address or a symbol",
+				    *operands);
+		free(start);
+	}
+	take_sample(&sample);
+}
+
+static pid_t parse_pid(const char *text)
+{
+	char *end;
+	long pid = strtol(text, &end, 10);
+
+	if (*end || pid <= 0 || pid > INT_MAX)
+		usage_error("'%s' is not a process ID", text);
+	return pid;
+}
+
+/* A recording of a whole machine can name more files than the soft limit. */
+static void allow_many_files(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+static int run_symbolize(int argc, char **argv)
+{
+	const char **files = xcalloc(argc, sizeof(*files));
+	const char *input = NULL;
+	size_t nr_files = 0;
+	int key;
+
+	while ((key = command_option(argc, argv)) != -1) {
+		if (key == 'e')
+			files[nr_files++] = optarg;
+		else if (key == 'p')
+			locate_add_process(parse_pid(optarg));
+		else if (key == 'i')
+			input = strcmp(optarg, "-") ? optarg : NULL;
+		else if (key == 'd')
+			debug_dir = optarg;
+		folded |= key == 'f' || key == 'l';
+		lines |= key == 'l';
+		returns |= key == 'r';
+	}
+	if (input && optind < argc)
+		usage_error("give addresses or --input, not both");
+
+	allow_many_files();
+	for (size_t i = 0; i < nr_files; i++)
+		object_add_file(files[i]);
+	free(files);
+	if (optind < argc)
+		read_operands(argv + optind);
+	else
+		read_script(input);
+	output_folded();
+	return 0;
+}
+
+static const struct command_option options[] = {
+	{ "input", 'i', "TEXT", "read this file, not standard input" },
+	{ "file", 'e', "FILE",
+	  "use this program, vmlinux or module; may be repeated" },
+	{ "pid", 'p', "PID", "addresses are in this running process" },
+	{ "returns", 'r', NULL, "the first address is a return address too" },
+	{ "folded", 'f', NULL, "write folded stacks, for flame graphs" },
+	{ "lines", 'l', NULL, "the same, with each frame's file and line" },
+	{ "debug-dir", 'd', "DIR",
+	  "look for debug files here, not in " DEFAULT_DEBUG_DIR },
+	{}
+};
+
+static const struct command symbolize_command = {
+	.name = "symbolize",
+	.operands = "[ADDRESS|SYMBOL+OFFSET]...",
+	.summary = "add files, lines and inlined functions to stacks",
+	.description =
+		"Gives the function, file, line and inlined functions of each frame in the\n"
+		"output of 'perf script', or of one stack of addresses, innermost first.\n"
+		"Addresses are those of --file, of --pid, or of the running kernel. A return\n"
+		"address is looked up one byte back; a sampled or interrupted PC is not.\n"
+		"Writes 'perf script' text, which Firefox Profiler and speedscope import.\n",
+	.options = options,
+	.example =
+		"perf script | dwunwind symbolize >profile.txt\n"
+		"perf script | dwunwind symbolize --folded | flamegraph.pl >flame.svg\n"
+		"dwunwind symbolize --file=./server 0x1139 main+0x2a\n",
+	.run = run_symbolize,
+};
+REGISTER_COMMAND(symbolize_command);

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each stack is walked twice. Single steps, with every register, show whose
+ * CFI is wrong. The module's fast walk must then find the same frames.
+ */
+#include "compare.h"
+
+#include <limits.h>
+
+#include "walk/apply.h"
+#include "walk/guess.h"
+#include "walk/run.h"
+
+#define MAX_DEPTH 127
+
+struct tracee_walk {
+	struct dwu_walk w;
+	struct dwu_regs regs[2];
+	struct space *space;
+	const struct state *state;
+};
+
+#define tracee_of(walk) container_of(walk, struct tracee_walk, w)
+
+static const struct dwu_rule *find_rule(struct dwu_walk *w,
+					struct dwu_frame *frame)
+{
+	struct site site;
+
+	if (!space_site(tracee_of(w)->space, dwu_frame_site(frame), &site))
+		return NULL;
+	if (!site.file->table)
+		return &dwu_rule_no_cfi;
+	return dwu_user_rule(w, frame, site.file->table,
+			     site.offset + !frame->exact);
+}
+
+static bool read_memory(struct dwu_walk *w, unsigned long address,
+			unsigned int size, unsigned long *value)
+{
+	return space_read(tracee_of(w)->space, address, size, value);
+}
+
+static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
+{
+	*regs = tracee_of(w)->state->regs;
+}
+
+static enum dwu_pause follow(struct dwu_walk *w, struct dwu_output *out,
+			     struct dwu_frame *caller)
+{
+	return dwu_follow(w, out, caller, dwu_read_word, dwu_strip_nothing);
+}
+
+static void begin(struct tracee_walk *t, struct space *space,
+		  const struct state *state)
+{
+	static const struct dwu_walk_ops ops = {
+		.find = find_rule,
+		.read = read_memory,
+		.first_regs = first_regs,
+		.fallback = dwu_arch_user_guess,
+	};
+	static struct dwu_cache cache;
+
+	t->space = space;
+	t->state = state;
+	t->w = (struct dwu_walk){
+		.at = { state->pc, state->sp, state->regs.r[machine_abi->fp],
+			.exact = true },
+		.stack_last = ULONG_MAX / 2,
+		.salt = space->salt,
+		.cache = &cache,
+		.may_fill = true,
+		.regs = &t->regs[0],
+		.spare = &t->regs[1],
+		.ops = &ops,
+		.abi = machine_abi,
+	};
+	dwu_walk_begin(&t->w, find_rule);
+}
+
+/*
+ * Takes one step, which should lead to @call. Returns whether it did, and says
+ * in @m what there is to say, if anything.
+ */
+static bool step(struct dwu_walk *w, const struct call *call,
+		 struct mismatch *m)
+{
+	enum dwu_kind kind = dwu_entry_kind(w->entry);
+	struct dwu_frame frame = w->at, caller = {};
+	unsigned long unused;
+	bool right;
+
+	/* What the rule says is wanted even if the walk then refuses it. */
+	dwu_walk_reg(w, machine_abi->sp, &unused);
+	if (kind > DWU_RULE_GENERAL || dwu_apply_rule(w, &frame, &caller))
+		caller.pc = 0;
+	if (!dwu_walk_step(w))
+		m->end = w->end;
+	else if (kind > DWU_RULE_GENERAL || w->at.source == DWU_FROM_DWARF)
+		caller = w->at;
+	else
+		m->end = DWU_END_BAD_RULE;
+
+	m->found = caller.pc;
+	m->wanted = call->back.pc;
+	m->sp_error = caller.sp ? caller.sp - call->back.sp : 0;
+	right = !m->end && m->found == m->wanted && !m->sp_error;
+
+	if (kind <= DWU_RULE_GENERAL)
+		m->kind = right ? NR_MISMATCH_KINDS : MISMATCH_CALLER;
+	else if (kind == DWU_RULE_OUTERMOST)
+		m->kind = MISMATCH_OUTERMOST;
+	else if (m->end)
+		m->kind = MISMATCH_NO_GUESS;
+	else
+		m->kind = m->found == m->wanted ? MISMATCH_NO_CFI :
+						  MISMATCH_GUESS;
+	return right;
+}
+
+/* Returns whether the walk has all that the callee had to preserve. */
+static bool compare_regs(struct dwu_walk *w, const struct call *call,
+			 struct mismatch *m)
+{
+	bool all_known = true;
+
+	for (unsigned int reg = 0; reg < machine_abi->nr_regs; reg++) {
+		if (!(machine_abi->callee_saved & BIT_ULL(reg)) ||
+		    reg == machine_abi->sp)
+			continue;
+		if (!dwu_walk_reg(w, reg, &m->found)) {
+			all_known = false;
+		} else if (m->found != call->back.regs.r[reg]) {
+			m->kind = MISMATCH_REGISTER;
+			m->reg = reg;
+			m->wanted = call->back.regs.r[reg];
+			return false;
+		}
+	}
+	return all_known;
+}
+
+/* Returns the number of frames that were right, with their PCs in @pcs. */
+static unsigned int walk_by_steps(struct shadow *shadow, struct space *space,
+				  const struct state *state, unsigned long *pcs)
+{
+	struct call *call = shadow->top, *spoiler = NULL;
+	struct mismatch spoilt = {};
+	unsigned long site = state->pc;
+	struct tracee_walk t;
+	unsigned int depth;
+	bool sound = true;
+
+	begin(&t, space, state);
+	for (depth = 0; call && depth < MAX_DEPTH; depth++) {
+		struct mismatch m = {};
+		bool right;
+
+		if (!space_site(space, site, &m.site))
+			break;
+		right = step(&t.w, call, &m);
+		space_site(space, call->back.pc, &m.caller);
+
+		/* Above a guess or a wrong register, no rule can be blamed. */
+		if (!right && spoiler && m.kind == MISMATCH_CALLER) {
+			spoilt.kind = MISMATCH_NEEDED_REGISTER;
+			shadow_doubt(spoiler, &spoilt);
+		}
+		if (sound && m.kind == NR_MISMATCH_KINDS) {
+			sound = compare_regs(&t.w, call, &m);
+			if (m.kind == MISMATCH_REGISTER) {
+				spoiler = call;
+				spoilt = m;
+				shadow_doubt(call, &m);
+			}
+		} else if (sound) {
+			shadow_doubt(call, &m);
+			sound = false;
+		}
+		if (!right)
+			break;
+		pcs[depth] = call->back.pc;
+		site = call->site;
+		call = shadow_parent(shadow, call);
+	}
+	return depth;
+}
+
+void compare_stacks(struct shadow *shadow, struct space *space,
+		    const struct state *state)
+{
+	unsigned long wanted[MAX_DEPTH], found[MAX_DEPTH];
+	unsigned int depth = walk_by_steps(shadow, space, state, wanted), count;
+	struct mismatch m = { MISMATCH_WALK };
+	struct tracee_walk t;
+
+	begin(&t, space, state);
+	count = dwu_walk_run(&t.w, found, depth, follow, find_rule);
+	for (unsigned int i = 0; i < depth; i++) {
+		if (i < count && found[i] == wanted[i])
+			continue;
+		m.found = i < count ? found[i] : 0;
+		m.wanted = wanted[i];
+		m.end = i < count ? DWU_GOING : t.w.end;
+		space_site(space, state->pc, &m.site);
+		mismatch_add(&m);
+		break;
+	}
+}

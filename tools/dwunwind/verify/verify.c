@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0
+/* dwunwind verify: finds CFI that is well formed but wrong. */
+#include <sys/wait.h>
+
+#include "command.h"
+#include "debugfile.h"
+#include "trace.h"
+
+static int run_verify(int argc, char **argv)
+{
+	struct totals totals = {};
+	bool strict = false;
+	int key, status;
+
+	while ((key = command_option(argc, argv)) != -1) {
+		if (key == 'd')
+			debug_dir = optarg;
+		strict |= key == 's';
+	}
+	if (optind == argc)
+		usage_error("give a command to run, after --");
+	if (!trace_command)
+		die("verify runs only on x86-64");
+
+	status = trace_command(argv + optind, &totals);
+	if (WIFSIGNALED(status))
+		complain("%s was ended by signal %d (%s)", argv[optind],
+			 WTERMSIG(status), strsignal(WTERMSIG(status)));
+	else if (WEXITSTATUS(status))
+		complain("%s exited with status %d", argv[optind],
+			 WEXITSTATUS(status));
+
+	printf("%zu error%s, %zu warning%s in %llu instructions, of which %llu had no caller to check\n",
+	       totals.errors, totals.errors == 1 ? "" : "s", totals.warnings,
+	       totals.warnings == 1 ? "" : "s", totals.instructions,
+	       totals.unchecked);
+	return totals.errors || (strict && totals.warnings) ? EXIT_FINDINGS : 0;
+}
+
+static const struct command_option options[] = {
+	{ "strict", 's', NULL, "fail on warnings too" },
+	{ "debug-dir", 'd', "DIR",
+	  "look for debug files here, not in " DEFAULT_DEBUG_DIR },
+	{}
+};
+
+static const struct command verify_command = {
+	.name = "verify",
+	.operands = "-- COMMAND [ARGUMENT...]",
+	.summary = "single-step a program, and find CFI that is wrong",
+	.description =
+		"Runs COMMAND, with its threads and children, one instruction at a time, and\n"
+		"keeps its true call stack. Reports, once, each instruction at which the\n"
+		"module's unwinder would answer otherwise. This is slow, so give the program\n"
+		"little to do; Ctrl-C ends it and reports. Exits with 1 if CFI is wrong.\n",
+	.options = options,
+	.example = "dwunwind verify -- ./selftest --quick\n",
+	.run = run_verify,
+};
+REGISTER_COMMAND(verify_command);
