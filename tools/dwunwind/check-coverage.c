@@ -77,11 +77,12 @@ static void survey_piece(const struct survey *s, u64 start, u64 end,
 			 const struct symbol *symbol)
 {
 	struct finding f = { FINDING_NO_CFI, start, end - start };
+	bool named = symbol && (symbol->size || symbol->addr == start);
 
 	if (symbol && is_preamble(symbol))
 		return;
 	if (s->code->bytes ? is_padding(s, start, end) :
-			     !symbol && f.size < MAX_BLIND_PADDING)
+			     !named && f.size < MAX_BLIND_PADDING)
 		return;
 	s->report->uncovered_bytes += f.size;
 	/* There are thousands of these, each a single jump. */

@@ -3,6 +3,7 @@
 
 #include <sys/utsname.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "dwarf/cursor.h"
 
@@ -12,6 +13,35 @@ const char *running_release(void)
 
 	uname(&name);
 	return name.release;
+}
+
+/* zlib passes a file that is not compressed through. Frees @path. */
+static char *read_config(char *path)
+{
+	gzFile in = gzopen(path, "r");
+	char *text = NULL;
+	size_t size = 0;
+	int c;
+
+	free(path);
+	if (!in)
+		return NULL;
+	while ((c = gzgetc(in)) >= 0)
+		*array_add(text, size) = c;
+	*array_add(text, size) = '\0';
+	gzclose(in);
+	return text;
+}
+
+char *running_config(void)
+{
+	const char *release = running_release();
+
+	return read_config(xstrdup("/proc/config.gz"))			  ?:
+		       read_config(xasprintf("/boot/config-%s", release)) ?:
+		       read_config(xasprintf("/lib/modules/%s/config", release)) ?:
+		       read_config(xasprintf("/lib/modules/%s/build/.config",
+					     release));
 }
 
 static const u8 *take_padded(struct dwu_cursor *c, u64 size)

@@ -7,6 +7,9 @@
 
 const char *running_release(void);
 
+/* The text of its .config, for the caller to free; NULL if none is found. */
+char *running_config(void);
+
 /* For @module, or the kernel if that is NULL. On failure, @id is empty. */
 bool running_build_id(const char *module, struct build_id *id);
 
