@@ -8,6 +8,7 @@
 #define DWU_MAX_CIE_BYTES 512
 #define DWU_MAX_EXPR_BYTES 1024
 #define DWU_MAX_STATE_DEPTH 32
+#define DWU_MAX_ROW_OPS 512
 
 /* One table */
 #define DWU_MAX_CODE_BYTES (1U << 31)

@@ -39,7 +39,7 @@ static const struct {
 	FAULT(RULES, "too-many-rules",
 	      "over the limit of 262144 distinct rules or 1 MiB of expressions"),
 	FAULT(WORK, "too-complex",
-	      "over the limit of 32 compile steps for each byte of CFI"),
+	      "over the limit of 32 steps a byte of CFI, or 512 instructions a row"),
 	FAULT(MEMORY, "no-memory", "out of memory"),
 	FAULT(BUDGET, "over-budget", "no room within user_budget_kb"),
 	FAULT(CANCELLED, "cancelled", "interrupted"),

@@ -39,6 +39,7 @@ enum {
 };
 
 #define NO_COLUMN DWU_NR_COLUMNS
+#define WORK_PER_RARE_OP 8
 
 static void fail(struct dwu_rows *rows, enum dwu_fault fault)
 {
@@ -251,6 +252,11 @@ static noinline void run_rare_op(struct dwu_rows *rows, struct dwu_cursor *c,
 	struct dwu_cfa *cfa = &rows->row.cfa;
 	u64 location = 0;
 
+	/* Some of these copy a row, and the caller can rest only between rows. */
+	rows->work += WORK_PER_RARE_OP;
+	if (++rows->nr_rare_ops > DWU_MAX_ROW_OPS)
+		fail(rows, DWU_FAULT_WORK);
+
 	switch (op) {
 	case CFA_SET_LOC:
 		fail(rows, dwu_read_pointer(rows->section, c, cie->encoding,
@@ -341,6 +347,7 @@ void dwu_rows_init(struct dwu_rows *rows, const struct dwu_section *section)
 {
 	rows->section = section;
 	rows->initial_cie = section->size;
+	rows->work = 0;
 }
 
 static void run_cie(struct dwu_rows *rows, const struct dwu_cie *cie)
@@ -352,6 +359,8 @@ static void run_cie(struct dwu_rows *rows, const struct dwu_cie *cie)
 	rows->row.specified = 0;
 	rows->initial.specified = 0;
 
+	rows->work += dwu_left(&program);
+	rows->nr_rare_ops = 0;
 	rows->in_cie = true;
 	run(rows, &program);
 	rows->in_cie = false;
@@ -392,6 +401,7 @@ bool dwu_rows_next(struct dwu_rows *rows)
 	u64 fde_end = rows->fde.start + rows->fde.size;
 	struct dwu_cursor *program = &rows->fde.program;
 
+	rows->nr_rare_ops = 0;
 	if (rows->end == fde_end) {
 		/* The rest applies to no code, but it may still be broken. */
 		while (dwu_left(program) && !rows->fault)

@@ -64,6 +64,7 @@ enum dwu_oddity {
  * @columns_changed: @row's columns may differ from the last row's
  * @oddities: the &enum dwu_oddity met so far in this FDE
  * @fault: why dwu_rows_next() stopped early
+ * @work: steps taken, where they are not bounded by the size of the input
  */
 struct dwu_rows {
 	struct dwu_row row;
@@ -72,6 +73,7 @@ struct dwu_rows {
 	bool columns_changed;
 	unsigned int oddities;
 	enum dwu_fault fault;
+	u64 work;
 
 	/* private: */
 	const struct dwu_section *section;
@@ -79,6 +81,7 @@ struct dwu_rows {
 	u64 location;
 	bool in_cie;
 	unsigned int depth;
+	unsigned int nr_rare_ops;
 	size_t initial_cie;
 	struct dwu_row initial;
 	struct dwu_row stack[DWU_MAX_STATE_DEPTH];

@@ -9,7 +9,7 @@
 
 #define WORK_PER_BYTE 32
 #define WORK_FOR_FREE (1 << 20)
-#define STEPS_PER_PAUSE 4096
+#define STEPS_PER_PAUSE 1024
 
 struct compiler {
 	const struct dwu_job *job;
@@ -45,7 +45,7 @@ static __always_inline enum dwu_fault take_step(struct compiler *c)
 
 	if (likely(++c->steps % STEPS_PER_PAUSE))
 		return DWU_OK;
-	if (c->dict.work >
+	if (c->dict.work + c->rows.work >
 	    (u64)job->section.size * WORK_PER_BYTE + WORK_FOR_FREE)
 		return DWU_FAULT_WORK;
 	if (job->keep_going && !job->keep_going(job->ctx))
@@ -126,6 +126,7 @@ static enum dwu_fault emit_row(struct compiler *c, u64 bias, u64 limit)
 	const struct dwu_job *job = c->job;
 	u64 start = c->rows.start, end;
 	enum dwu_fault fault = DWU_OK;
+	bool trusted;
 
 	if (!job->vet)
 		return emit(c, start + bias, rule);
@@ -133,10 +134,10 @@ static enum dwu_fault emit_row(struct compiler *c, u64 bias, u64 limit)
 	for (limit = min(limit, c->rows.end); start < limit && !fault;
 	     start = end) {
 		end = limit;
-		if (job->vet(job->ctx, &c->rows.row, start, &end))
-			fault = emit(c, start + bias, rule);
-		else
-			fault = emit(c, start + bias, DWU_DICT_GAP);
+		trusted = job->vet(job->ctx, &c->rows.row, start, &end);
+		fault = take_step(c) ?:
+				       emit(c, start + bias,
+					    trusted ? rule : DWU_DICT_GAP);
 	}
 	return fault;
 }
