@@ -26,6 +26,7 @@ struct loader {
 	/* Where .eh_frame is, once found. */
 	u64 addr;
 	u64 size;
+	bool size_is_bound;
 };
 
 static bool read_file(const struct loader *l, u64 offset, void *buffer,
@@ -208,20 +209,36 @@ static enum dwu_fault find_by_hdr(struct loader *l, const Elf64_Phdr *segment)
 	if (!l->size)
 		return DWU_FAULT_HEADER;
 	if (!has_table ||
-	    dwu_read_pointer(&hdr, &c, count_encoding, 8, 0, &count))
+	    dwu_read_pointer(&hdr, &c, count_encoding, 8, 0, &count)) {
+		l->size_is_bound = true;
 		return DWU_OK;
+	}
 	return measure_by_table(l, hdr.addr, hdr.addr + (c.pos - prefix),
 				count);
 }
 
 static enum dwu_fault find_eh_frame(struct loader *l)
 {
+	l->size_is_bound = false;
 	if (find_by_section(l))
 		return DWU_OK;
 	for (unsigned int i = 0; i < l->header.e_phnum; i++)
 		if (l->segments[i].p_type == PT_GNU_EH_FRAME)
 			return find_by_hdr(l, &l->segments[i]);
 	return DWU_FAULT_NO_CFI;
+}
+
+/* What follows the terminator is some other section. */
+static size_t measure_by_terminator(const u8 *data, size_t size)
+{
+	struct dwu_cursor c = dwu_cursor(data, size, HOST_IS_BIG_ENDIAN);
+	u64 length;
+
+	do {
+		length = dwu_unsigned(&c, 4);
+		dwu_skip(&c, length == U32_MAX ? dwu_unsigned(&c, 8) : length);
+	} while (length);
+	return c.pos - data;
 }
 
 static enum dwu_fault compile(const struct loader *l, struct dwu_table **table)
@@ -245,13 +262,18 @@ static enum dwu_fault compile(const struct loader *l, struct dwu_table **table)
 		return DWU_FAULT_SECTION_SIZE;
 	if (l->size > l->elf->size)
 		return DWU_FAULT_READ;
+	if (l->elf->max_cfi_size && l->size > l->elf->max_cfi_size)
+		return DWU_FAULT_MEMORY;
 	data = dwu_alloc(l->size);
 	if (!data)
 		return DWU_FAULT_MEMORY;
 
 	job.section.data = data;
-	if (read_memory(l, l->addr, data, l->size))
+	if (read_memory(l, l->addr, data, l->size)) {
+		if (l->size_is_bound)
+			job.section.size = measure_by_terminator(data, l->size);
 		fault = dwu_compile(&job, table);
+	}
 	dwu_free(data);
 	return fault;
 }
