@@ -14,6 +14,7 @@
 #define MAX_FUNCTION_SIZE 4096
 #define MAX_STUB_SIZE 128
 #define MAX_GUESSED_WORDS 24
+#define MAX_PROLOGUE_INSNS 20
 #define MAX_FRAME_SIZE (1 << 20)
 
 /* Instructions, as the little-endian numbers that their bytes make. */
@@ -252,7 +253,7 @@ static long measure_prologue(struct dwu_walk *w, unsigned long addr,
 	long depth = 0;
 
 	*rbp_depth = 0;
-	while (addr < w->at.pc && depth < MAX_GUESSED_WORDS * WORD) {
+	for (int i = 0; i < MAX_PROLOGUE_INSNS && addr < w->at.pc; i++) {
 		unsigned long code = code_at(w, addr);
 
 		if (starts_with(code, ENDBR64, 4)) {
