@@ -7,7 +7,7 @@ import stat
 from pathlib import Path, PurePosixPath
 
 from . import programs
-from .cache import CACHE, ROOT, SOURCE, run
+from .cache import CACHE, ROOT, run
 from .kernel import Kernel
 
 _BOOT_MODULES = ["virtio_pci", "virtio_console", "virtiofs", "overlay",
@@ -81,9 +81,9 @@ def write(kernel: Kernel, path: Path) -> None:
         archive.add(f"/drivers/{index}", module)
 
     top = "/extra" if kernel.machine.root else ""
-    if (SOURCE / "Kbuild").exists() and kernel.module:  # EARLY
+    if kernel.module:
         archive.add(top + module_path(kernel), kernel.module.read_bytes())
-    if kernel.arch == platform.machine() and (SOURCE / "tools/dwunwind/Makefile").exists():  # EARLY
+    if kernel.arch == platform.machine():
         archive.add(f"{top}/usr/local/bin/dwunwind",
                     programs.tool().read_bytes())
     if kernel.machine.root:

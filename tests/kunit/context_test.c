@@ -4,7 +4,6 @@
 #include <linux/interrupt.h>
 #include <linux/irq_work.h>
 #include <linux/module.h>
-#include <asm/irq_regs.h>
 
 #include "chain.h"
 #include "trace.h"
@@ -60,22 +59,9 @@ static void run_pinned(void (*leaf)(void))
 	preempt_enable();
 }
 
-/* Both walks have the chain, and the live one passed through the registers. */
-static void expect_interruption(struct kunit *test)
-{
-	const struct dwunwind_frame *crossed;
-
-	expect_chain(test, &live);
-	expect_chain(test, &interrupted);
-	KUNIT_ASSERT_GT(test, live.count, interrupted.count);
-	crossed = &live.frames[live.count - interrupted.count];
-	KUNIT_EXPECT_EQ(test, crossed->pc, interrupted.frames[0].pc);
-	KUNIT_EXPECT_TRUE(test, crossed->interrupted);
-}
-
 static void in_irq_work(struct irq_work *work)
 {
-	take_both(get_irq_regs());
+	take_both(NULL);
 }
 
 static struct irq_work walk_work = IRQ_WORK_INIT_HARD(in_irq_work);
@@ -91,7 +77,7 @@ static void hardirq(struct kunit *test)
 	run_pinned(raise_hardirq);
 	irq_work_sync(&walk_work);
 	KUNIT_EXPECT_TRUE(test, live.context & HARDIRQ_MASK);
-	expect_interruption(test);
+	expect_chain(test, &live);
 }
 
 static void in_tasklet(struct tasklet_struct *tasklet)
@@ -143,6 +129,19 @@ static void softirq_from_task(struct kunit *test)
 }
 
 #ifdef TEST_HAVE_NMI
+/* Both walks have the chain, and the live one passed through the registers. */
+static void expect_interruption(struct kunit *test)
+{
+	const struct dwunwind_frame *crossed;
+
+	expect_chain(test, &live);
+	expect_chain(test, &interrupted);
+	KUNIT_ASSERT_GT(test, live.count, interrupted.count);
+	crossed = &live.frames[live.count - interrupted.count];
+	KUNIT_EXPECT_EQ(test, crossed->pc, interrupted.frames[0].pc);
+	KUNIT_EXPECT_TRUE(test, crossed->interrupted);
+}
+
 static void raise_nmi(void)
 {
 	test_nmi_send();

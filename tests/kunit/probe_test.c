@@ -163,6 +163,7 @@ static void bpf_jit(struct kunit *test)
 
 	program = bpf_prog_alloc(bpf_prog_size(ARRAY_SIZE(code)), 0);
 	KUNIT_ASSERT_NOT_NULL(test, program);
+	program->type = BPF_PROG_TYPE_KPROBE;
 	program->len = ARRAY_SIZE(code);
 	program->aux->stack_depth = 32;
 	memcpy(program->insnsi, code, sizeof(code));
@@ -170,9 +171,8 @@ static void bpf_jit(struct kunit *test)
 	if (!err && program->jited) {
 		bpf_prog_kallsyms_add(program);
 		run_chain_to(call_program);
-		bpf_prog_kallsyms_del(program);
-		synchronize_rcu();
 	}
+	/* Takes the symbol away, too. */
 	bpf_prog_free(program);
 	expect_chain_and_call(test);
 }

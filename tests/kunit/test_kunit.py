@@ -8,6 +8,7 @@ import pytest
 import harness
 
 RESULTS = "/sys/kernel/debug/kunit"
+CMDLINE = "kunit.enable=1 kunit.autorun=1 dwunwind.backtrace=1"
 VISITOR = "dwunwind_kunit_visitor"
 SUITES = ["api", "context", "probe", "sample", "trouble"]
 # The only skips there may be: each case, and what in a config excuses it.
@@ -31,8 +32,7 @@ def guest(kernel):
     # Counting instructions lets an interrupt arrive at any of them.  It
     # allows one CPU only, so the kernels with modules go without.
     with harness.boot(kernel, icount=built_in, mem=min(kernel.machine.mem, 512),
-                      load=False, append="dwunwind.backtrace=1",
-                      allow_warnings=True) as booted:
+                      load=False, append=CMDLINE, allow_warnings=True) as booted:
         if not built_in:
             booted.load("backtrace=1")
             insert(booted, "dwunwind_kunit", allow_warnings=True)
@@ -101,6 +101,8 @@ def test_under_function_graph_tracing(guest):
     guest.write(f"{tracing}/set_ftrace_filter", b"chain_level_*")
     guest.write(f"{tracing}/buffer_size_kb", b"8")
     guest.write(f"{tracing}/current_tracer", b"function_graph")
+    # The oops switched it off.
+    guest.write(f"{tracing}/tracing_on", b"1")
     suites = ["api", "context", "probe"]
     for suite in suites:
         guest.write(f"{RESULTS}/dwunwind_{suite}/run", b"1")
