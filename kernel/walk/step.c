@@ -17,8 +17,9 @@ static void catch_up(struct dwu_walk *w)
 	u32 behind = w->nr_dwarf - w->anchor_nr_dwarf;
 	struct dwu_frame frame = w->anchor, caller;
 
-	if (frame.source == DWU_FROM_START)
+	if (frame.source == DWU_FROM_START && !w->has_first_regs)
 		w->ops->first_regs(w, w->regs);
+	w->has_first_regs = true;
 	if (!behind)
 		return;
 

@@ -103,6 +103,7 @@ struct dwu_walk_ops {
  * @nr_expr_steps: operations of expressions
  * @anchor_nr_dwarf: @nr_dwarf at @anchor
  * @stalled: the step to @anchor left SP as it was
+ * @has_first_regs: @ops->first_regs() has been called
  * @anchor: the frame that @regs belongs to
  * @regs: see above; for the first frame, not loaded until needed
  * @spare: room for the caller's registers
@@ -128,6 +129,7 @@ struct dwu_walk {
 		u32 nr_expr_steps;
 		u32 anchor_nr_dwarf;
 		bool stalled;
+		bool has_first_regs;
 	);
 	struct dwu_frame anchor;
 	struct dwu_regs *regs;

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef DWU_X86_ARCH_INLINE_H
+#define DWU_X86_ARCH_INLINE_H
+
+#include "stack/walker.h"
+#include "table/compile.h"
+
+void dwu_x86_find_other_stack(struct dwu_walker *walker, unsigned long sp);
+void dwu_x86_undivert_first(struct dwu_walker *walker);
+
+static inline void dwu_arch_frame_from_regs(struct dwu_frame *frame,
+					    const struct pt_regs *regs)
+{
+	frame->pc = regs->ip;
+	frame->sp = regs->sp;
+	frame->fp = regs->bp;
+	frame->exact = true;
+}
+
+static inline void dwu_arch_frame_from_saved(struct dwu_frame *frame,
+					     const struct dwu_saved *saved)
+{
+	frame->pc = READ_ONCE_NOCHECK(saved->frame.ret_addr);
+	frame->sp = (unsigned long)(saved + 1);
+	frame->fp = READ_ONCE_NOCHECK(saved->frame.bp);
+	frame->exact = false;
+}
+
+static inline const struct dwu_saved *
+dwu_arch_task_saved(struct task_struct *task)
+{
+	return (const struct dwu_saved *)READ_ONCE(task->thread.sp);
+}
+
+static __always_inline void dwu_x86_find_stack(struct dwu_walker *walker,
+					       unsigned long sp)
+{
+	walker->arch.on_task_stack = dwu_walker_try_task_stack(walker, sp);
+	if (!walker->arch.on_task_stack)
+		dwu_x86_find_other_stack(walker, sp);
+}
+
+static __always_inline void dwu_arch_begin(struct dwu_walker *walker)
+{
+	walker->arch.orc_started = false;
+	dwu_x86_find_stack(walker, walker->walk.at.sp);
+	if (unlikely(dwu_task_is_diverted(walker->task)))
+		dwu_x86_undivert_first(walker);
+}
+
+static __always_inline unsigned long dwu_arch_strip(unsigned long ra)
+{
+	return ra;
+}
+
+static inline bool dwu_arch_regs_are_real(const struct pt_regs *regs)
+{
+	return regs->flags & X86_EFLAGS_FIXED;
+}
+
+static inline bool dwu_arch_is_fetched_frame(const struct dwu_walk *w,
+					     const struct pt_regs *regs)
+{
+	return w->at.sp > regs->sp && regs->sp >= w->stack_first;
+}
+
+#endif /* DWU_X86_ARCH_INLINE_H */

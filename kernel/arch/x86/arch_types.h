@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef DWU_X86_ARCH_TYPES_H
+#define DWU_X86_ARCH_TYPES_H
+
+#ifndef CONFIG_X86_64
+#error "dwunwind does not support 32-bit x86"
+#endif
+#ifndef CONFIG_UNWINDER_ORC
+#error "dwunwind needs CONFIG_UNWINDER_ORC to cross assembly and exceptions"
+#endif
+
+#include <asm/switch_to.h>
+#include <asm/unwind.h>
+
+#define DWU_ABI dwu_abi_x86
+
+struct dwu_saved {
+	struct inactive_task_frame frame;
+};
+
+/**
+ * struct dwu_arch_state - the ORC unwinder's side of a walk
+ * @orc: lasts the whole walk, for its cursors into tracers' shadow stacks
+ * @orc_started: @orc is set up
+ * @on_task_stack: else the current frame is on @other
+ * @other: an IRQ or exception stack of this CPU's; kept between walks
+ */
+struct dwu_arch_state {
+	struct unwind_state orc;
+	bool orc_started;
+	bool on_task_stack;
+	struct stack_info other;
+};
+
+#endif /* DWU_X86_ARCH_TYPES_H */

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef DWU_X86_ARCH_USER_H
+#define DWU_X86_ARCH_USER_H
+
+#include <linux/mm.h>
+#include <asm/vdso.h>
+
+#include "compat.h"
+
+#define dwu_arch_user_pseudo_reg NULL
+
+static inline bool dwu_arch_user_is_native(struct pt_regs *regs)
+{
+	return user_64bit_mode(regs);
+}
+
+/* nmi_uaccess_okay(), which is not exported: is this mid context switch? */
+static inline bool dwu_arch_can_read_user(void)
+{
+	return __va(read_cr3_pa()) == current->mm->pgd;
+}
+
+static __always_inline unsigned long dwu_arch_user_strip(unsigned long ra)
+{
+	return ra;
+}
+
+static inline struct dwu_extent dwu_arch_vdso(struct vm_area_struct *vma)
+{
+	const struct vdso_image *image = vma->vm_mm->context.vdso_image;
+
+	if (!image)
+		return (struct dwu_extent){};
+	return (struct dwu_extent){ image->data, image->size };
+}
+
+#endif /* DWU_X86_ARCH_USER_H */
