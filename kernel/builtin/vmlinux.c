@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Always built in, since a module cannot name the linker's symbols. */
 #include <linux/export.h>
-#include <linux/init.h>
+#include <linux/mm.h>
 #include <asm/sections.h>
 
 #include "builtin/vmlinux.h"

@@ -7,6 +7,15 @@ static int install(struct dwu_hook *hook)
 	char name[48];
 	int err;
 
+	/*
+	 * Start afresh, as ftrace_free_filter() leaves stale pointers behind.
+	 * PERMANENT keeps kernel.ftrace_enabled=0 from turning it off unseen.
+	 */
+	hook->ops = (struct ftrace_ops){
+		.func = hook->callback,
+		.flags = FTRACE_OPS_FL_PERMANENT |
+			 (hook->redirects ? FTRACE_OPS_FL_IPMODIFY : 0),
+	};
 	strscpy(name, hook->function, sizeof(name));
 	err = ftrace_set_filter(&hook->ops, name, strlen(name), true);
 	if (!err)

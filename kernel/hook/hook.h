@@ -5,30 +5,16 @@
 
 #include "compat.h"
 
-/*
- * Sends the call to another function with the same arguments. PERMANENT keeps
- * kernel.ftrace_enabled=0 from turning any hook off unseen.
- */
-#define DWU_REDIRECT(function, callback)                                     \
-	{                                                                    \
-		function,                                                    \
-		{                                                            \
-			.func = callback, .flags = FTRACE_OPS_FL_PERMANENT | \
-						   FTRACE_OPS_FL_IPMODIFY    \
-		}                                                            \
-	}
-#define DWU_WATCH(function, callback)                                      \
-	{                                                                  \
-		function,                                                  \
-		{                                                          \
-			.func = callback, .flags = FTRACE_OPS_FL_PERMANENT \
-		}                                                          \
-	}
-
+/* If @redirects, @callback may send the call to another function. */
 struct dwu_hook {
 	const char *function;
+	ftrace_func_t callback;
+	bool redirects;
 	struct ftrace_ops ops;
 };
+
+#define DWU_WATCH(function, callback) { function, callback, false }
+#define DWU_REDIRECT(function, callback) { function, callback, true }
 
 int dwu_hooks_install(struct dwu_hook *hooks, unsigned int count);
 void dwu_hooks_remove(struct dwu_hook *hooks, unsigned int count);
