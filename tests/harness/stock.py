@@ -107,7 +107,8 @@ class StockKernel(Kernel):
         def build(out: Path) -> None:
             say(f"building dwunwind.ko for {self.name}")
             sync(self.sources, work)
-            if warnings := self.make_modules(work):
+            # Full debug information would take a third of the time.
+            if warnings := self.make_modules(work, "KCFLAGS=-g1"):
                 say(warnings)
             shutil.copy(work / "dwunwind.ko", out)
             shutil.copy(work / "Module.symvers", out)
