@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The module's walk of a user stack, with plain loads for its reads. */
+#include "bench.h"
+#include "walk/guess.h"
+#include "walk/run.h"
+
+static const struct sample *sample;
+/* From an address in the stack to its copy. */
+static unsigned long displacement;
+
+static __always_inline const struct dwu_rule *find(struct dwu_walk *w,
+						   struct dwu_frame *frame)
+{
+	unsigned long site = dwu_frame_site(frame);
+	const struct file *file = file_at(site);
+
+	if (!file || site < file->text_start || site >= file->text_end)
+		return NULL;
+	if (!file->table)
+		return &dwu_rule_no_table;
+	return dwu_user_rule(w, frame, file->table, frame->pc - file->bias);
+}
+
+static bool read_any(struct dwu_walk *w, unsigned long addr, unsigned int size,
+		     unsigned long *value)
+{
+	return read_memory(sample, addr, size, value);
+}
+
+static __always_inline bool peek(struct dwu_walk *w, unsigned long addr,
+				 unsigned long *value)
+{
+	memcpy(value, (void *)(addr + displacement), sizeof(*value));
+	return true;
+}
+
+static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
+{
+	regs->known = GENMASK_ULL(REG_PC - 1, 0);
+	memcpy(regs->r, sample->regs, sizeof(sample->regs));
+}
+
+static noinline enum dwu_pause
+follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller)
+{
+	return dwu_follow(w, out, caller, peek, dwu_strip_nothing);
+}
+
+static const struct dwu_walk_ops ops = {
+	.find = find,
+	.read = read_any,
+	.first_regs = first_regs,
+	.fallback = dwu_arch_user_guess,
+};
+
+static struct dwu_cache cache __attribute__((aligned(64)));
+static struct dwu_regs regs[2];
+static struct dwu_walk walk = {
+	.salt = 0x3c6ef372fe94f82b,
+	.cache = &cache,
+	.may_fill = true,
+	.regs = &regs[0],
+	.spare = &regs[1],
+	.ops = &ops,
+	.abi = &dwu_abi_x86,
+};
+
+unsigned int ours_walk(const struct sample *from, unsigned long *pcs)
+{
+	unsigned long sp = from->regs[REG_SP];
+
+	sample = from;
+	displacement = (unsigned long)from->stack - sp;
+	walk.at = (struct dwu_frame){ from->regs[REG_PC], sp,
+				      from->regs[REG_FP], .exact = true };
+	walk.stack_first = sp;
+	walk.stack_last = sp + from->size - sizeof(long);
+	dwu_walk_begin(&walk, find);
+	return dwu_walk_run(&walk, pcs, MAX_DEPTH, follow, find);
+}
+
+void ours_forget(void)
+{
+	memset(&cache, 0, sizeof(cache));
+}
+
+const struct dwu_walk *ours_last_walk(void)
+{
+	return &walk;
+}
