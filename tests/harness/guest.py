@@ -18,7 +18,7 @@ from .kernel import Kernel
 DEFAULT_TIMEOUT = 300.0
 _GRACE_SECONDS = 20
 _HEADER = struct.Struct("!cI")
-_WARNING = re.compile(
+WARNING = re.compile(
     r"^(-+\[ cut here|WARNING:|BUG:|UBSAN:|Oops|kernel BUG|Kernel panic"
     r"|general protection|Internal error|Unable to handle|INFO: task "
     r"|INFO: trying to register|watchdog: BUG|rcu: INFO:)", re.MULTILINE)
@@ -206,7 +206,7 @@ class Guest:
         result = Result(parts[b"x"][0], _text(parts[b"1"]), _text(parts[b"2"]),
                         _messages(_text(parts[b"k"])))
         self.log += result.log
-        if not allow_warnings and (warning := _WARNING.search(result.log)):
+        if not allow_warnings and (warning := WARNING.search(result.log)):
             raise KernelWarning(
                 f"{what}:\n{result.log[warning.start():][:12000]}")
         if killed:

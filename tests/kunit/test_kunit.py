@@ -6,6 +6,7 @@ import re
 import pytest
 
 import harness
+from harness.guest import WARNING
 
 RESULTS = "/sys/kernel/debug/kunit"
 CMDLINE = "kunit.enable=1 kunit.autorun=1 dwunwind.backtrace=1"
@@ -31,8 +32,9 @@ def guest(kernel):
     built_in = kernel.module is None
     # Counting instructions lets an interrupt arrive at any of them.  It
     # allows one CPU only, so the kernels with modules go without.
-    with harness.boot(kernel, icount=built_in, mem=min(kernel.machine.mem, 512),
-                      load=False, append=CMDLINE, allow_warnings=True) as booted:
+    with harness.boot(kernel, icount=built_in, load=False, append=CMDLINE,
+                      mem=min(kernel.machine.mem, 512),
+                      allow_warnings=True) as booted:
         if not built_in:
             booted.load("backtrace=1")
             insert(booted, "dwunwind_kunit", allow_warnings=True)
@@ -43,8 +45,10 @@ def expect_passed(guest, suite):
     report = guest.get(f"{RESULTS}/dwunwind_{suite}/results").decode()
     cases = re.findall(r"^ +(ok|not ok) \d+ (\w+)( # SKIP)?", report, re.M)
     planned = int(re.search(r"^ +1\.\.(\d+)", report, re.M)[1])
-    bad = [name for verdict, name, skip in cases if verdict != "ok" or
-           skip and not (name in EXCUSES and EXCUSES[name](guest.kernel.config))]
+    excused = [name for name, applies in EXCUSES.items()
+               if applies(guest.kernel.config)]
+    bad = [name for verdict, name, skip in cases
+           if verdict != "ok" or skip and name not in excused]
     if bad or len(cases) != planned:
         pytest.fail(f"{bad} did not pass:\n{report}", pytrace=False)
     return report
@@ -70,9 +74,10 @@ def test_interrupts_reached_most_instructions(guest):
 
 def test_only_the_intended_warnings(guest):
     """The boot and the insmod were allowed to warn, but only so."""
-    reports = re.findall(r"^(?:WARNING|BUG|UBSAN|INFO):.*", guest.log, re.M)
-    assert [report for report in reports if not re.search(
-        r"warn_leaf|trouble_test\.c|NULL pointer dereference", report)] == []
+    intended = re.compile(r"cut here|warn_leaf|trouble_test\.c"
+                          r"|NULL pointer dereference|Oops.*\[#1\]")
+    assert [line for line in guest.log.splitlines()
+            if WARNING.match(line) and not intended.search(line)] == []
 
 
 def test_module_comes_and_goes(guest):
