@@ -54,13 +54,17 @@ clean:
 	$(MAKE) -C tools/dwunwind clean
 	$(RM) -r build
 
+include packaging/install.mk
+
 help:
 	@echo 'all       the module (for the running kernel, or KDIR=) and the tool'
 	@echo 'module    dwunwind.ko alone'
 	@echo 'tools     tools/dwunwind/dwunwind alone'
 	@echo 'clean     remove what those built'
+	@echo 'install   the tool and its service (PREFIX=, DESTDIR=); also uninstall'
 	@echo
 	@echo 'These install the Debian packages that they need:'
+	@echo 'deb       build the Debian packages in build/'
 	@echo 'demo      profile a stock kernel in QEMU'
 	@echo 'test      host tests, KUnit and guest tests (ARCH=NAME or ARCH=all)'
 	@echo 'test-all  the same, with the long tests and every kernel'

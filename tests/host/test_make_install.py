@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0
+"""make install, without a guest; tests/install has the rest."""
+
+import re
+import shutil
+
+import pytest
+
+from harness import ROOT
+from harness.cache import run
+from harness.programs import tool
+
+
+@pytest.fixture
+def tree(tmp_path):
+    """Enough of the checkout, with the tool already built."""
+    top = tmp_path / "tree"
+    for part in "kernel", "packaging", "tools":
+        shutil.copytree(ROOT / part, top / part)
+    for part in "Makefile", "Kbuild", "dkms.conf":
+        shutil.copy(ROOT / part, top)
+    shutil.copy(tool(), top / "tools/dwunwind")
+    return top
+
+
+def files_in(directory):
+    return sorted(str(path.relative_to(directory))
+                  for path in directory.rglob("*") if path.is_file())
+
+
+def test_prefix_and_destdir(tree, tmp_path):
+    stage = tmp_path / "a stage"
+    make = ["make", "-C", tree, "--old-file=tools", "PREFIX=/opt/x",
+            f"DESTDIR={stage}"]
+    run(*make, "install")
+    assert files_in(stage) == [f"opt/x/{name}" for name in (
+        "bin/dwunwind", "include/dwunwind/dwunwind.h",
+        "lib/systemd/system/dwunwind.service",
+        "lib/udev/rules.d/60-dwunwind.rules",
+        "share/bash-completion/completions/dwunwind",
+        "share/man/man8/dwunwind.8")]
+    for name in files_in(stage)[2:4]:
+        assert re.search('[-="]/opt/x/bin/dwunwind load',
+                         (stage / name).read_text())
+    run(*make, "uninstall")
+    assert files_in(stage) == []
+
+
+def test_module_source_has_no_build_products(tree, tmp_path):
+    for name in "main.o", ".main.o.cmd", "main.mod.c":
+        (tree / "kernel" / name).touch()
+    run("make", "-C", tree, f"DESTDIR={tmp_path}/stage", "install-source")
+    [source] = (tmp_path / "stage/usr/src").iterdir()
+    assert [name for name in files_in(source) if "kernel/main" in name
+            or "/." in name] == ["kernel/main.c"]
+
+
+def test_one_version():
+    version = run(tool(), "--version").split()[1]
+    assert f'PACKAGE_VERSION="{version}"' in (ROOT / "dkms.conf").read_text()
+    assert (ROOT / "debian/changelog").read_text().startswith(
+        f"dwunwind ({version}) ")

@@ -1,0 +1,149 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The packages, and a clone, on a real Debian system over several boots."""
+
+import json
+import re
+
+import pytest
+
+import debianroot
+import harness
+from harness import ROOT
+from harness.cache import run
+from harness.programs import tool
+
+pytestmark = pytest.mark.slow
+
+# A module of both kernels that nothing loads at boot.
+LATER = "dummy"
+PROFILE = """
+systemctl is-active dwunwind
+head -c 1000000 /usr/bin/perf >data
+perf record -q -g -F 99 -- xz data
+perf script | dwunwind symbolize --folded >folded
+sed 's/^/stack /' folded
+echo status $(dwunwind status --json)
+"""
+NOTHING_LEFT = """
+test ! -e /sys/module/dwunwind
+rm -rf /var/lib/dwunwind
+find / -xdev -path /var/log -prune -o -name '*dwunwind*' -printf 'left %p\\n'
+grep -l dwunwind /lib/modules/*/modules.* | sed 's/^/left /'
+"""
+
+
+def lines(output, tag):
+    return re.findall(rf"^{tag} (.*)$", output, re.MULTILINE)
+
+
+def status(output):
+    return json.loads(lines(output, "status")[-1])
+
+
+def assert_whole_stacks(output):
+    stacks = [line.rsplit(" ", 1) for line in lines(output, "stack")]
+    counted = [(stack, int(count)) for stack, count in stacks
+               if stack.startswith("xz;") and
+               not re.search("execve|do_exit|;\\[ld-linux|;_dl_", stack)]
+    total = sum(count for _, count in counted)
+    whole = sum(count for stack, count in counted
+                if re.match(r"xz;\[xz\];__libc_start_main;", stack))
+    print(f"{whole} of {total} stacks are whole")
+    assert total >= 50 and whole >= 0.99 * total
+    frames = status(output)["frames"]["user"]
+    assert frames["dwarf"] > 4 * total > 10 * frames["fallback"]
+
+
+@pytest.fixture(scope="module")
+def packages(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("packages")
+    run("make", "-C", ROOT, "deb", f"DEBDIR={directory}")
+    return directory
+
+
+def test_lintian(packages):
+    run(ROOT / "scripts/setup", "install")
+    run("lintian", "--fail-on=error,warning", *packages.glob("*.changes"))
+
+
+@pytest.fixture
+def machine(tmp_path):
+    run(ROOT / "scripts/setup", "install")
+    yield debianroot.machine(tmp_path)
+    (tmp_path / "disk").unlink()
+
+
+def extracted_tables(release, directory):
+    stock = harness.find_kernel("6.1")
+    assert stock.release == release, (
+        f"Debian has moved on; delete {harness.CACHE}/stock/6.1 and debian")
+    directory.mkdir()
+    run(tool(), "extract", "-o", directory, stock.debug_vmlinux,
+        *stock.files.debug_modules.rglob(f"{LATER}.ko"))
+    return {f"tables/{path.name}": path.read_bytes()
+            for path in directory.iterdir()}
+
+
+def test_packages(packages, machine, tmp_path):
+    files = extracted_tables(machine.first, tmp_path / "tables")
+    files |= {path.name: path.read_bytes() for path in packages.glob("*.deb")
+              if "dbgsym" not in path.name}
+    output = machine.boot(machine.first, f"""
+        apt-get -y --no-install-recommends install ./*.deb
+        systemctl is-active dwunwind
+        journalctl -u dwunwind -o cat | sed 's/^/journal /'
+        mkdir /var/lib/dwunwind
+        cp -r tables /var/lib/dwunwind/{machine.first}
+        """, files)
+    assert any(f"linux-image-{machine.first}-dbg" in line
+               for line in lines(output, "journal"))
+
+    output = machine.boot(machine.first, PROFILE + f"""
+        modprobe {LATER}
+        udevadm settle
+        echo status $(dwunwind status --json)
+        cp -r /usr/share/doc/dwunwind-dkms/examples .
+        make -C examples
+        insmod examples/whereami.ko
+        dmesg -t | grep ^whereami:
+        rmmod whereami
+        dpkg --install /opt/*.deb
+        """)
+    assert_whole_stacks(output)
+    assert status(output)["frames"]["kernel"]["dwarf"] > 0
+    assert {"vmlinux", LATER} <= {
+        table["name"] for table in status(output)["tables"] if table["rows"]}
+    assert "the stack is complete" in lines(output, "whereami:")
+
+    output = machine.boot(machine.second, PROFILE + """
+        apt-get -y purge dwunwind dwunwind-dkms
+        """ + NOTHING_LEFT)
+    assert_whole_stacks(output)
+    assert lines(output, "left") == []
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
+def test_clone(machine, tmp_path):
+    run("git", "clone", "--bare", "--depth=1", ROOT.as_uri(), "origin.git",
+        cwd=tmp_path)
+    run("tar", "--owner=0", "-cf", "origin.tar", "origin.git", cwd=tmp_path)
+    # Unoptimised, as the compiler is emulated too.
+    machine.boot(machine.first, """
+        tar -xf origin.tar
+        git clone file://$PWD/origin.git /root/clone
+        cd /root/clone
+        make install CFLAGS=-O0
+        dkms install .
+        systemctl enable dwunwind
+        mv /root/clone /root/moved
+        """, {"origin.tar": (tmp_path / "origin.tar").read_bytes()})
+
+    output = machine.boot(machine.first, PROFILE + """
+        version=$(dwunwind --version | cut -d ' ' -f 2)
+        systemctl disable --now dwunwind
+        dkms remove --all dwunwind/$version
+        make -C /root/moved uninstall
+        rm -r /usr/src/dwunwind-$version /root/moved
+        """ + NOTHING_LEFT)
+    assert_whole_stacks(output)
+    assert lines(output, "left") == []
