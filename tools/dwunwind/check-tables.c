@@ -138,8 +138,13 @@ static bool stop(void *ctx)
 static void try_elf_reader(struct report *report)
 {
 	struct binary *b = report->binary;
-	struct dwu_elf elf = { b->file.abi, b->file.size, read_image, stop,
-			       &b->file };
+	struct dwu_elf elf = {
+		.abi = b->file.abi,
+		.size = b->file.size,
+		.read = read_image,
+		.keep_going = stop,
+		.ctx = &b->file,
+	};
 	struct dwu_table *table = NULL;
 	enum dwu_fault fault;
 

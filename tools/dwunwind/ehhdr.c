@@ -82,19 +82,26 @@ bool eh_hdr_next(struct eh_hdr *hdr, u64 *code, u64 *fde)
 	return true;
 }
 
-/* As the module does: to the end of the last FDE in the index, if any. */
+static u64 skip_record(struct dwu_cursor *c)
+{
+	u64 length = dwu_unsigned(c, 4);
+
+	dwu_skip(c, length == U32_MAX ? dwu_unsigned(c, 8) : length);
+	return length;
+}
+
+/* As the module does: to the last FDE in the index, or else the terminator. */
 u64 eh_hdr_measure(struct eh_hdr *hdr)
 {
 	struct dwu_cursor c = dwu_cursor(hdr->eh_frame_data, hdr->room,
 					 hdr->section.big_endian);
 	u64 code, fde, last = 0;
 
-	if (!hdr->indexed)
-		return hdr->room;
 	while (eh_hdr_next(hdr, &code, &fde))
 		if (fde - hdr->eh_frame < hdr->room)
 			last = max(last, fde - hdr->eh_frame);
 	dwu_skip(&c, last);
-	dwu_skip(&c, dwu_unsigned(&c, 4));
+	while (skip_record(&c) && !hdr->indexed)
+		continue;
 	return c.pos - hdr->eh_frame_data;
 }
