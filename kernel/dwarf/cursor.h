@@ -75,7 +75,7 @@ static __always_inline s64 dwu_signed(struct dwu_cursor *c, unsigned int size)
 	return sign_extend64(dwu_unsigned(c, size), size * 8 - 1);
 }
 
-static inline u64 dwu_leb(struct dwu_cursor *c, bool is_signed)
+static __always_inline u64 dwu_leb(struct dwu_cursor *c, bool is_signed)
 {
 	unsigned int shift = 0;
 	u64 value = 0;

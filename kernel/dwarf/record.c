@@ -92,8 +92,9 @@ enum dwu_fault dwu_read_pointer(const struct dwu_section *section,
 }
 
 /* Always sets @rec->end, to where the next record may be. */
-static enum dwu_fault read_record(const struct dwu_section *section,
-				  size_t offset, struct record *rec)
+static __always_inline enum dwu_fault
+read_record(const struct dwu_section *section, size_t offset,
+	    struct record *rec)
 {
 	struct dwu_cursor c = dwu_cursor(section->data + offset,
 					 section->size - offset,
@@ -237,6 +238,29 @@ static enum dwu_fault find_cie(struct dwu_reader *r, u64 offset,
 	return fault;
 }
 
+static enum dwu_fault read_range(const struct dwu_section *section,
+				 struct dwu_cursor *c,
+				 const struct dwu_cie *cie, struct dwu_fde *fde)
+{
+	enum dwu_fault fault;
+
+	/* Nearly every .eh_frame, which is worth a short cut. */
+	if (cie->encoding == (DWU_PE_PCREL | DWU_PE_SDATA4) &&
+	    cie->addr_size == 8 && dwu_left(c) >= 8) {
+		fde->start = section->addr + (c->pos - section->data);
+		fde->start += dwu_signed(c, 4);
+		fde->size = dwu_signed(c, 4);
+		return DWU_OK;
+	}
+
+	fault = dwu_read_pointer(section, c, cie->encoding, cie->addr_size, 0,
+				 &fde->start);
+	if (!fault)
+		read_format(c, cie->encoding & DWU_PE_FORMAT, cie->addr_size,
+			    &fde->size);
+	return fault;
+}
+
 static enum dwu_fault read_fde(struct dwu_reader *r, struct record *rec,
 			       struct dwu_fde *fde)
 {
@@ -247,13 +271,10 @@ static enum dwu_fault read_fde(struct dwu_reader *r, struct record *rec,
 	fault = find_cie(r, rec->cie_offset, &cie);
 	if (fault)
 		return fault;
-	fault = dwu_read_pointer(r->section, c, cie->encoding, cie->addr_size,
-				 0, &fde->start);
+	fault = read_range(r->section, c, cie, fde);
 	if (fault)
 		return fault;
 
-	read_format(c, cie->encoding & DWU_PE_FORMAT, cie->addr_size,
-		    &fde->size);
 	if (cie->has_aug_data)
 		dwu_skip(c, dwu_uleb(c));
 	if (c->failed)

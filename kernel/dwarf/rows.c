@@ -134,7 +134,7 @@ static void set_location(struct dwu_rows *rows, u64 location)
 	rows->location = location;
 }
 
-static void advance(struct dwu_rows *rows, u64 delta)
+static __always_inline void advance(struct dwu_rows *rows, u64 delta)
 {
 	u64 align = rows->fde.cie->code_align;
 
@@ -316,29 +316,40 @@ static noinline void run_rare_op(struct dwu_rows *rows, struct dwu_cursor *c,
 }
 
 /* Runs until the location moves, the program ends, or there is a fault. */
-static void run(struct dwu_rows *rows, struct dwu_cursor *c)
+static __always_inline void run(struct dwu_rows *rows,
+				struct dwu_cursor *program)
 {
+	/* A copy whose address goes nowhere can stay in registers. */
+	struct dwu_cursor c = { .pos = program->pos, .end = program->end };
 	u64 from = rows->location;
 
-	while (dwu_left(c) && rows->location == from && !rows->fault) {
-		u8 op = *c->pos++;
+	while (dwu_left(&c) && !rows->fault) {
+		u8 op = *c.pos++;
 
 		/* These few are nine tenths of all CFI. */
-		if ((op & ~CFA_OPERAND) == CFA_ADVANCE_LOC) {
-			advance(rows, op & CFA_OPERAND);
-		} else if (op == CFA_DEF_CFA_OFFSET) {
+		if (op == CFA_DEF_CFA_OFFSET) {
 			expect_cfa_register(rows);
-			rows->row.cfa.offset = scale(rows, dwu_uleb(c), 1);
-		} else if ((op & ~CFA_OPERAND) == CFA_OFFSET) {
-			set_offset(rows, op & CFA_OPERAND, DWU_AT_OFFSET,
-				   dwu_uleb(c));
+			rows->row.cfa.offset = scale(rows, dwu_uleb(&c), 1);
+		} else if ((op & ~CFA_OPERAND) == CFA_ADVANCE_LOC) {
+			advance(rows, op & CFA_OPERAND);
+			if (rows->location != from)
+				break;
 		} else if (op >= CFA_RESTORE) {
 			restore_column(rows, op & CFA_OPERAND);
+		} else if (op >= CFA_OFFSET) {
+			set_offset(rows, op & CFA_OPERAND, DWU_AT_OFFSET,
+				   dwu_uleb(&c));
 		} else if (op != CFA_NOP) {
-			run_rare_op(rows, c, op);
+			program->pos = c.pos;
+			run_rare_op(rows, program, op);
+			c.pos = program->pos;
+			c.failed = program->failed;
+			if (rows->location != from)
+				break;
 		}
 	}
-	if (unlikely(c->failed))
+	program->pos = c.pos;
+	if (unlikely(c.failed))
 		rows->fault = DWU_FAULT_TRUNCATED;
 }
 
@@ -350,7 +361,7 @@ void dwu_rows_init(struct dwu_rows *rows, const struct dwu_section *section)
 	rows->work = 0;
 }
 
-static void run_cie(struct dwu_rows *rows, const struct dwu_cie *cie)
+static noinline void run_cie(struct dwu_rows *rows, const struct dwu_cie *cie)
 {
 	struct dwu_cursor program = cie->program;
 
@@ -387,6 +398,15 @@ void dwu_rows_start(struct dwu_rows *rows, const struct dwu_fde *fde)
 		run_cie(rows, fde->cie);
 }
 
+/* The rest of the program applies to no code, but it may still be broken. */
+static noinline void finish(struct dwu_rows *rows)
+{
+	while (dwu_left(&rows->fde.program) && !rows->fault)
+		run(rows, &rows->fde.program);
+	if (rows->location > rows->end)
+		rows->oddities |= DWU_ODD_PAST_END;
+}
+
 /**
  * dwu_rows_next() - move to the FDE's next row
  * @rows: the interpreter
@@ -399,21 +419,16 @@ void dwu_rows_start(struct dwu_rows *rows, const struct dwu_fde *fde)
 bool dwu_rows_next(struct dwu_rows *rows)
 {
 	u64 fde_end = rows->fde.start + rows->fde.size;
-	struct dwu_cursor *program = &rows->fde.program;
 
 	rows->nr_rare_ops = 0;
 	if (rows->end == fde_end) {
-		/* The rest applies to no code, but it may still be broken. */
-		while (dwu_left(program) && !rows->fault)
-			run(rows, program);
-		if (rows->location > fde_end)
-			rows->oddities |= DWU_ODD_PAST_END;
+		finish(rows);
 		return false;
 	}
 
 	rows->start = rows->end;
 	rows->columns_changed = rows->start == rows->fde.start;
-	run(rows, program);
+	run(rows, &rows->fde.program);
 	if (rows->location == rows->start || rows->location > fde_end)
 		rows->end = fde_end;
 	else

@@ -16,20 +16,25 @@ union save_key {
 	u64 key;
 };
 
-/* The key leaves out the last two fields, which follow from the others. */
+/* The fields of a &struct dwu_rule from which the others follow. */
 union rule_key {
-	struct dwu_rule rule;
+	struct {
+		u64 cfa_offset : 32;
+		u64 saves : 20;
+		u64 cfa_reg : 6;
+		u64 cfa_is_expr : 1;
+		u64 signal : 5;
+	};
 	u64 key;
 };
 
 /* The seed is secret, so that a file cannot be made to collide. */
 static __always_inline u32 *find_bucket(const struct dwu_set *set, u64 key)
 {
-	u32 size = set->capacity * BUCKETS_PER_KEY;
-	u32 i = ((key * set->seed) >> 32) * size >> 32;
+	u32 i = key * set->seed >> set->shift;
 
 	while (set->buckets[i] && set->keys[set->buckets[i]] != key)
-		i = (i + 1) & (size - 1);
+		i = (i + 1) & (set->capacity * BUCKETS_PER_KEY - 1);
 	return &set->buckets[i];
 }
 
@@ -56,6 +61,7 @@ static enum dwu_fault grow_set(struct dwu_set *set)
 	dwu_free(set->buckets);
 	set->buckets = memset(buckets, 0, bucket_bytes);
 	set->capacity = capacity;
+	set->shift = 64 - fls64(capacity * BUCKETS_PER_KEY - 1);
 	for (u32 i = 1; i < set->count; i++)
 		*find_bucket(set, keys[i]) = i;
 	return DWU_OK;
@@ -160,7 +166,8 @@ static bool is_popped(const struct dwu_dict *dict, const struct dwu_row *row,
 }
 
 /* High columns go in first: prologues save in that order, so tails repeat. */
-static u32 add_chain(struct dwu_dict *dict, const struct dwu_rows *rows)
+static noinline u32 add_chain(struct dwu_dict *dict,
+			      const struct dwu_rows *rows)
 {
 	const struct dwu_row *row = &rows->row;
 	struct dwu_column ra = dwu_row_column(row, DWU_COLUMN_RA);
@@ -195,10 +202,10 @@ u32 dwu_dict_add(struct dwu_dict *dict, const struct dwu_rows *rows)
 	if (rows->columns_changed || dict->no_red_zone)
 		dict->chain = add_chain(dict, rows);
 
-	new.rule = (struct dwu_rule){
-		.cfa_offset = unlikely(is_expr) ?
-				      add_expr(dict, cfa->expr, cfa->expr_size) :
-				      (u32)cfa->offset,
+	new = (union rule_key){
+		.cfa_offset = unlikely(is_expr) ? add_expr(dict, cfa->expr,
+							   cfa->expr_size) :
+						  (u32)cfa->offset,
 		.saves = dict->chain,
 		.cfa_reg = is_expr ? 0 : cfa->reg,
 		.cfa_is_expr = is_expr,
@@ -250,17 +257,23 @@ static enum dwu_kind classify(const struct dwu_dict *dict,
 struct dwu_rule dwu_dict_rule(const struct dwu_dict *dict, u32 number)
 {
 	union rule_key found = { .key = dict->rules.keys[number] };
-	struct dwu_rule *rule = &found.rule;
+	struct dwu_rule rule = {
+		.cfa_offset = found.cfa_offset,
+		.saves = found.saves,
+		.cfa_reg = found.cfa_reg,
+		.cfa_is_expr = found.cfa_is_expr,
+		.signal = found.signal,
+	};
 
 	if (number == DWU_DICT_GAP)
 		return dwu_rule_no_cfi;
 
-	rule->kind = classify(dict, rule);
-	if (rule->kind != DWU_RULE_PLAIN) {
-		rule->ra_offset = -1;
-		rule->fp_offset = rule->kind << 1;
+	rule.kind = classify(dict, &rule);
+	if (rule.kind != DWU_RULE_PLAIN) {
+		rule.ra_offset = -1;
+		rule.fp_offset = rule.kind << 1;
 	}
-	return *rule;
+	return rule;
 }
 
 static enum dwu_fault init_set(struct dwu_set *set)

@@ -11,6 +11,7 @@ struct dwu_set {
 	u32 *buckets;
 	u32 count;
 	u32 capacity;
+	u32 shift;
 	u64 seed;
 };
 
@@ -27,7 +28,7 @@ struct dwu_memo {
  * struct dwu_dict - see above
  * @section: where expressions are copied from
  * @no_red_zone: as in &struct dwu_job
- * @rules: the first 8 bytes of each &struct dwu_rule
+ * @rules: what tells one &struct dwu_rule from another
  * @saves: each &struct dwu_save
  * @exprs: as in &struct dwu_table
  * @exprs_size: bytes used

@@ -114,14 +114,15 @@ static void write_rows(struct dwu_table *table, const struct dwu_pairs *rows,
 		       const u32 *numbers)
 {
 	u16 *slot = (u16 *)table->slots;
-	u32 chunk = 0;
+	const struct dwu_pair *row = rows->items;
+	u32 chunk = 0, base = table->base;
 
-	for (u32 i = 0; i < rows->count; i++) {
-		u32 offset = rows->items[i].key - table->base;
+	for (u32 left = rows->count; left; left--, row++) {
+		u32 offset = row->key - base;
 
 		while (chunk <= offset >> DWU_CHUNK_SHIFT)
 			start_chunk(table, chunk++, slot - table->slots);
-		slot = write_row(slot, offset, numbers[rows->items[i].value]);
+		slot = write_row(slot, offset, numbers[row->value]);
 	}
 	while (chunk < count_chunks(table->size))
 		start_chunk(table, chunk++, slot - table->slots);
