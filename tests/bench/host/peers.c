@@ -184,6 +184,7 @@ void peers_attach(pid_t pid)
 		if (space.files[i].table)
 			find_search_table(&space.files[i], &search_tables[i]);
 	libunwind = unw_create_addr_space(&accessors, 0);
+	/* Debian's build has one cache for all, and masks signals to lock it. */
 	unw_set_caching_policy(libunwind, UNW_CACHE_PER_THREAD);
 	/* As many rules as our own cache holds. */
 	if (unw_set_cache_size(libunwind, DWU_CACHE_ENTRIES, 0))
