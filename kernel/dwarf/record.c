@@ -7,11 +7,13 @@
 
 /* What CIEs and FDEs have in common. */
 struct record {
-	struct dwu_cursor body;
 	size_t end;
 	u64 cie_offset;
-	bool is_cie;
-	bool is_padding;
+	enum {
+		RECORD_PADDING,
+		RECORD_CIE,
+		RECORD_FDE
+	} kind;
 };
 
 static bool read_format(struct dwu_cursor *c, u8 format, u8 addr_size,
@@ -91,44 +93,43 @@ enum dwu_fault dwu_read_pointer(const struct dwu_section *section,
 	return c->failed ? DWU_FAULT_TRUNCATED : DWU_OK;
 }
 
-/* Always sets @rec->end, to where the next record may be. */
+/* Leaves @c on the body. Always sets @rec->end, to where the next may be. */
 static __always_inline enum dwu_fault
 read_record(const struct dwu_section *section, size_t offset,
-	    struct record *rec)
+	    struct dwu_cursor *c, struct record *rec)
 {
-	struct dwu_cursor c = dwu_cursor(section->data + offset,
-					 section->size - offset,
-					 section->big_endian);
-	u64 length = dwu_unsigned(&c, 4), id;
-	bool dwarf64 = length == U32_MAX;
 	size_t id_offset;
+	u64 length, id;
+	bool dwarf64;
 
+	*c = dwu_cursor(section->data + offset, section->size - offset,
+			section->big_endian);
+	length = dwu_unsigned(c, 4);
+	dwarf64 = length == U32_MAX;
 	if (dwarf64)
-		length = dwu_unsigned(&c, 8);
-	rec->end = section->size;
-	if (c.failed || length > dwu_left(&c))
+		length = dwu_unsigned(c, 8);
+	*rec = (struct record){ .end = section->size, .kind = RECORD_PADDING };
+	if (c->failed || length > dwu_left(c))
 		return DWU_FAULT_LENGTH;
 
-	id_offset = c.pos - section->data;
-	c.end = c.pos + length;
+	id_offset = c->pos - section->data;
+	c->end = c->pos + length;
 	rec->end = id_offset + length;
-	rec->is_padding = !length;
-	rec->is_cie = false;
-	if (rec->is_padding)
+	if (!length)
 		return DWU_OK;
 
 	if (section->debug_frame) {
-		id = dwarf64 ? dwu_unsigned(&c, 8) : dwu_unsigned(&c, 4);
-		rec->is_cie = id == (dwarf64 ? U64_MAX : U32_MAX);
+		id = dwarf64 ? dwu_unsigned(c, 8) : dwu_unsigned(c, 4);
+		rec->kind = id == (dwarf64 ? U64_MAX : U32_MAX) ? RECORD_CIE :
+								  RECORD_FDE;
 		rec->cie_offset = id;
 	} else {
 		/* The LSB keeps this field at 4 bytes in a 64-bit record. */
-		id = dwu_unsigned(&c, 4);
-		rec->is_cie = !id;
+		id = dwu_unsigned(c, 4);
+		rec->kind = id ? RECORD_FDE : RECORD_CIE;
 		rec->cie_offset = id_offset - id;
 	}
-	rec->body = c;
-	return c.failed ? DWU_FAULT_TRUNCATED : DWU_OK;
+	return c->failed ? DWU_FAULT_TRUNCATED : DWU_OK;
 }
 
 static enum dwu_fault read_augmentation(const struct dwu_section *section,
@@ -218,6 +219,7 @@ static enum dwu_fault find_cie(struct dwu_reader *r, u64 offset,
 			       const struct dwu_cie **found)
 {
 	enum dwu_fault fault;
+	struct dwu_cursor body;
 	struct dwu_cie *cie;
 	struct record rec;
 
@@ -231,9 +233,10 @@ static enum dwu_fault find_cie(struct dwu_reader *r, u64 offset,
 	if (cie->offset == offset)
 		return DWU_OK;
 
-	if (read_record(r->section, offset, &rec) || !rec.is_cie)
+	if (read_record(r->section, offset, &body, &rec) ||
+	    rec.kind != RECORD_CIE)
 		return DWU_FAULT_CIE_POINTER;
-	fault = read_cie(r->section, rec.body, cie);
+	fault = read_cie(r->section, body, cie);
 	cie->offset = fault ? NO_CIE : offset;
 	return fault;
 }
@@ -261,14 +264,14 @@ static enum dwu_fault read_range(const struct dwu_section *section,
 	return fault;
 }
 
-static enum dwu_fault read_fde(struct dwu_reader *r, struct record *rec,
+static enum dwu_fault read_fde(struct dwu_reader *r, u64 cie_offset,
 			       struct dwu_fde *fde)
 {
-	struct dwu_cursor *c = &rec->body;
+	struct dwu_cursor *c = &fde->program;
 	const struct dwu_cie *cie;
 	enum dwu_fault fault;
 
-	fault = find_cie(r, rec->cie_offset, &cie);
+	fault = find_cie(r, cie_offset, &cie);
 	if (fault)
 		return fault;
 	fault = read_range(r->section, c, cie, fde);
@@ -283,7 +286,6 @@ static enum dwu_fault read_fde(struct dwu_reader *r, struct record *rec,
 		return DWU_FAULT_LOCATION;
 
 	fde->cie = cie;
-	fde->program = *c;
 	return DWU_OK;
 }
 
@@ -316,14 +318,14 @@ bool dwu_reader_next(struct dwu_reader *r, struct dwu_fde *fde,
 	while (r->next < r->section->size) {
 		fde->offset = r->next;
 		fde->start = 0;
-		*fault = read_record(r->section, r->next, &rec);
+		*fault = read_record(r->section, r->next, &fde->program, &rec);
 		r->next = rec.end;
 		if (*fault)
 			return true;
 		/* "ld -r" can leave a terminator in mid-section. */
-		if (rec.is_cie || rec.is_padding)
+		if (rec.kind != RECORD_FDE)
 			continue;
-		*fault = read_fde(r, &rec, fde);
+		*fault = read_fde(r, rec.cie_offset, fde);
 		return true;
 	}
 	return false;
