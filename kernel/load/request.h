@@ -6,7 +6,7 @@
 #ifndef DWU_REQUEST_H
 #define DWU_REQUEST_H
 
-#include "include/uapi/dwunwind.h"
+#include "include/uapi/dwunwind_load.h"
 #include "table/compile.h"
 
 /* A copy of a request, with the arrays that @head points to. */

@@ -3,8 +3,8 @@
  * /dev/dwunwind: an ioctl hands CFI to the module, and a read gives its status.
  * Both need CAP_SYS_ADMIN.
  */
-#ifndef _UAPI_DWUNWIND_H
-#define _UAPI_DWUNWIND_H
+#ifndef _UAPI_DWUNWIND_LOAD_H
+#define _UAPI_DWUNWIND_LOAD_H
 
 #include <linux/ioctl.h>
 #include <linux/types.h>
@@ -80,4 +80,4 @@ struct dwunwind_load {
 
 #define DWUNWIND_IOC_LOAD _IOWR(0xdf, 0x80, struct dwunwind_load)
 
-#endif /* _UAPI_DWUNWIND_H */
+#endif /* _UAPI_DWUNWIND_LOAD_H */
