@@ -2,11 +2,13 @@
 /*
  * perf and BPF announce themselves by taking the callchain buffers. The first
  * to do so is held up until the running processes have their tables. ftrace,
- * and a profiler that is older than this module, only show by their samples.
+ * and a profiler that is older than this module, never say when they are done,
+ * and so hold tracking on a lease.
  */
 #include "user/track.h"
 
 #include <linux/irq_work.h>
+#include <linux/kprobes.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/mm.h>
 
@@ -48,8 +50,7 @@ static DEFINE_PER_CPU(struct kick, kicks);
 
 static void want_for(unsigned long time)
 {
-	if (time_before(READ_ONCE(wanted_until), jiffies + time) ||
-	    time_after(READ_ONCE(wanted_until), jiffies + LEASE + GRACE))
+	if (time_before(READ_ONCE(wanted_until), jiffies + time + GRACE / 2))
 		WRITE_ONCE(wanted_until, jiffies + time + GRACE);
 }
 
@@ -62,8 +63,7 @@ void dwu_track_extend(void)
 static bool is_wanted(void)
 {
 	return atomic_read(&announced) ||
-	       time_in_range_open(READ_ONCE(wanted_until), jiffies + 1,
-				  jiffies + LEASE + 2 * GRACE);
+	       time_before(jiffies, READ_ONCE(wanted_until));
 }
 
 static void wake_manager(void)
@@ -141,8 +141,7 @@ static void deactivate(void)
 
 static bool is_backing_off(void)
 {
-	return time_in_range_open(READ_ONCE(retry_at), jiffies + 1,
-				  jiffies + RETRY_INTERVAL + 1);
+	return time_before(jiffies, READ_ONCE(retry_at));
 }
 
 static bool has_new_walks(void)
@@ -242,6 +241,30 @@ void dwu_track_kick(void)
 	irq_work_queue(&kick->work);
 }
 
+/*
+ * Any tracing option may be userstacktrace: the bit's number is private, and so
+ * we start in any case. The tracer cannot trace itself, hence the kprobe.
+ */
+static int on_trace_option(struct kprobe *probe, struct pt_regs *regs)
+{
+	dwu_track_extend();
+	dwu_track_kick();
+	return 0;
+}
+
+static struct kprobe trace_option_probe;
+
+/* Without it, only ftrace's first sample is lost. */
+static void watch_trace_options(void)
+{
+	trace_option_probe = (struct kprobe){
+		.symbol_name = "set_tracer_flag",
+		.pre_handler = on_trace_option,
+	};
+	if (register_kprobe(&trace_option_probe))
+		trace_option_probe.addr = NULL;
+}
+
 static void wind_down(void)
 {
 	unsigned int cpu;
@@ -281,12 +304,16 @@ int dwu_user_start(void)
 	err = dwu_hooks_install(hooks, ARRAY_SIZE(hooks));
 	if (err)
 		wind_down();
+	else
+		watch_trace_options();
 	return err;
 }
 
 /* No user walk is running, and none will start. */
 void dwu_user_stop(void)
 {
+	if (trace_option_probe.addr)
+		unregister_kprobe(&trace_option_probe);
 	dwu_hooks_remove(hooks, ARRAY_SIZE(hooks));
 	wind_down();
 }
