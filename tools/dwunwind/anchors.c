@@ -89,8 +89,8 @@ static struct symbol *choose_anchors(const struct binary *b)
 
 static bool is_resident(const struct code *code, bool keeps_exit)
 {
-	return code->name && strncmp(code->name, ".init", strlen(".init")) &&
-	       (keeps_exit || strncmp(code->name, ".exit", strlen(".exit")));
+	return code->name && !starts_with(code->name, ".init") &&
+	       (keeps_exit || !starts_with(code->name, ".exit"));
 }
 
 bool request_find_spans(struct request *request, struct binary *b,

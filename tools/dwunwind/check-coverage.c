@@ -38,14 +38,31 @@ struct survey {
 	struct finding *trampolines;
 };
 
+static size_t run_size(const u8 *bytes, u64 left)
+{
+	size_t size = 1;
+
+	while (size + 8 <= left && !memcmp(bytes + size - 1, bytes + size, 8))
+		size += 8;
+	while (size < left && bytes[size] == *bytes)
+		size++;
+	return size;
+}
+
 static size_t nop_size(const struct nops *nops, const u8 *bytes, u64 left)
 {
-	for (size_t i = 0; nops->forms[i].size; i++)
-		if (nops->forms[i].size <= left &&
-		    *bytes == (u8)nops->forms[i].bytes[0] &&
-		    !memcmp(bytes, nops->forms[i].bytes, nops->forms[i].size))
-			return nops->forms[i].size;
-	return !*bytes;
+	for (size_t i = 0; nops->forms[i].size; i++) {
+		const char *form = nops->forms[i].bytes;
+		size_t size = nops->forms[i].size;
+
+		if (*bytes != (u8)*form)
+			continue;
+		if (size == 1)
+			return run_size(bytes, left);
+		if (size <= left && !memcmp(bytes, form, size))
+			return size;
+	}
+	return *bytes ? 0 : run_size(bytes, left);
 }
 
 static bool is_padding(const struct survey *s, u64 start, u64 end)
@@ -66,27 +83,21 @@ static bool is_padding(const struct survey *s, u64 start, u64 end)
 	return !left;
 }
 
-/* What the kernel puts before a function, to be patched or to hold its type */
-static bool is_preamble(const struct symbol *symbol)
-{
-	return !strncmp(symbol->name, "__pfx_", 6) ||
-	       !strncmp(symbol->name, "__cfi_", 6);
-}
-
 static void survey_piece(const struct survey *s, u64 start, u64 end,
 			 const struct symbol *symbol)
 {
 	struct finding f = { FINDING_NO_CFI, start, end - start };
 	bool named = symbol && (symbol->size || symbol->addr == start);
 
-	if (symbol && is_preamble(symbol))
+	/* This holds the type of the kernel function after it, and never runs. */
+	if (symbol && starts_with(symbol->name, "__cfi_"))
 		return;
 	if (s->code->bytes ? is_padding(s, start, end) :
 			     !named && f.size < MAX_BLIND_PADDING)
 		return;
 	s->report->uncovered_bytes += f.size;
 	/* There are thousands of these, each a single jump. */
-	if (symbol && !strncmp(symbol->name, "__SCT__", 7)) {
+	if (symbol && starts_with(symbol->name, "__SCT__")) {
 		s->trampolines->addr = s->trampolines->addr ?: start;
 		s->trampolines->size += f.size;
 	} else if (s->report->nr_fdes) {

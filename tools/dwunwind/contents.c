@@ -43,7 +43,7 @@ static bool unpack(struct contents *contents, const struct elf_file *file,
 		dwu_skip(&c, word - 4);
 		size = dwu_unsigned(&c, word);
 		dwu_skip(&c, word);
-	} else if (!strncmp(name, ".zdebug", strlen(".zdebug"))) {
+	} else if (starts_with(name, ".zdebug")) {
 		c.big_endian = true;
 		dwu_skip(&c, strlen(GNU_MAGIC));
 		size = dwu_unsigned(&c, 8);

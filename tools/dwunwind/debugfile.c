@@ -88,7 +88,7 @@ bool debug_file_open(const struct elf_file *file, struct elf_file *debug)
 	found = (link && offer(&search, xasprintf("%s/%s", dir, name))) ||
 		offer(&search, xasprintf("%s/.debug/%s", dir, name)) ||
 		offer(&search, xasprintf("%s%s/%s", debug_dir, dir, name)) ||
-		(!strncmp(dir, "/usr/", 5) &&
+		(starts_with(dir, "/usr/") &&
 		 offer(&search,
 		       xasprintf("%s%s/%s", debug_dir, dir + 4, name)));
 	free(name);
@@ -104,7 +104,7 @@ static bool is_module_file(const char *path, const char *module)
 	for (; *module; module++, name++)
 		if (*name != *module && (*name != '-' || *module != '_'))
 			return false;
-	return !strncmp(name, ".ko", 3) && (!name[3] || name[3] == '.');
+	return starts_with(name, ".ko") && (!name[3] || name[3] == '.');
 }
 
 /* A tree of modules is walked at most once, and only if it comes to that. */

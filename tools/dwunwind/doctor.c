@@ -193,8 +193,7 @@ static bool check_redirections(struct doctor *d)
 	bool taken = false;
 
 	while ((line = strsep(&rest, "\n"))) {
-		if (strncmp(line, "perf_callchain_",
-			    strlen("perf_callchain_")) ||
+		if (!starts_with(line, "perf_callchain_") ||
 		    !strstr(line, " I"))
 			continue;
 		say(d, PROBLEM, "hook",

@@ -184,10 +184,13 @@ static void lay_out(struct elf_file *file)
 	GElf_Shdr header;
 
 	file->section_addrs = xcalloc(file->nr_sections, sizeof(u64));
+	file->code_sizes = xcalloc(file->nr_sections, sizeof(u64));
 	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));) {
 		u64 *addr = &file->section_addrs[elf_ndxscn(scn)], *next;
 
 		gelf_getshdr(scn, &header);
+		if (is_code_section(&header))
+			file->code_sizes[elf_ndxscn(scn)] = header.sh_size;
 		if (file->header.e_type != ET_REL) {
 			*addr = header.sh_addr;
 		} else if (header.sh_flags & SHF_ALLOC) {
@@ -247,6 +250,7 @@ void elf_file_close(struct elf_file *file)
 	elf_end(file->elf);
 	unmap(file);
 	free(file->section_addrs);
+	free(file->code_sizes);
 	free(file->path);
 	file->elf = NULL;
 	file->path = NULL;

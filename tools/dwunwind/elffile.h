@@ -29,6 +29,7 @@ struct build_id {
  * @build_id: its GNU build ID
  * @nr_sections: its section headers, the null one included
  * @section_addrs: their addresses, which for an object or a module are made up
+ * @code_sizes: their sizes if they are code, else 0
  * @error: after a failure, half a line: the cause, and what to do
  */
 struct elf_file {
@@ -42,6 +43,7 @@ struct elf_file {
 	struct build_id build_id;
 	size_t nr_sections;
 	u64 *section_addrs;
+	u64 *code_sizes;
 	char error[512];
 };
 

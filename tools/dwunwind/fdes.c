@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fdes.h"
 
+#include "sort.h"
+
 bool fde_list_add(struct fde_list *list, const struct cfi *cfi,
 		  const struct dwu_fde *fde)
 {
@@ -31,7 +33,7 @@ void fde_list_finish(struct fde_list *list)
 	struct fde_entry *items = list->items;
 	size_t kept = 0;
 
-	array_sort(items, list->count, by_start);
+	sort_by_address(items, list->count, sizeof(*items), by_start);
 	for (size_t i = 0; i < list->count; i++) {
 		if (kept && items[kept - 1].start == items[i].start)
 			continue;

@@ -47,9 +47,9 @@ void layout_add_rule(struct layout *layout, const struct dwu_rule *rule)
 {
 	const struct dwu_save *save;
 
-	dwu_for_each_save(save, layout->table,
-			  rule) if (!is_implied(layout, save))
-		layout->columns |= BIT_ULL(save->column);
+	dwu_for_each_save(save, layout->table, rule)
+		if (!is_implied(layout, save))
+			layout->columns |= BIT_ULL(save->column);
 }
 
 /* Lists the columns in the order of their registers, and returns the count. */
@@ -118,7 +118,8 @@ void print_rule(const struct layout *layout, u64 location,
 		sprintf(cfa + strlen(cfa), "%+d", rule->cfa_offset);
 	}
 	printf("%0*llx %-8s ", 2 * abi->word_size, location, cfa);
-	dwu_for_each_save(save, layout->table, rule) saves[save->column] = save;
+	dwu_for_each_save(save, layout->table, rule)
+		saves[save->column] = save;
 	for (size_t i = 0; i < count; i++)
 		print_save(layout, saves[order[i]]);
 	putchar('\n');

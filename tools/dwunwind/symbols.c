@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "symbols.h"
 
+#include "sort.h"
+
 static Elf_Data *typed_data(Elf_Scn *scn, Elf_Type type)
 {
 	Elf_Data *data = elf_getdata(scn, NULL);
@@ -65,22 +67,23 @@ bool symtab_get(const struct symtab *symtab, size_t index,
 	return true;
 }
 
+/* Mapping symbols, local labels, and the nops before each kernel function */
+static bool is_artificial(const char *name)
+{
+	return !*name || *name == '$' || starts_with(name, ".L") ||
+	       starts_with(name, "L0\001") || starts_with(name, "__pfx_");
+}
+
 bool symbol_names_code(const struct symtab *symtab, const struct symbol *symbol)
 {
-	const char *name = symbol->name;
-	GElf_Shdr header;
+	const struct elf_file *file = symtab->file;
 
 	if (symbol->type != STT_FUNC && symbol->type != STT_GNU_IFUNC &&
 	    symbol->type != STT_NOTYPE)
 		return false;
-	if (!symbol->section || !*name || *name == '$' ||
-	    !strncmp(name, ".L", 2) || !strncmp(name, "L0\001", 3))
-		return false;
-	return gelf_getshdr(elf_getscn(symtab->file->elf, symbol->section),
-			    &header) &&
-	       is_code_section(&header) &&
-	       symbol->addr - symtab->file->section_addrs[symbol->section] <
-		       header.sh_size;
+	return symbol->addr - file->section_addrs[symbol->section] <
+		       file->code_sizes[symbol->section] &&
+	       !is_artificial(symbol->name);
 }
 
 /* Of the aliases at one address, the best known comes first. */
@@ -103,7 +106,7 @@ void functions_init(struct functions *functions, const struct symtab *symtab)
 	for (size_t i = 0; i < symtab->count; i++)
 		count += symtab_get(symtab, i, &items[count]) &&
 			 symbol_names_code(symtab, &items[count]);
-	array_sort(items, count, by_address);
+	sort_by_address(items, count, sizeof(*items), by_address);
 
 	/* A label within a function does not start another. */
 	for (size_t i = 0; i < count; i++) {

@@ -7,8 +7,8 @@
 
 /* @section is 0 for one that is undefined, absolute or common. */
 struct symbol {
-	const char *name;
 	u64 addr;
+	const char *name;
 	u64 size;
 	u32 section;
 	u8 type;

@@ -26,6 +26,11 @@ void put_text(FILE *out, const char *text);
 char *escape_text(const char *text);
 void print_line(const char *format, ...) __printf(1, 2);
 
+static __always_inline bool starts_with(const char *text, const char *prefix)
+{
+	return *text == *prefix && !strncmp(text, prefix, strlen(prefix));
+}
+
 static inline const char *plural(u64 count)
 {
 	return count == 1 ? "" : "s";
