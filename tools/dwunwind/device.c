@@ -2,7 +2,7 @@
 /* The text that the device gives is private to one version. */
 #include "device.h"
 
-#include <dwunwind.h>
+#include <dwunwind_load.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 #ifndef TOOL_REQUEST_H
 #define TOOL_REQUEST_H
 
-#include <dwunwind.h>
+#include <dwunwind_load.h>
 
 #include "binary.h"
 
