@@ -82,7 +82,7 @@ def test_interrupted_frame_is_not_adjusted(build, command):
 def test_leaf_is_not_adjusted(build):
     address = hex(symbols(build())["leaf"])
     for operand in address, "leaf", "leaf+0x0":
-        output, notes = symbolize("--file", build(), operand)
+        output, notes = symbolize(build(), operand)
         assert (frames(output), notes) == ([at("trap", True), at("leaf")], "")
     output, _ = symbolize("--file", build(), "--returns", address)
     assert at("leaf") not in frames(output)
@@ -244,9 +244,9 @@ def test_odd_bytes_stay_text():
     ([], b"PERFILE2h\0\0\n", "perf script -i"),
     ([], HEADER.encode("utf-16"), "UTF-8"),
     (["--input=/bin/sh"], b"", "--file"),
-    (["--input=/"], b"", "directory"),
+    (["/"], b"", "directory"),
     (["--file", __file__, "0x10"], b"", "not an ELF file"),
-    (["/bin/sh", "0x10"], b"", "--file"),
+    (["/no/such", "0x10"], b"", "not an address or a file"),
     (["--pid=x", "0x10"], b"", "process ID"),
 ])
 def test_wrong_input_gets_one_line(args, text, cause):

@@ -22,11 +22,6 @@ static const char *file_name(const char *path)
 	return slash ? slash + 1 : path;
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return !strncmp(text, prefix, strlen(prefix));
-}
-
 static enum object_kind kind_of(const char *name)
 {
 	static const char *const anonymous[] = {

@@ -65,9 +65,8 @@ static void read_operands(char **operands)
 		char *start = xasprintf("%s+0", *operands);
 
 		if (strchr(*operands, '/') && !strchr(*operands, '+'))
-			usage_error(
-				"'%s' is not an address; name a program with --file, and perf script's output with --input",
-				*operands);
+			usage_error("'%s' is not an address or a file",
+				    *operands);
 		if (!script_add_frame(&sample, *operands) &&
 		    !script_add_frame(&sample, start))
 			usage_error("'%s' is not an address or a symbol",
@@ -112,11 +111,18 @@ static int run_symbolize(int argc, char **argv)
 			locate_add_process(parse_pid(optarg));
 		else if (key == 'i')
 			input = strcmp(optarg, "-") ? optarg : NULL;
-		else if (key == 'd')
+		else if (key == 'D')
 			debug_dir = optarg;
 		folded |= key == 'f' || key == 'l';
 		lines |= key == 'l';
 		returns |= key == 'r';
+	}
+	/* As in "dump FILE ADDRESS", and "cat TEXT" */
+	if (!nr_files && optind < argc && !access(argv[optind], F_OK)) {
+		if (input || optind + 1 < argc)
+			files[nr_files++] = argv[optind++];
+		else
+			input = argv[optind++];
 	}
 	if (input && optind < argc)
 		usage_error("give addresses or --input, not both");
@@ -134,33 +140,32 @@ static int run_symbolize(int argc, char **argv)
 }
 
 static const struct command_option options[] = {
-	{ "input", 'i', "TEXT", "read this file, not standard input" },
+	{ "input", 'i', "TEXT", "read this file, not standard input", true },
 	{ "file", 'e', "FILE",
-	  "use this program, vmlinux or module; may be repeated" },
-	{ "pid", 'p', "PID", "addresses are in this running process" },
+	  "use this program, vmlinux or module; may be repeated", true },
+	{ "pid", 'p', "PID", "addresses are in this running process", true },
 	{ "returns", 'r', NULL, "the first address is a return address too" },
 	{ "folded", 'f', NULL, "write folded stacks, for flame graphs" },
 	{ "lines", 'l', NULL, "the same, with each frame's file and line" },
-	{ "debug-dir", 'd', "DIR",
-	  "look for debug files here, not in " DEFAULT_DEBUG_DIR },
+	DEBUG_DIR_OPTION,
 	{}
 };
 
 static const struct command symbolize_command = {
 	.name = "symbolize",
-	.operands = "[ADDRESS|SYMBOL+OFFSET]...",
+	.operands = "[TEXT | [FILE] ADDRESS...]",
 	.summary = "add files, lines and inlined functions to stacks",
 	.description =
 		"Gives the function, file, line and inlined functions of each frame in the\n"
 		"output of 'perf script', or of one stack of addresses, innermost first.\n"
-		"Addresses are those of --file, of --pid, or of the running kernel. A return\n"
-		"address is looked up one byte back; a sampled or interrupted PC is not.\n"
+		"An ADDRESS may be SYMBOL+OFFSET, and is in FILE, --pid or the running kernel.\n"
+		"Return addresses are looked up one byte back; interrupted PCs are not.\n"
 		"Writes 'perf script' text, which Firefox Profiler and speedscope import.\n",
 	.options = options,
 	.example =
 		"perf script | dwunwind symbolize >profile.txt\n"
 		"perf script | dwunwind symbolize --folded | flamegraph.pl >flame.svg\n"
-		"dwunwind symbolize --file=./server 0x1139 main+0x2a\n",
+		"dwunwind symbolize ./server 0x1139 main+0x2a\n",
 	.run = run_symbolize,
 };
 REGISTER_COMMAND(symbolize_command);

@@ -13,7 +13,7 @@ static int run_verify(int argc, char **argv)
 	int key, status;
 
 	while ((key = command_option(argc, argv)) != -1) {
-		if (key == 'd')
+		if (key == 'D')
 			debug_dir = optarg;
 		strict |= key == 's';
 	}
@@ -37,12 +37,10 @@ static int run_verify(int argc, char **argv)
 	return totals.errors || (strict && totals.warnings) ? EXIT_FINDINGS : 0;
 }
 
-static const struct command_option options[] = {
-	{ "strict", 's', NULL, "fail on warnings too" },
-	{ "debug-dir", 'd', "DIR",
-	  "look for debug files here, not in " DEFAULT_DEBUG_DIR },
-	{}
-};
+static const struct command_option options[] = { { "strict", 's', NULL,
+						   "fail on warnings too" },
+						 DEBUG_DIR_OPTION,
+						 {} };
 
 static const struct command verify_command = {
 	.name = "verify",
