@@ -125,8 +125,8 @@ static bool read_section(const struct loader *l, unsigned int index,
 static bool find_by_section(struct loader *l)
 {
 	static const char wanted[] = ".eh_frame";
-	unsigned int count = min_t(u32, l->header.e_shnum,
-				   DWU_MAX_ELF_SECTIONS);
+	unsigned int count =
+		min_t(u32, l->header.e_shnum, DWU_MAX_ELF_SECTIONS);
 	Elf64_Shdr names, section;
 	char name[sizeof(wanted)];
 	u64 offset;
@@ -294,8 +294,10 @@ enum dwu_fault dwu_elf_compile(const struct dwu_elf *elf,
 	if (!l)
 		return DWU_FAULT_MEMORY;
 	l->elf = elf;
-	fault = read_header(l) ?: list_code(l) ?: find_eh_frame(l) ?:
-							  compile(l, table);
+	fault = read_header(l)		 ?:
+			list_code(l)	 ?:
+			find_eh_frame(l) ?:
+					   compile(l, table);
 	dwu_free(l);
 	return fault;
 }

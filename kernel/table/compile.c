@@ -220,9 +220,8 @@ static enum dwu_fault run(struct compiler *c, struct dwu_table **result)
 	if (fault)
 		return fault;
 	/* Compilers spend 5 to 10 bytes on a row, so this seldom grows. */
-	if (!dwu_pairs_reserve(&c->out,
-			       min_t(size_t, c->job->section.size / 5,
-				     c->fdes.count * (size_t)16)))
+	if (!dwu_pairs_reserve(&c->out, min_t(size_t, c->job->section.size / 5,
+					      c->fdes.count * (size_t)16)))
 		return DWU_FAULT_MEMORY;
 	fault = emit_fdes(c);
 	if (fault)

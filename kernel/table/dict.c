@@ -6,7 +6,10 @@
 #define SET_MIN_CAPACITY 256
 #define BUCKETS_PER_KEY 4
 
-#define SPECIAL_RULE(k) { .kind = k, .ra_offset = -1, .fp_offset = (k) << 1 }
+#define SPECIAL_RULE(k)                                           \
+	{                                                         \
+		.kind = k, .ra_offset = -1, .fp_offset = (k) << 1 \
+	}
 
 const struct dwu_rule dwu_rule_no_cfi = SPECIAL_RULE(DWU_RULE_NO_CFI);
 const struct dwu_rule dwu_rule_no_table = SPECIAL_RULE(DWU_RULE_NO_TABLE);
