@@ -8,9 +8,9 @@
 #include "load/request.h"
 #include "support/image.h"
 
-#define PLT_CFA                                                               \
-	DW_OP_breg7, 8, DW_OP_breg16, 0, DW_OP_lit15, DW_OP_and, DW_OP_lit11, \
-		DW_OP_ge, DW_OP_lit3, DW_OP_shl, DW_OP_plus
+#define PLT_CFA                                                       \
+	LIST(DW_OP_breg7, 8, DW_OP_breg16, 0, DW_OP_lit15, DW_OP_and, \
+	     DW_OP_lit11, DW_OP_ge, DW_OP_lit3, DW_OP_shl, DW_OP_plus)
 #define FUNCTION 32
 /* Each function of the walk's seeds has a call that ends here. */
 #define RETURN 13

@@ -32,7 +32,7 @@ static noinline unsigned int by_libunwind(unsigned long *pcs)
 	return count;
 }
 
-static noinline int measure(void)
+static noinline void level0(void)
 {
 	static unsigned int (*volatile const walkers[])(
 		unsigned long *) = { by_ours, by_libunwind };
@@ -55,31 +55,33 @@ static noinline int measure(void)
 		errx(1, "the walkers disagree on the warm stack");
 	printf("{\"frames\": %u, \"ours_ns\": %llu, \"libunwind_ns\": %llu}\n",
 	       count[0], best[0] / WALKS_PER_BATCH, best[1] / WALKS_PER_BATCH);
-	return 0;
 }
 
 /* Distinct functions, with frames of many sizes. */
-#define LEVEL(name, callee)                               \
-	static noinline int name(void)                    \
-	{                                                 \
-		volatile char frame[8 * __COUNTER__ + 1]; \
-                                                          \
-		frame[0] = 0;                             \
-		return callee() + frame[0];               \
-	}
 /* clang-format off */
-#define LEVELS_2(name, callee) LEVEL(name##a, callee) LEVEL(name, name##a)
-#define LEVELS_4(name, callee) LEVELS_2(name##b, callee) LEVELS_2(name, name##b)
-#define LEVELS_8(name, callee) LEVELS_4(name##c, callee) LEVELS_4(name, name##c)
+#define LEVEL(n, callee)                    \
+	static noinline void level##n(void) \
+	{                                   \
+		volatile char frame[8 * n]; \
+					    \
+		frame[0] = 0;               \
+		level##callee();            \
+		frame[0]++;                 \
+	}
 
-LEVELS_8(first, measure)
-LEVELS_8(second, first)
-LEVELS_8(third, second)
-LEVELS_8(fourth, third)
-/* clang-format on */
+LEVEL(1, 0) LEVEL(2, 1) LEVEL(3, 2) LEVEL(4, 3)
+LEVEL(5, 4) LEVEL(6, 5) LEVEL(7, 6) LEVEL(8, 7)
+LEVEL(9, 8) LEVEL(10, 9) LEVEL(11, 10) LEVEL(12, 11)
+LEVEL(13, 12) LEVEL(14, 13) LEVEL(15, 14) LEVEL(16, 15)
+LEVEL(17, 16) LEVEL(18, 17) LEVEL(19, 18) LEVEL(20, 19)
+LEVEL(21, 20) LEVEL(22, 21) LEVEL(23, 22) LEVEL(24, 23)
+LEVEL(25, 24) LEVEL(26, 25) LEVEL(27, 26) LEVEL(28, 27)
+LEVEL(29, 28) LEVEL(30, 29) LEVEL(31, 30) LEVEL(32, 31)
+	/* clang-format on */
 
-int bench_warm(char **args)
+	int bench_warm(char **args)
 {
 	space_read(getpid());
-	return fourth();
+	level32();
+	return 0;
 }

@@ -5,8 +5,8 @@
 #include "dwarf/expr.h"
 
 #define LIT(n) (DW_OP_lit0 + (n))
-#define MINUS(n) DW_OP_consts, SLEB(-(n))
-#define LOWEST DW_OP_const8u, 0, 0, 0, 0, 0, 0, 0, 0x80
+#define MINUS(n) LIST(DW_OP_consts, SLEB(-(n)))
+#define LOWEST LIST(DW_OP_const8u, 0, 0, 0, 0, 0, 0, 0, 0x80)
 #define MEMORY 16
 
 /* Register n holds 100 * n. */

@@ -203,3 +203,12 @@ TEST(each_allocation_fails)
 		assert_fault(compile_file(&file, &table), DWU_FAULT_MEMORY);
 	}
 }
+
+TEST(more_cfi_than_memory_allows)
+{
+	open_image();
+	file.max_cfi_size = image.sections[SECTION_EH_FRAME].sh_size - 1;
+	assert_fault(compile_file(&file, &table), DWU_FAULT_MEMORY);
+	file.max_cfi_size++;
+	assert_fault(compile_file(&file, &table), DWU_OK);
+}

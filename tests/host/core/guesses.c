@@ -45,6 +45,8 @@ static const struct {
 	{ "plt_jump", OPS(0xff, 0x25, 0, 0, 0, 1), 0, 0 },
 	{ "plt_push", OPS(0x68, 1, 0, 0, 0, 0xe9), 0, 0 },
 	{ "plt_after_push", OPS(0x68, 1, 0, 0, 0, 0xe9), 5, 1 },
+	{ "mold_plt", OPS(0x41, 0xbb, 1, 0, 0, 0, 0xff, 0x25), 0, 0 },
+	{ "mold_plt_header", OPS(0x41, 0x53, 0xff, 0x35), 0, 0 },
 	{ "plt_header", OPS(0xff, 0x35, 0, 0, 0, 1, 0xff, 0x25), 6, 2 },
 };
 

@@ -3,7 +3,7 @@
 #include "unit.h"
 
 #define CFA_NEGATE_RA_STATE_WITH_PC 0x2c
-#define ULEB_2_TO_THE_32 0x80, 0x80, 0x80, 0x80, 0x10
+#define ULEB_2_TO_THE_32 LIST(0x80, 0x80, 0x80, 0x80, 0x10)
 
 static const struct {
 	const char *name;

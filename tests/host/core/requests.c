@@ -67,35 +67,119 @@ TEST(placed_and_vetted)
 	assert_rule(32, GAP);
 }
 
-#define REFUSAL(name, change, words)   \
-	TEST(name)                     \
-	{                              \
-		prepare(NO_OPS);       \
-		change;                \
-		assert_refused(words); \
-	}
 #define FILL(array) memset(array, 'a', sizeof(array))
 
-/* clang-format off */
-REFUSAL(unknown_flag, request.head.flags = 2, "flags")
-REFUSAL(endless_module_name, FILL(request.head.module), "module name")
-REFUSAL(long_build_id, request.head.build_id_size = 65, "build ID")
-REFUSAL(no_cfi, request.head.cfi_size = 0, "no call frame")
-REFUSAL(too_much_cfi, request.head.cfi_size = DWU_MAX_SECTION_BYTES + 1,
-	"128 MiB")
-REFUSAL(no_spans, request.head.nr_spans = 0, "no resident code")
-REFUSAL(too_many_spans, request.head.nr_spans = DWU_MAX_SPANS + 1, "16384")
-REFUSAL(too_many_ranges, request.head.nr_distrusted = DWU_MAX_DISTRUSTED + 1,
-	"1048576")
-REFUSAL(ranges_overlap, ranges[1].start = CODE + 5, "ranges are not sorted")
-REFUSAL(empty_range, ranges[0].end = ranges[0].start, "ranges are not sorted")
-REFUSAL(spans_overlap, spans[1].addr--, "code are not sorted")
-REFUSAL(span_wraps, spans[1].addr = -8, "code are not sorted")
-REFUSAL(span_too_large, spans[1].size = DWU_MAX_CODE_BYTES + 1, "2 GiB")
-REFUSAL(endless_anchor, FILL(spans[0].anchor), "symbol name")
-REFUSAL(unknown_anchor, spans[1].anchor[0] = '?', "not in the running code")
-REFUSAL(span_outside_text, spans[1].size = TARGET_SIZE, "outside the running")
-/* clang-format on */
+TEST(unknown_flag)
+{
+	prepare(NO_OPS);
+	request.head.flags = 2;
+	assert_refused("flags");
+}
+
+TEST(endless_module_name)
+{
+	prepare(NO_OPS);
+	FILL(request.head.module);
+	assert_refused("module name");
+}
+
+TEST(long_build_id)
+{
+	prepare(NO_OPS);
+	request.head.build_id_size = 65;
+	assert_refused("build ID");
+}
+
+TEST(no_cfi)
+{
+	prepare(NO_OPS);
+	request.head.cfi_size = 0;
+	assert_refused("no call frame");
+}
+
+TEST(too_much_cfi)
+{
+	prepare(NO_OPS);
+	request.head.cfi_size = DWU_MAX_SECTION_BYTES + 1;
+	assert_refused("128 MiB");
+}
+
+TEST(no_spans)
+{
+	prepare(NO_OPS);
+	request.head.nr_spans = 0;
+	assert_refused("no resident code");
+}
+
+TEST(too_many_spans)
+{
+	prepare(NO_OPS);
+	request.head.nr_spans = DWU_MAX_SPANS + 1;
+	assert_refused("16384");
+}
+
+TEST(too_many_ranges)
+{
+	prepare(NO_OPS);
+	request.head.nr_distrusted = DWU_MAX_DISTRUSTED + 1;
+	assert_refused("1048576");
+}
+
+TEST(ranges_overlap)
+{
+	prepare(NO_OPS);
+	ranges[1].start = CODE + 5;
+	assert_refused("ranges are not sorted");
+}
+
+TEST(empty_range)
+{
+	prepare(NO_OPS);
+	ranges[0].end = ranges[0].start;
+	assert_refused("ranges are not sorted");
+}
+
+TEST(spans_overlap)
+{
+	prepare(NO_OPS);
+	spans[1].addr--;
+	assert_refused("code are not sorted");
+}
+
+TEST(span_wraps)
+{
+	prepare(NO_OPS);
+	spans[1].addr = -8;
+	assert_refused("code are not sorted");
+}
+
+TEST(span_too_large)
+{
+	prepare(NO_OPS);
+	spans[1].size = DWU_MAX_CODE_BYTES + 1;
+	assert_refused("2 GiB");
+}
+
+TEST(endless_anchor)
+{
+	prepare(NO_OPS);
+	FILL(spans[0].anchor);
+	assert_refused("symbol name");
+}
+
+TEST(unknown_anchor)
+{
+	prepare(NO_OPS);
+	spans[1].anchor[0] = '?';
+	assert_refused("not in the running code");
+}
+
+TEST(span_outside_text)
+{
+	prepare(NO_OPS);
+	spans[1].size = TARGET_SIZE;
+	assert_refused("outside the running");
+}
 
 TEST(nothing_but_garbage)
 {

@@ -14,9 +14,9 @@
 /* The outermost function, which every task has. */
 #define START 30
 
-#define WORDS(...)                              \
-	(const unsigned long[]){ __VA_ARGS__ }, \
-		ARRAY_SIZE(((const unsigned long[]){ __VA_ARGS__ }))
+#define WORDS(...)                                   \
+	LIST((const unsigned long[]){ __VA_ARGS__ }, \
+	     ARRAY_SIZE(((const unsigned long[]){ __VA_ARGS__ })))
 
 static unsigned long stack[1 << 14];
 static struct task task;
@@ -60,6 +60,6 @@ static inline struct trace check_walk(enum dwu_end end,
 	return trace;
 }
 
-#define NO_FRAMES NULL, 0
+#define NO_FRAMES LIST(NULL, 0)
 
 #endif /* STACK_H */

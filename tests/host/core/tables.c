@@ -204,3 +204,23 @@ TEST(cancelled)
 	job.keep_going = stop;
 	assert_fault(dwu_compile(&job, &table), DWU_FAULT_CANCELLED);
 }
+
+static void spoil_first_fde(void *ctx, const struct dwu_fde *fde,
+			    enum dwu_fault fault)
+{
+	patch_number(&cfi.out, *(size_t *)ctx, 1, 4);
+}
+
+TEST(section_changes_between_the_passes)
+{
+	struct dwu_job job;
+	size_t first;
+
+	cfi_add_cie(&cfi);
+	first = cfi_add_fde(&cfi, CODE, 1, NO_OPS);
+	cfi_add_fde(&cfi, CODE - 1, 1, NO_OPS);
+	job = cfi_job(&cfi);
+	job.report = spoil_first_fde;
+	job.ctx = &first;
+	assert_fault(dwu_compile(&job, &table), DWU_FAULT_READ);
+}

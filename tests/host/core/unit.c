@@ -84,7 +84,8 @@ const char *rule_at(unsigned long offset)
 		at = print_expr(at, rule->cfa_offset, "{}");
 	else
 		at += sprintf(at, "r%d%+d", rule->cfa_reg, rule->cfa_offset);
-	dwu_for_each_save(save, table, rule) at = print_save(at, save);
+	dwu_for_each_save(save, table, rule)
+		at = print_save(at, save);
 	strcpy(at, rule->signal ? " signal" : "");
 	return text;
 }

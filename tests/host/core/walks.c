@@ -3,7 +3,7 @@
 #include "stack.h"
 
 #define WITH_FP OPS(DW_CFA_def_cfa, RBP, 16, SAVED(RBP, 2))
-#define CFA_IS(...) DW_CFA_def_cfa_expression, BLOCK(__VA_ARGS__)
+#define CFA_IS(...) LIST(DW_CFA_def_cfa_expression, BLOCK(__VA_ARGS__))
 #define FOREVER BLOCK(DW_OP_skip, 0xfd, 0xff)
 #define assert_complete(...) check_walk(DWU_END_COMPLETE, WORDS(__VA_ARGS__))
 
@@ -313,4 +313,48 @@ TEST(cache_eviction)
 	assert_null(dwu_cache_get(&cache, keys[0]));
 	assert_int_equal(dwu_cache_get(&cache, keys[1])->cfa_offset, 8);
 	assert_int_equal(dwu_cache_get(&cache, keys[2])->cfa_offset, 16);
+}
+
+/* Plain steps leave registers to be found later, when things have changed. */
+static struct dwu_walk *walk_past_a_saved_rbx(void)
+{
+	unsigned long pc;
+
+	new_task(FN(0));
+	function(0, OPS(CFA_OFFSET(16), SAVED(RBX, 2)));
+	function(1, OPS(DW_CFA_def_cfa, RBX, 8));
+	task.regs.r[RBX] = WORD(2);
+	set_words(0, WORDS(WORD(2), RET(1), RET(START)));
+	compile();
+	task.table = table;
+	task_begin(&task, false, true);
+	assert_int_equal(task_run(&task, &pc, 1), 1);
+	return &task.walk;
+}
+
+TEST(table_replaced_during_a_walk)
+{
+	struct dwu_walk *w = walk_past_a_saved_rbx();
+	unsigned long value;
+
+	cfi.out.size = 0;
+	compile();
+	task.table = table;
+	assert_false(dwu_walk_reg(w, RBX, &value));
+	assert_false(dwu_walk_step(w));
+	assert_int_equal(w->end, DWU_END_NO_TABLE);
+}
+
+TEST(stack_unmapped_during_a_walk)
+{
+	struct dwu_walk *w = walk_past_a_saved_rbx();
+	unsigned long pc;
+
+	task.stack_words = 0;
+	assert_int_equal(task_run(&task, &pc, 1), 0);
+	assert_int_equal(w->end, DWU_END_BAD_RULE);
+
+	/* A walk that has ended stays so. */
+	task.stack_words = ARRAY_SIZE(stack);
+	assert_int_equal(task_run(&task, &pc, 1), 0);
 }

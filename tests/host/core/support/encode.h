@@ -29,12 +29,14 @@ struct ops {
 	((struct ops){ (const u8[]){ __VA_ARGS__ }, \
 		       sizeof((const u8[]){ __VA_ARGS__ }) })
 #define NO_OPS ((struct ops){})
+/* Marks a macro that stands for several bytes, or several arguments. */
+#define LIST(...) __VA_ARGS__
 #define ADVANCE(delta) (DW_CFA_advance_loc | (delta))
-#define SAVED(reg, factored) (DW_CFA_offset | (reg)), (factored)
-#define CFA_OFFSET(offset) DW_CFA_def_cfa_offset, (offset)
+#define SAVED(reg, factored) LIST((DW_CFA_offset | (reg)), (factored))
+#define CFA_OFFSET(offset) LIST(DW_CFA_def_cfa_offset, (offset))
 /* A number from -64 to 63, as SLEB128. */
 #define SLEB(value) ((value)&0x7f)
-#define BLOCK(...) sizeof((const u8[]){ __VA_ARGS__ }), __VA_ARGS__
+#define BLOCK(...) LIST(sizeof((const u8[]){ __VA_ARGS__ }), __VA_ARGS__)
 
 enum {
 	RAX,

@@ -102,6 +102,7 @@ enum dwu_fault compile_file(struct memory_file *file, struct dwu_table **table)
 	const struct dwu_elf elf = {
 		.abi = &dwu_abi_x86,
 		.size = file->size,
+		.max_cfi_size = file->max_cfi_size,
 		.read = read_bytes,
 		.ctx = file,
 	};

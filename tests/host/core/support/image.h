@@ -48,6 +48,7 @@ struct memory_file {
 	const void *data;
 	size_t stored;
 	u64 size;
+	u64 max_cfi_size;
 	unsigned int nr_reads;
 	/* Counted from 1. */
 	unsigned int failing_read;

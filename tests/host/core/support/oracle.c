@@ -69,8 +69,7 @@ static void check_rule_shape(const struct dwu_table *table,
 		check_expr_shape(table, rule->cfa_offset);
 	else
 		assert(rule->cfa_reg < table->abi->nr_regs);
-	dwu_for_each_save(save, table, rule)
-	{
+	dwu_for_each_save(save, table, rule) {
 		assert(save->column < table->abi->nr_regs ||
 		       save->column == DWU_COLUMN_RA);
 		assert(!saves[save->column] && !saves[DWU_COLUMN_RA]);
