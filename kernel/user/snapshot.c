@@ -5,7 +5,12 @@
 
 #include "bounds.h"
 
+#define MAX_DYING_MAPPINGS (1 << 20)
+
 static const struct dwu_snapshot empty;
+
+/* In snapshots that wait for RCU. */
+static atomic_long_t dying_mappings;
 
 static void destroy(struct dwu_snapshot *snapshot)
 {
@@ -16,14 +21,27 @@ static void destroy(struct dwu_snapshot *snapshot)
 
 static void destroy_rcu(struct rcu_head *rcu)
 {
-	destroy(container_of(rcu, struct dwu_snapshot, rcu));
+	struct dwu_snapshot *snapshot =
+		container_of(rcu, struct dwu_snapshot, rcu);
+
+	atomic_long_sub(snapshot->count, &dying_mappings);
+	destroy(snapshot);
 }
 
 /* For any context but NMI. */
 void dwu_snapshot_put(struct dwu_snapshot *snapshot)
 {
-	if (snapshot && refcount_dec_and_test(&snapshot->refs))
-		call_rcu(&snapshot->rcu, destroy_rcu);
+	if (!snapshot || !refcount_dec_and_test(&snapshot->refs))
+		return;
+	atomic_long_add(snapshot->count, &dying_mappings);
+	call_rcu(&snapshot->rcu, destroy_rcu);
+}
+
+/* mprotect() in a loop could make snapshots faster than RCU frees them. */
+void dwu_snapshot_throttle(void)
+{
+	if (atomic_long_read(&dying_mappings) > MAX_DYING_MAPPINGS)
+		rcu_barrier();
 }
 
 static unsigned int count_code(struct mm_struct *mm, unsigned long start,

@@ -31,6 +31,7 @@ struct dwu_snapshot *dwu_snapshot_take(struct mm_struct *mm,
 				       struct dwu_snapshot *old,
 				       unsigned long start, unsigned long end);
 void dwu_snapshot_put(struct dwu_snapshot *snapshot);
+void dwu_snapshot_throttle(void);
 
 static inline struct dwu_snapshot *dwu_snapshot_get(struct dwu_snapshot *snap)
 {

@@ -225,6 +225,7 @@ struct dwu_snapshot *dwu_space_refresh(struct mm_struct *mm)
 {
 	struct dwu_snapshot *snapshot = NULL;
 
+	dwu_snapshot_throttle();
 	if (!dwu_mmap_read_lock(mm))
 		return NULL;
 	for (int i = 0; i < REFRESH_TRIES && !snapshot; i++)
