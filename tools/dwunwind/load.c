@@ -80,9 +80,11 @@ static bool submit(int fd, struct binary *b, const struct request *request)
 					     "the module refused it: %.*s",
 					     (int)sizeof(load.error),
 					     load.error);
-		return elf_file_fail(
-			&b->file, "the module refused it: %m%s",
-			errno == EPERM ? "; see 'dwunwind doctor'" : "");
+		/* Opening the device has already taken the capability. */
+		return elf_file_fail(&b->file, "the module refused it: %s",
+				     errno == EPERM ?
+					     "the kernel is in lockdown" :
+					     strerror(errno));
 	}
 
 	print_line("%s: %u rows in %llu bytes, from %s", name, load.rows,
