@@ -294,10 +294,9 @@ enum dwu_fault dwu_elf_compile(const struct dwu_elf *elf,
 	if (!l)
 		return DWU_FAULT_MEMORY;
 	l->elf = elf;
-	fault = read_header(l)		 ?:
-			list_code(l)	 ?:
-			find_eh_frame(l) ?:
-					   compile(l, table);
+	fault = read_header(l) ?: list_code(l);
+	if (!fault)
+		fault = find_eh_frame(l) ?: compile(l, table);
 	dwu_free(l);
 	return fault;
 }
