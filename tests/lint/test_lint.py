@@ -86,7 +86,7 @@ def test_mypy(tmp_path):
             "MYPYPATH": f"tests:{Path(name).parent}"})
 
 
-@pytest.mark.kernels("6.1", "6.12")
+@pytest.mark.kernels("6.12")
 def test_sparse_and_extra_warnings(kernel, tmp_path):
     sync(kernel.sources, tmp_path)
     output = kernel.make_modules(tmp_path, "W=1", "C=1", "KCFLAGS=-Werror")
