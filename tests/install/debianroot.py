@@ -100,7 +100,7 @@ class Machine:
         _archive(self.work / "job",
                  {"script": script.encode(), **(files or {})})
         # These kernels have NVMe and ext4 built in, so need no initramfs.
-        subprocess.run([
+        argv = [
             "setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64",
             "-machine", "q35", "-cpu", "max,la57=off,erms=off",
             "-accel", "tcg", "-smp", "1", "-m", "2048", "-nodefaults",
@@ -113,8 +113,8 @@ class Machine:
             "-kernel", str(self.top / f"vmlinuz-{release}"),
             "-append", "root=/dev/nvme0n1 rootwait rw console=ttyS0 panic=-1 "
                        "no_timer_check tsc=reliable mitigations=off "
-                       "cryptomgr.notests"],
-            cwd=self.work, check=True, timeout=_TIMEOUT)
+                       "cryptomgr.notests systemd.mask=getty.target"]
+        subprocess.run(argv, cwd=self.work, check=True, timeout=_TIMEOUT)
         output, console = ((self.work / name).read_text(errors="replace")
                            for name in ("output", "console"))
         if not output.endswith("passed\n"):

@@ -13,7 +13,6 @@
 #include <sys/prctl.h>
 #include <time.h>
 
-#define INLINE static inline __attribute__((__always_inline__))
 #define APART __attribute__((__noinline__))
 
 volatile int sink;
@@ -30,13 +29,13 @@ APART void report(void)
 		printf("%p %p %s\n", stack[i], info.dli_fbase, info.dli_fname);
 }
 
-INLINE void inner(void)
+static __always_inline void inner(void)
 {
 	sink = 1;
 	report(); /* @inner */
 }
 
-INLINE void middle(void)
+static __always_inline void middle(void)
 {
 	sink = 2;
 	inner(); /* @middle */
@@ -60,7 +59,7 @@ APART void never_returns(void)
 	give_up(); /* @never_returns */
 }
 
-INLINE void trap(void)
+static __always_inline void trap(void)
 {
 	__builtin_trap(); /* @trap */
 }
@@ -76,7 +75,7 @@ static void handler(int signal)
 	give_up(); /* @handler */
 }
 
-INLINE void count(void)
+static __always_inline void count(void)
 {
 	for (int i = 0; i < 1000000; i++) /* @count */
 		sink++; /* @count */
@@ -99,8 +98,8 @@ int main(int argc, char **argv)
 		call = never_returns;
 	if (!strcmp(argv[1], "spin"))
 		call = spin;
-	do
+	do {
 		call(); /* @main */
-	while (call == spin && clock() < CLOCKS_PER_SEC / 10);
+	} while (call == spin && clock() < CLOCKS_PER_SEC / 10);
 	return sink < 0;
 }

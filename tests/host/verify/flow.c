@@ -152,7 +152,7 @@ static void jumps(void)
 	probe();
 }
 
-static APART void yield(void)
+static APART void hand_over(void)
 {
 	swapcontext(&inside, &outside);
 	probe();
@@ -160,7 +160,7 @@ static APART void yield(void)
 
 static void coroutine(void)
 {
-	yield();
+	hand_over();
 	sink++;
 }
 
@@ -212,7 +212,7 @@ static void forks(void)
 
 static void spawns(void)
 {
-	char *argv[] = { self, "jumps", NULL };
+	char name[] = "jumps", *argv[] = { self, name, NULL };
 	pid_t pid;
 
 	check(!posix_spawn(&pid, self, NULL, NULL, argv, NULL));

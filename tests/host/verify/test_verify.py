@@ -89,7 +89,8 @@ def test_wrong_offset_is_found_once(build, case):
 
 
 def test_exception(build):
-    done = verify(build("g++ -O2 -static-pie -DWRONG_OFFSET", "throws.cc probe.S"))
+    done = verify(build("g++ -O2 -static-pie -DWRONG_OFFSET",
+                        "throws.cc probe.S"))
     assert done.stderr == "" and done.in_probe == PLANTED
     assert [f.severity for f in done.findings].count("error") == 2
 

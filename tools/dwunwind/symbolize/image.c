@@ -38,10 +38,11 @@ static void read_sections(struct image *image)
 	const u64 flags = SHF_ALLOC | SHF_EXECINSTR;
 	GElf_Addr bias;
 	Elf *elf = dwfl_module_getelf(image->module, &bias);
+	Elf_Scn *scn = NULL;
 	GElf_Shdr header;
 	GElf_Phdr segment;
 
-	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn));)
+	while ((scn = elf_nextscn(elf, scn)))
 		if (gelf_getshdr(scn, &header) &&
 		    (header.sh_flags & flags) == flags)
 			*array_add(image->sections,

@@ -7,15 +7,9 @@
  */
 #include "locate.h"
 
-#include <search.h>
-
 #include "kallsyms.h"
 #include "maps.h"
-#include "object.h"
-
-/* Loading leaves these bits of an address as they are. */
-#define USER_MASK 0xfffULL
-#define KERNEL_MASK 0xffffULL
+#include "match.h"
 
 static enum {
 	STYLE_UNKNOWN,
@@ -63,132 +57,6 @@ bool frame_in_kernel(const struct frame *frame)
 	       kind == OBJECT_MODULE;
 }
 
-/* A search by name, and its result */
-struct match {
-	u64 address;
-	u64 offset;
-	char *symbol;
-	unsigned int count;
-	u64 pc;
-};
-
-/*
- * Counts the places that @frame's symbol and offset can mean, and that agree
- * with @address in the bits of @mask.
- */
-static void search_symbols(const struct image *image, const struct frame *frame,
-			   u64 address, u64 mask, struct match *match)
-{
-	match->count = 0;
-	for (size_t i = 0; i < image->nr_symbols; i++) {
-		const struct image_symbol *s = &image->symbols[i];
-		u64 offset = frame->has_offset ? frame->offset :
-						 (address - s->start) & mask;
-		u64 pc = s->start + offset;
-
-		/* perf and kallsyms count padding as part of a function. */
-		if (((pc ^ address) & mask) ||
-		    (offset > s->size && mask != U64_MAX) ||
-		    (!frame->has_offset &&
-		     (offset > s->size || s->size > mask)) ||
-		    (frame->size && s->sized && s->size > frame->size) ||
-		    (match->count && pc == match->pc) ||
-		    !symbol_is_named(s->name, frame->symbol))
-			continue;
-		match->count++;
-		match->pc = pc;
-	}
-}
-
-static void search_sections(const struct image *image,
-			    const struct frame *frame, struct match *match)
-{
-	for (size_t i = 0; i < image->nr_sections; i++) {
-		const struct code_section *s = &image->sections[i];
-
-		if (!strcmp(s->name, frame->symbol) &&
-		    frame->offset <= s->size) {
-			match->count++;
-			match->pc = s->start + frame->offset;
-		}
-	}
-}
-
-static bool is_placed(const struct object *object, const struct frame *frame,
-		      u64 *pc)
-{
-	const struct placement *p = object_placement(object, frame->address);
-
-	if (!p)
-		return false;
-	*pc = frame->address - p->bias;
-	return !p->to_offset || image_address(object->image, *pc, pc);
-}
-
-static void search_user(const struct object *object, const struct frame *frame,
-			struct match *match)
-{
-	const struct image *image = object->image;
-	u64 pc;
-
-	if (image_address(image, frame->address, &pc))
-		search_symbols(image, frame, pc, U64_MAX, match);
-	if (!match->count)
-		search_symbols(image, frame, frame->address, U64_MAX, match);
-	if (!match->count && is_placed(object, frame, &pc))
-		search_symbols(image, frame, pc, U64_MAX, match);
-	if (!match->count && image->file.header.e_type == ET_DYN &&
-	    frame->address > image->file.size)
-		search_symbols(image, frame, frame->address, USER_MASK, match);
-}
-
-static void search(const struct object *object, const struct frame *frame,
-		   struct match *match)
-{
-	const struct image *image = object->image;
-
-	if (!frame->has_address || object->kind == OBJECT_MODULE) {
-		/* Each section of a module moves on its own. */
-		search_symbols(image, frame, 0, 0, match);
-		if (match->count > 1 && frame->has_address)
-			search_symbols(image, frame, frame->address, USER_MASK,
-				       match);
-		if (!match->count)
-			search_sections(image, frame, match);
-	} else if (object->kind == OBJECT_KERNEL) {
-		search_symbols(image, frame, frame->address, KERNEL_MASK,
-			       match);
-	} else {
-		search_user(object, frame, match);
-	}
-}
-
-static int by_frame(const void *left, const void *right)
-{
-	const struct match *a = left, *b = right;
-
-	if (a->address != b->address)
-		return compare(a->address, b->address);
-	return compare(a->offset, b->offset) ?: strcmp(a->symbol, b->symbol);
-}
-
-static bool find_by_name(struct object *object, const struct frame *frame,
-			 u64 *pc)
-{
-	struct match key = { frame->address, frame->offset, frame->symbol };
-	struct match **known = tfind(&key, &object->matches, by_frame);
-	struct match *match = known ? *known : xcalloc(1, sizeof(*match));
-
-	if (!known) {
-		*match = key;
-		match->symbol = xstrdup(frame->symbol);
-		search(object, frame, match);
-		must(tsearch(match, &object->matches, by_frame));
-	}
-	*pc = match->pc;
-	return match->count == 1;
-}
-
 /* Remembers what a frame that has been found says about others. */
 static void learn(struct object *object, const struct frame *frame)
 {
@@ -206,7 +74,7 @@ static void learn(struct object *object, const struct frame *frame)
 		if (offset)
 			return;
 	}
-	if (is_placed(object, frame, &pc) && pc == frame->pc)
+	if (object_translate(object, frame->address, &pc) && pc == frame->pc)
 		return;
 	for (size_t i = 0; i < image->nr_sections; i++) {
 		const struct code_section *s = &image->sections[i];
@@ -231,7 +99,7 @@ static bool find_by_address(const struct object *object,
 
 	if (frame->has_file_offset && object->kind == OBJECT_USER)
 		return image_address(image, frame->file_offset, pc);
-	if (is_placed(object, frame, pc))
+	if (object_translate(object, frame->address, pc))
 		return true;
 	if (object->kind != OBJECT_USER)
 		return false;
@@ -250,7 +118,7 @@ static bool find_by_address(const struct object *object,
 static bool find_in(struct object *object, struct frame *frame)
 {
 	if (!object_image(object) ||
-	    !(frame->symbol ? find_by_name(object, frame, &frame->pc) :
+	    !(frame->symbol ? match_by_name(object, frame, &frame->pc) :
 			      find_by_address(object, frame, &frame->pc)))
 		return false;
 	frame->image = object->image;
@@ -264,17 +132,14 @@ static bool find_in(struct object *object, struct frame *frame)
 static bool find_linked(struct object *object, struct frame *frame)
 {
 	struct frame text = { .symbol = ".text", .offset = frame->address };
-	struct match match = { .pc = frame->address };
 
-	if (object->kind == OBJECT_MODULE) {
-		search_sections(object->image, &text, &match);
-		if (!match.count)
-			return false;
-	}
-	if (!has_code(object->image, match.pc))
+	frame->pc = frame->address;
+	if (object->kind == OBJECT_MODULE &&
+	    !match_by_name(object, &text, &frame->pc))
+		return false;
+	if (!has_code(object->image, frame->pc))
 		return false;
 	frame->image = object->image;
-	frame->pc = match.pc;
 	if (!source_available(frame->image))
 		object_note(object, NOTE_NO_DWARF);
 	return true;
@@ -382,8 +247,10 @@ static void locate_frame(struct frame *frame, bool recorded)
 void locate_sample(struct sample *sample)
 {
 	/* Those with a symbol go first, for what they say about the rest. */
-	for_each_frame(frame, sample) if (frame->symbol && !frame->inlined)
-		locate_frame(frame, sample->header);
-	for_each_frame(frame, sample) if (!frame->symbol && !frame->inlined)
-		locate_frame(frame, sample->header);
+	for_each_frame(frame, sample)
+		if (frame->symbol && !frame->inlined)
+			locate_frame(frame, sample->header);
+	for_each_frame(frame, sample)
+		if (!frame->symbol && !frame->inlined)
+			locate_frame(frame, sample->header);
 }

@@ -246,14 +246,24 @@ void object_note(struct object *object, enum object_note note)
 			"kernel addresses are hidden, or from another boot, so some frames are left as they are; record and read as root, with kernel.kptr_restrict below 2");
 }
 
-const struct placement *object_placement(const struct object *object,
-					 u64 address)
+static const struct placement *placement_of(const struct object *object,
+					    u64 address)
 {
 	for (size_t i = object->nr_placements; i--;)
 		if (address >= object->placements[i].start &&
 		    address <= object->placements[i].end)
 			return &object->placements[i];
 	return NULL;
+}
+
+bool object_translate(const struct object *object, u64 address, u64 *pc)
+{
+	const struct placement *p = placement_of(object, address);
+
+	if (!p)
+		return false;
+	*pc = address - p->bias;
+	return !p->to_offset || image_address(object->image, *pc, pc);
 }
 
 void object_place(struct object *object, struct placement placement)
@@ -271,7 +281,7 @@ void object_place(struct object *object, struct placement placement)
 struct object *object_placed_at(u64 address)
 {
 	for (size_t i = nr_all; i--;)
-		if (object_placement(all[i], address))
+		if (placement_of(all[i], address))
 			return all[i];
 	return NULL;
 }

@@ -38,7 +38,7 @@ struct placement {
  * @notes: the &enum object_note that have been said
  * @placements: the latest last
  * @nr_placements: their number
- * @matches: locate.c's tree of the frames that it has searched for
+ * @matches: match.c's tree of the frames that it has searched for
  */
 struct object {
 	char *name;
@@ -69,8 +69,9 @@ struct image *object_image(struct object *object);
 void object_note(struct object *object, enum object_note note);
 
 void object_place(struct object *object, struct placement placement);
-const struct placement *object_placement(const struct object *object,
-					 u64 address);
 struct object *object_placed_at(u64 address);
+
+/* From an address at run time to one in @object's image, which is open. */
+bool object_translate(const struct object *object, u64 address, u64 *pc);
 
 #endif /* TOOL_SYMBOLIZE_OBJECT_H */

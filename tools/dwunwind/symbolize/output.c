@@ -20,7 +20,9 @@ static bool is_replaced(const struct sample *sample, const struct frame *frame)
 static void put_frame(const struct frame *frame, const char *function,
 		      const u64 *offset, bool inlined)
 {
-	printf("\t%16llx ", frame->has_address ? frame->address : frame->pc);
+	printf("\t%16llx ", frame->has_address || !frame->image ?
+				    frame->address :
+				    frame->pc);
 	put_text(stdout, function ?: UNKNOWN);
 	if (function && offset)
 		printf("+0x%llx", *offset);
@@ -63,8 +65,7 @@ void output_script(const struct sample *sample)
 
 	if (sample->header)
 		print_line("%s", sample->header);
-	for_each_frame(frame, sample)
-	{
+	for_each_frame(frame, sample) {
 		if (frame->source)
 			put_resolved(frame);
 		else if (!is_replaced(sample, frame))

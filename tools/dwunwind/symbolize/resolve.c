@@ -86,8 +86,7 @@ void resolve_sample(struct sample *sample, bool returns)
 	bool exact = !returns, was_kernel = false;
 
 	locate_sample(sample);
-	for_each_frame(frame, sample)
-	{
+	for_each_frame(frame, sample) {
 		bool kernel = frame_in_kernel(frame), trampoline;
 
 		if (is_part_of_next(sample, frame))

@@ -227,7 +227,8 @@ static void finish_sample(struct parser *parser)
 		parser->nr_frames += sample->nr_frames;
 		parser->reader->sample(sample);
 	}
-	for_each_frame(frame, sample) frame_deinit(frame);
+	for_each_frame(frame, sample)
+		frame_deinit(frame);
 	free(sample->frames);
 	free(sample->header);
 	free(sample->comm);

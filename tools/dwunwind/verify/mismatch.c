@@ -14,7 +14,6 @@ static const char *const names[NR_MISMATCH_KINDS] = {
 	[MISMATCH_OUTERMOST] = "hidden-caller",
 	[MISMATCH_SWITCH] = "stack-switch",
 	[MISMATCH_GUESS] = "wrong-guess",
-	[MISMATCH_NO_GUESS] = "no-cfi",
 	[MISMATCH_NO_CFI] = "no-cfi",
 };
 
@@ -132,19 +131,18 @@ static char *explain(const struct mismatch *m, const char *answer,
 	}
 }
 
-static void print_finding(const struct mismatch *m, const char *text,
-			  struct totals *totals)
+static void print_finding(const struct site *site, enum mismatch_kind kind,
+			  const char *text, struct totals *totals)
 {
-	const struct source *source = source_of(&m->site, 0);
-	bool error = m->kind < MISMATCH_REGISTER;
-	char *place = name_site(&m->site, 0), *line = NULL;
+	const struct source *source = source_of(site, 0);
+	bool error = kind < MISMATCH_REGISTER;
+	char *place = name_site(site, 0), *line = NULL;
 
 	if (source && source->lines->file)
 		line = xasprintf(" (%s:%d)", source->lines->file,
 				 source->lines->line);
-	print_line("%s: %s: %s: %s: %s%s", m->site.file->name, place,
-		   error ? "error" : "warning", names[m->kind], text,
-		   line ?: "");
+	print_line("%s: %s: %s: %s: %s%s", site->file->name, place,
+		   error ? "error" : "warning", names[kind], text, line ?: "");
 	totals->errors += error;
 	totals->warnings += !error;
 	free(place);
@@ -156,7 +154,7 @@ static void print_wrong(const struct mismatch *m, struct totals *totals)
 	char *answer = name_answer(m), *caller = name_site(&m->caller, 1);
 	char *text = explain(m, answer, caller);
 
-	print_finding(m, text, totals);
+	print_finding(&m->site, m->kind, text, totals);
 	free(answer);
 	free(caller);
 	free(text);
@@ -171,30 +169,37 @@ static bool in_one_function(const struct site *a, const struct site *b)
 }
 
 /* Code with no CFI gets one line for each function, or for all unnamed code. */
-static size_t print_no_cfi(size_t first, struct totals *totals)
+static void print_no_cfi(size_t first, size_t end, struct totals *totals)
 {
-	size_t end = first, stopped = 0;
+	size_t count = 0, right = 0;
 	char *text;
 
-	while (end < nr_all && all[end]->kind >= MISMATCH_NO_GUESS &&
-	       in_one_function(&all[first]->site, &all[end]->site))
-		stopped += all[end++]->kind == MISMATCH_NO_GUESS;
+	for (size_t i = first; i < end; i++) {
+		count += all[i]->kind >= MISMATCH_GUESS;
+		right += all[i]->kind == MISMATCH_NO_CFI;
+	}
+	if (!count)
+		return;
+	while (all[first]->kind < MISMATCH_GUESS)
+		first++;
 	text = xasprintf(
 		"%zu instruction%s ran with no CFI; the fallback found the caller at %zu",
-		end - first, end - first == 1 ? "" : "s",
-		end - first - stopped);
-	print_finding(all[first], text, totals);
+		count, count == 1 ? "" : "s", right);
+	print_finding(&all[first]->site, MISMATCH_NO_CFI, text, totals);
 	free(text);
-	return end;
 }
 
 void mismatches_print(struct totals *totals)
 {
 	array_sort(all, nr_all, by_site_of);
-	for (size_t i = 0; i < nr_all;) {
-		if (all[i]->kind >= MISMATCH_NO_GUESS)
-			i = print_no_cfi(i, totals);
-		else
-			print_wrong(all[i++], totals);
+	for (size_t i = 0, end = 0; i < nr_all; i++) {
+		if (i == end) {
+			while (end < nr_all &&
+			       in_one_function(&all[i]->site, &all[end]->site))
+				end++;
+			print_no_cfi(i, end, totals);
+		}
+		if (all[i]->kind < MISMATCH_NO_GUESS)
+			print_wrong(all[i], totals);
 	}
 }

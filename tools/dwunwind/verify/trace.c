@@ -195,7 +195,7 @@ static void take_stop(struct task *task, int status)
 	resume(task, 0);
 }
 
-static pid_t start(char **argv)
+static pid_t launch(char **argv)
 {
 	struct task *task;
 	int gate[2];
@@ -233,7 +233,7 @@ static void interrupt(int signal)
 int trace_command(char **argv, struct totals *counts)
 {
 	const struct sigaction action = { .sa_handler = interrupt };
-	pid_t first = start(argv), tid;
+	pid_t first = launch(argv), tid;
 	int status, result = 0;
 
 	totals = counts;
