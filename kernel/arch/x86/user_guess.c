@@ -306,7 +306,7 @@ static bool by_prologue(struct dwu_walk *w, struct dwu_frame *caller)
 
 	for (long depth = 0; depth < MAX_GUESSED_WORDS * WORD;
 	     depth += WORD, slot += WORD) {
-		if (!read_candidate(w, slot, &c) || !c.has_cfi)
+		if (!read_candidate(w, slot, &c) || (depth && !c.has_cfi))
 			continue;
 		find_call(w, &c);
 		if (c.target <= framed || !may_be_entry(w, c.target) ||
