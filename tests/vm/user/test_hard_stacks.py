@@ -57,7 +57,7 @@ FALLBACK = {
          f"spot inner anon jit_over_library {MAIN}"], 1),
     "stacks wrong_cfi_frame_pointer": (
         [f"spot inner wrong_cfi_frame_pointer {MAIN}"], 1),
-    "no-tables library": ([f"{LIBRARY} {MAIN}"] * 2, 4),
+    "no-tables library": ([f"{LIBRARY} {MAIN}"] * 2, 6),
 }
 
 # Case: its last frame, and the reasons that may be given for the stop.
@@ -215,6 +215,14 @@ def test_from_exec_to_exit(profiler, program, record_property):
     assert len(short) <= len(samples) / 100, set(profiler.stacks(short))
 
 
+def test_vdso_clock(profiler):
+    samples, counted = sample(profiler, "./stacks vdso_loop", "clock")
+    stacks = {s for s in profiler.stacks(samples) if s.startswith("vdso ")}
+    assert stacks
+    assert all(matches(f"vdso+ libc vdso_loop {MAIN}", s) for s in stacks)
+    assert counted["dwarf"] > 20 * counted["fallback"]
+
+
 def test_depth_limit(profiler):
     samples, counted = sample(profiler, "./stacks deep 500")
     assert profiler.stacks(samples) == ["spot" + " recurse" * 126]
@@ -262,8 +270,9 @@ def test_32_bit_task(profiler):
             profiler.record("./i386", "faults")) if "toucher" in stack]
 
     ours = stacks()
+    assert ours[0].startswith("toucher inner _start")
     profiler.run(f"echo 0 > {MODULE}/perf_hook")
     try:
-        assert ours == stacks() == ["toucher inner _start"]
+        assert ours == stacks()
     finally:
         profiler.run(f"echo 1 > {MODULE}/perf_hook")

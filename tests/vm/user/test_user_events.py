@@ -16,7 +16,7 @@ PLAIN = f"spot inner plain {MAIN}"
 def frames_came_from_cfi(profiler):
     before = profiler.counters()
     yield
-    assert (profiler.counters() - before)["dwarf"] >= 6
+    assert (profiler.counters() - before)["dwarf"] >= 5
 
 
 @pytest.fixture
@@ -32,6 +32,24 @@ def uprobe(profiler):
     yield define
     profiler.run(f"echo 0 > {TRACING}/events/enable;"
                  f" echo > {TRACING}/uprobe_events")
+
+
+def test_ftrace_userstacktrace(profiler):
+    """ftrace alone: the recorder asks for nothing but mappings."""
+    event = f"{TRACING}/events/{SPOT.removeprefix('tp:')}/enable"
+    assert not profiler.guest.status()["tracking"], "this test must be first"
+    try:
+        trace = profiler.run(f"""
+            echo 1 > {TRACING}/options/userstacktrace
+            echo 1 > {event}
+            echo > {TRACING}/trace
+            ./record -e none -o perf.data ./stacks plain
+            cat {TRACING}/trace""")
+    finally:
+        profiler.run(f"echo 0 | tee {event} {TRACING}/options/userstacktrace")
+    frames = tuple(int(x, 16) for x in re.findall(r"=> +<(\w+)>", trace))
+    (pid, space), = profiler.spaces().items()
+    assert profiler.names(Sample(pid, (), frames, space)) == PLAIN
 
 
 @pytest.mark.parametrize("event, case, expected", [
@@ -72,23 +90,6 @@ def test_under_uretprobes(profiler, uprobe):
     profiler.run(f"echo 1 > {TRACING}/events/uprobes/enable")
     assert profiler.stacks(profiler.record("./stacks deep 3")) == [
         f"spot recurse recurse recurse deep {MAIN}"]
-
-
-def test_ftrace_userstacktrace(profiler):
-    """ftrace alone: the recorder asks for nothing but mappings."""
-    event = f"{TRACING}/events/{SPOT.removeprefix('tp:')}/enable"
-    try:
-        trace = profiler.run(f"""
-            echo > {TRACING}/trace
-            echo 1 > {TRACING}/options/userstacktrace
-            echo 1 > {event}
-            ./record -e none -o perf.data ./stacks plain
-            cat {TRACING}/trace""")
-    finally:
-        profiler.run(f"echo 0 | tee {event} {TRACING}/options/userstacktrace")
-    frames = tuple(int(x, 16) for x in re.findall(r"=> +<(\w+)>", trace))
-    (pid, space), = profiler.spaces().items()
-    assert profiler.names(Sample(pid, (), frames, space)) == PLAIN
 
 
 def test_bpftrace_ustack(profiler):

@@ -48,8 +48,11 @@ SCRIPTS = {
     "other-user": (
         "install -m 711 ./static static+c; setpriv --reuid 1000 --regid 1000"
         " --clear-groups $PWD/static+c library", [STATIC] * 2),
-    "fuse": ("modprobe fuse; mkdir -p fuse; ./fusefs fuse ./static;"
-             " fuse/static library; umount fuse", [STATIC] * 2),
+    "fuse": ("modprobe fuse; mkdir -p fuse; ./fusefs fuse ./static-pie;"
+             " fuse/static-pie library; umount fuse", [STATIC] * 2),
+    "fuse-library": ("modprobe fuse; mkdir -p fuse; ./fusefs fuse ./libtwo.so;"
+                     " ./stacks loads fuse/libtwo.so; umount fuse",
+                     [f"{LIB} loads {MAIN}"]),
 }
 
 
@@ -104,10 +107,13 @@ def test_process_older_than_profiler(profiler, meanwhile):
 
 
 def test_profiler_older_than_module(profiler):
+    """Only its first sample tells the module that it is there."""
     profiler.run("rmmod dwunwind")
-    samples = profiler.record_script(
-        f"insmod {profiler.guest.module}; ./stacks plain")
-    assert profiler.stacks(samples) == [PLAIN]
+    samples = profiler.record_script(f"""
+        insmod {profiler.guest.module}; ./stacks plain
+        until dwunwind status --json | grep -q 'tracking": *true'; do :; done
+        ./stacks plain""")
+    assert profiler.stacks(samples)[1:] == [PLAIN]
 
 
 def test_one_table_for_each_file(profiler):
@@ -222,10 +228,14 @@ def test_stalled_fuse(profiler, profiler_first):
     hold = "./stacks holds fuse/library > ready 2>&1 & echo $! > holder"
     profiler.run("rm -f ready; mkfifo ready")
     try:
-        if not profiler_first:
+        if profiler_first:
+            # The holder itself waits for its file.
+            first = f"{hold}; : < ready; until [ -s stalls ]; do :; done"
+        else:
+            first = ""
             profiler.run(f"{hold}; cat ready")
         samples = profiler.record_script(f"""
-            {hold + "; cat ready" if profiler_first else ""}
+            {first}
             cp ./static static+fresh; $PWD/static+fresh library
             rmmod dwunwind""")
         assert profiler.stacks(samples) == [STATIC] * 2

@@ -105,11 +105,20 @@ CASE(callback)
 	qsort(pair, 2, sizeof(pair[0]), compare);
 }
 
+/* Stepping through clock_gettime() is so slow that it retries without end. */
 CASE(vdso_call)
+{
+	struct timespec resolution;
+
+	clock_getres(CLOCK_MONOTONIC, &resolution);
+}
+
+CASE(vdso_loop)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	for (int i = 0; i < 100000; i++)
+		clock_gettime(CLOCK_MONOTONIC, &now);
 }
 
 CASE(vforks)
@@ -230,7 +239,7 @@ static FRAME void spinner(void)
 
 CASE(spins)
 {
-	while (clock() < CLOCKS_PER_SEC / 5)
+	for (int i = 0; i < 30; i++)
 		spinner();
 }
 
