@@ -11,7 +11,7 @@
 #include <linux/version.h>
 
 #define DWU_SINCE(major, minor) \
-	(LINUX_VERSION_CODE >= KERNEL_VERSION(major, minor, 0))
+	(KERNEL_VERSION(major, minor, 0) <= (LINUX_VERSION_CODE))
 
 #if !DWU_SINCE(6, 1)
 #error "dwunwind needs Linux 6.1 or later"

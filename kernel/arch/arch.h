@@ -10,7 +10,7 @@
  *	struct dwu_arch_state	what its fallback keeps during a walk
  *
  * entry.S:
- *	the entry points that stack/entry.h lists, and the one in user/work.h
+ *	the entry points that stack/entries.S lists, and the one in user/work.h
  *
  * arch_inline.h, for the hot path:
  *	dwu_arch_frame_from_regs(frame, regs)

@@ -6,11 +6,7 @@
 
 #include "builtin/vmlinux.h"
 
-extern const char __start_eh_frame[], __stop_eh_frame[];
-extern const int __start_orc_unwind_ip[], __stop_orc_unwind_ip[];
-extern const char __start_orc_unwind[];
-
-const struct dwu_vmlinux dwunwind_vmlinux __refconst = {
+const struct dwu_vmlinux dwunwind_vmlinux = {
 	.eh_frame = __start_eh_frame,
 	.eh_frame_end = __stop_eh_frame,
 	.text = _stext,

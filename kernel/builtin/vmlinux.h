@@ -19,4 +19,9 @@ struct dwu_vmlinux {
 
 extern const struct dwu_vmlinux dwunwind_vmlinux;
 
+/* From the linker script, and so for vmlinux.c alone. */
+extern char __start_eh_frame[], __stop_eh_frame[];
+extern const int __start_orc_unwind_ip[], __stop_orc_unwind_ip[];
+extern const char __start_orc_unwind[];
+
 #endif /* DWU_VMLINUX_H */

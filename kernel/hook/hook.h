@@ -13,9 +13,6 @@ struct dwu_hook {
 	struct ftrace_ops ops;
 };
 
-#define DWU_WATCH(function, callback) { function, callback, false }
-#define DWU_REDIRECT(function, callback) { function, callback, true }
-
 int dwu_hooks_install(struct dwu_hook *hooks, unsigned int count);
 void dwu_hooks_remove(struct dwu_hook *hooks, unsigned int count);
 

@@ -69,13 +69,13 @@ static void notrace redirect_deferred(unsigned long ip, unsigned long parent,
 #endif
 
 static struct dwu_hook hooks[] = {
-	DWU_REDIRECT("perf_callchain_kernel", redirect_kernel),
-	DWU_REDIRECT("perf_callchain_user", redirect_user),
+	{ "perf_callchain_kernel", redirect_kernel, .redirects = true },
+	{ "perf_callchain_user", redirect_user, .redirects = true },
 #ifdef CONFIG_USER_STACKTRACE_SUPPORT
-	DWU_REDIRECT("arch_stack_walk_user", redirect_trace),
+	{ "arch_stack_walk_user", redirect_trace, .redirects = true },
 #endif
 #ifdef CONFIG_UNWIND_USER
-	DWU_REDIRECT("unwind_user", redirect_deferred),
+	{ "unwind_user", redirect_deferred, .redirects = true },
 #endif
 };
 

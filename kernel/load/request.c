@@ -45,7 +45,8 @@ static const char *check_distrusted(const struct dwu_request *request)
 /* Leaves each span's running address in its offset. */
 static const char *place_spans(const struct dwu_request *request,
 			       const struct dwu_target *target,
-			       struct dwu_span *spans, struct dwu_placed *placed)
+			       struct dwu_span *spans,
+			       struct dwu_placed *placed)
 {
 	u64 link_end = 0;
 

@@ -7,10 +7,6 @@
 #include "stack/entry.h"
 #include "stack/kwalk.h"
 
-static_assert((int)DWUNWIND_START == DWU_FROM_START &&
-	      (int)DWUNWIND_DWARF == DWU_FROM_DWARF &&
-	      (int)DWUNWIND_FALLBACK == DWU_FROM_FALLBACK);
-
 struct dwunwind_iter {
 	struct dwu_walker walker;
 };
@@ -108,6 +104,11 @@ EXPORT_SYMBOL_GPL(dwunwind_iter_start);
 bool dwunwind_iter_next(struct dwunwind_iter *iter,
 			struct dwunwind_frame *frame)
 {
+	static const enum dwunwind_source sources[] = {
+		[DWU_FROM_START] = DWUNWIND_START,
+		[DWU_FROM_DWARF] = DWUNWIND_DWARF,
+		[DWU_FROM_FALLBACK] = DWUNWIND_FALLBACK,
+	};
 	const struct dwu_frame *at;
 
 	if (!iter || (iter->walker.yielded && !dwu_kwalk_next(&iter->walker)))
@@ -119,7 +120,7 @@ bool dwunwind_iter_next(struct dwunwind_iter *iter,
 		.pc = at->pc,
 		.sp = at->sp,
 		.interrupted = at->exact,
-		.source = at->source,
+		.source = sources[at->source],
 	};
 	return true;
 }

@@ -3,30 +3,10 @@
  * Functions that may start a walk at their caller. Each is a few instructions
  * in arch/<name>/entry.S that save the caller's registers, and pass them to C
  * ahead of the arguments. So a walk never crosses a frame of its own, and this
- * module needs no CFI for itself.
+ * module needs no CFI for itself. entries.S pairs them with these functions.
  */
 #ifndef DWU_ENTRY_H
 #define DWU_ENTRY_H
-
-#ifdef __ASSEMBLY__
-
-/* clang-format off */
-#ifdef CONFIG_PERF_EVENTS
-#define DWU_PERF_ENTRIES(entry) entry dwu_perf_kernel_entry, dwu_perf_kernel
-#else
-#define DWU_PERF_ENTRIES(entry)
-#endif
-
-#define DWU_SAVING_ENTRIES(entry)				\
-	entry dwunwind_return_address, dwu_return_address;	\
-	entry dwunwind_stack_save, dwu_stack_save;		\
-	entry dwunwind_stack_save_tsk, dwu_stack_save_tsk;	\
-	entry dwunwind_iter_start, dwu_iter_start;		\
-	entry dwunwind_print, dwu_print;			\
-	DWU_PERF_ENTRIES(entry)
-/* clang-format on */
-
-#else
 
 #include <linux/compiler.h>
 
@@ -58,5 +38,4 @@ __visible void dwu_perf_kernel(const struct dwu_saved *saved,
 			       struct perf_callchain_entry_ctx *ctx,
 			       struct pt_regs *regs);
 
-#endif /* __ASSEMBLY__ */
 #endif /* DWU_ENTRY_H */

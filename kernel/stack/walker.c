@@ -107,19 +107,20 @@ static int prepare_cpu(unsigned int number)
 		release_cpu(number);
 		return -ENOMEM;
 	}
-	/* When built in, the CPU may be calling the API already. */
-	while (count--)
+	while (count--) {
+		/* When built in, the CPU may be calling the API already. */
 		smp_store_release(&cpu->walkers[count], walkers[count]);
+	}
 	return 0;
 }
 
 static void add_counts(struct dwu_counts *sum, const struct dwu_counts *counts)
 {
-	sum->dwarf += data_race(counts->dwarf);
-	sum->fallback += data_race(counts->fallback);
-	sum->misses += data_race(counts->misses);
+	sum->dwarf += READ_ONCE(counts->dwarf);
+	sum->fallback += READ_ONCE(counts->fallback);
+	sum->misses += READ_ONCE(counts->misses);
 	for (unsigned int i = 0; i < DWU_NR_ENDS; i++)
-		sum->ends[i] += data_race(counts->ends[i]);
+		sum->ends[i] += READ_ONCE(counts->ends[i]);
 }
 
 void dwu_stats_sum(struct dwu_stats *sum)

@@ -156,7 +156,7 @@ static inline struct dwu_cursor dwu_table_expr(const struct dwu_table *table,
 	return dwu_cursor(p + 2, p[0] | p[1] << 8, table->big_endian);
 }
 
-#define dwu_for_each_save(save, table, rule)                         \
+#define dwu_for_each_save(save, table, rule)                                \
 	for (save = &(table)->saves[(rule)->saves]; save != (table)->saves; \
 	     save = &(table)->saves[save->next])
 

@@ -58,10 +58,10 @@ static void on_fork(void *data, struct task_struct *parent,
 }
 
 static struct dwu_hook hooks[] = {
-	DWU_WATCH("exit_mmap", on_exit),
-	DWU_WATCH("perf_event_mmap", on_map),
+	{ "exit_mmap", on_exit },
+	{ "perf_event_mmap", on_map },
 #ifdef CONFIG_UPROBES
-	DWU_WATCH("uprobe_munmap", on_unmap),
+	{ "uprobe_munmap", on_unmap },
 #endif
 };
 

@@ -222,6 +222,7 @@ void dwu_file_note_cut(struct dwu_file *file, u32 offset, enum dwu_end reason)
 static void show_cuts(struct seq_file *out, const struct dwu_file *file)
 {
 	for (unsigned int i = 0; i < DWU_CUTS_PER_FILE; i++) {
+		/* A torn copy pairs a place with its rival's count, no worse. */
 		struct dwu_cut cut = data_race(file->cuts[i]);
 
 		if (!cut.count)

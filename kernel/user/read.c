@@ -140,9 +140,9 @@ static bool open_source(struct mm_struct *mm, const struct dwu_mapping *mapping,
 static struct dwu_touch find_touch(struct mm_struct *mm,
 				   const struct source *source)
 {
+	VMA_ITERATOR(vmi, mm, 0);
 	struct dwu_touch touch = {};
 	struct vm_area_struct *vma;
-	VMA_ITERATOR(vmi, mm, 0);
 
 	if (!source->missing_size || !dwu_mmap_read_lock(mm))
 		return touch;

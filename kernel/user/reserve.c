@@ -36,7 +36,7 @@ static void refill(struct work_struct *work)
 	struct dwu_reserve *reserve =
 		container_of(work, struct dwu_reserve, refill);
 
-	while (data_race(reserve->count) < DWU_RESERVE_SIZE) {
+	while (READ_ONCE(reserve->count) < DWU_RESERVE_SIZE) {
 		void *object = kmalloc(reserve->object_size,
 				       GFP_KERNEL | __GFP_NOWARN);
 

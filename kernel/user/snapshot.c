@@ -47,8 +47,8 @@ void dwu_snapshot_throttle(void)
 static unsigned int count_code(struct mm_struct *mm, unsigned long start,
 			       unsigned long end)
 {
-	struct vm_area_struct *vma;
 	VMA_ITERATOR(vmi, mm, start);
+	struct vm_area_struct *vma;
 	unsigned int count = 0;
 
 	for_each_vma_range(vmi, vma, end)
@@ -73,8 +73,8 @@ static void copy_old(struct dwu_snapshot *new, const struct dwu_snapshot *old,
 static bool copy_new(struct dwu_snapshot *new, struct mm_struct *mm,
 		     unsigned long start, unsigned long end, unsigned int room)
 {
-	struct vm_area_struct *vma;
 	VMA_ITERATOR(vmi, mm, start);
+	struct vm_area_struct *vma;
 
 	for_each_vma_range(vmi, vma, end) {
 		struct dwu_file *file;

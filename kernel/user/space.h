@@ -62,9 +62,9 @@ static inline struct dwu_space *dwu_space_find(const struct mm_struct *mm)
 {
 	struct dwu_space *space;
 
-	hlist_for_each_entry_rcu_notrace(space, dwu_space_bucket(mm),
-					 node) if (space->mm ==
-						   mm) return space;
+	hlist_for_each_entry_rcu_notrace(space, dwu_space_bucket(mm), node)
+		if (space->mm == mm)
+			return space;
 	return NULL;
 }
 

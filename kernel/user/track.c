@@ -211,8 +211,8 @@ static void notrace on_put(unsigned long ip, unsigned long parent,
 }
 
 static struct dwu_hook hooks[] = {
-	DWU_WATCH("put_callchain_buffers", on_put),
-	DWU_WATCH("get_callchain_buffers", on_get),
+	{ "put_callchain_buffers", on_put },
+	{ "get_callchain_buffers", on_get },
 };
 
 static void on_kick(struct irq_work *work)
@@ -234,7 +234,8 @@ void dwu_track_kick(void)
 {
 	struct kick *kick = this_cpu_ptr(&kicks);
 
-	if (kick->last_jiffy == jiffies && kick->last_pid == current->pid)
+	if (time_before_eq(jiffies, kick->last_jiffy) &&
+	    kick->last_pid == current->pid)
 		return;
 	kick->last_jiffy = jiffies;
 	kick->last_pid = current->pid;

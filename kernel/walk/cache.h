@@ -26,12 +26,14 @@
  */
 struct dwu_entry {
 	u64 key;
+	/* clang-format off */
 	struct_group(value,
 		u16 cfa_offset;
 		s16 ra_offset;
 		s16 fp_offset;
 		u16 link;
 	);
+	/* clang-format on */
 };
 
 struct dwu_cache {

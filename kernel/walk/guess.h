@@ -32,6 +32,9 @@ dwu_user_rule(struct dwu_walk *w, const struct dwu_frame *frame,
 	    dwu_table_lookup(table, offset) != rule &&
 	    dwu_arch_is_sigreturn(w, frame->pc))
 		return &dwu_rule_no_cfi;
+	/* RISC-V marks its trampoline as one, and does not describe the frame. */
+	if (unlikely(rule->signal) && !rule->cfa_is_expr && !rule->cfa_offset)
+		return &dwu_rule_no_cfi;
 	return rule;
 }
 

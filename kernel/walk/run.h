@@ -116,11 +116,9 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
  *
  * Return: their number. If it is short of @size, @w->end says why.
  */
-static __always_inline unsigned int dwu_walk_run(struct dwu_walk *w,
-						 unsigned long *store,
-						 unsigned int size,
-						 dwu_follow_t follow,
-						 dwu_find_t find)
+static __always_inline unsigned int
+dwu_walk_run(struct dwu_walk *w, unsigned long *store, unsigned int size,
+	     dwu_follow_t follow, dwu_find_t find)
 {
 	struct dwu_output out = { store, store + size };
 

@@ -70,6 +70,10 @@ static enum dwu_end move_to(struct dwu_walk *w, struct dwu_frame *caller)
 	entry = dwu_resolve(w, caller, w->ops->find);
 	if (!entry)
 		return DWU_END_BAD_PC;
+	if (caller->sp_is_bound && dwu_entry_kind(entry) < DWU_RULE_OUTERMOST) {
+		entry = &w->uncached;
+		dwu_entry_set(entry, &dwu_rule_no_cfi);
+	}
 
 	if (caller->source == DWU_FROM_DWARF)
 		w->nr_dwarf++;

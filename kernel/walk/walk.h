@@ -38,12 +38,16 @@ enum dwu_end {
 	DWU_NR_ENDS
 };
 
-/* @fp is 0 where it is not known. An @exact PC is not a return address. */
+/*
+ * @fp is 0 where it is not known. An @exact PC is not a return address. With
+ * @sp_is_bound, SP is at least @sp, and only the fallback can go on from there.
+ */
 struct dwu_frame {
 	unsigned long pc;
 	unsigned long sp;
 	unsigned long fp;
 	bool exact;
+	bool sp_is_bound;
 	u8 source;
 };
 
@@ -120,6 +124,7 @@ struct dwu_walk {
 	u64 salt;
 	struct dwu_cache *cache;
 	bool may_fill;
+	/* clang-format off */
 	struct_group(progress,
 		enum dwu_end end;
 		u32 nr_dwarf;
@@ -131,6 +136,7 @@ struct dwu_walk {
 		bool stalled;
 		bool has_first_regs;
 	);
+	/* clang-format on */
 	struct dwu_frame anchor;
 	struct dwu_regs *regs;
 	struct dwu_regs *spare;
@@ -144,8 +150,8 @@ bool dwu_walk_step(struct dwu_walk *w);
 bool dwu_walk_reg(struct dwu_walk *w, unsigned int reg, unsigned long *value);
 const char *dwu_end_name(enum dwu_end end);
 
-typedef const struct dwu_rule *dwu_find_t(struct dwu_walk *w,
-					  struct dwu_frame *frame);
+typedef const struct dwu_rule *(*dwu_find_t)(struct dwu_walk *w,
+					     struct dwu_frame *frame);
 
 static inline bool dwu_read_word(struct dwu_walk *w, unsigned long addr,
 				 unsigned long *value)
@@ -191,6 +197,7 @@ static __always_inline bool dwu_walk_begin(struct dwu_walk *w, dwu_find_t find)
 {
 	memset(&w->progress, 0, sizeof(w->progress));
 	w->at.source = DWU_FROM_START;
+	w->at.sp_is_bound = false;
 	w->entry = dwu_resolve(w, &w->at, find);
 	w->anchor = w->at;
 	if (likely(w->entry))

@@ -36,27 +36,27 @@ typedef __s64 s64;
 #define GENMASK_ULL(high, low) ((~0ULL >> (63 - (high))) & (~0ULL << (low)))
 #define struct_group(name, ...) __struct_group(, name, , __VA_ARGS__)
 #define container_of(ptr, type, member) \
-	((type *)((char *)(ptr) - offsetof(type, member)))
+	((type *)((char *)(ptr)-offsetof(type, member)))
 
-#define min(a, b)                       \
-	({                              \
-		__auto_type a_ = (a);   \
-		__auto_type b_ = (b);   \
-		a_ < b_ ? a_ : b_;      \
+#define min(a, b)                     \
+	({                            \
+		__auto_type a_ = (a); \
+		__auto_type b_ = (b); \
+		a_ < b_ ? a_ : b_;    \
 	})
-#define max(a, b)                       \
-	({                              \
-		__auto_type c_ = (a);   \
-		__auto_type d_ = (b);   \
-		c_ > d_ ? c_ : d_;      \
+#define max(a, b)                     \
+	({                            \
+		__auto_type c_ = (a); \
+		__auto_type d_ = (b); \
+		c_ > d_ ? c_ : d_;    \
 	})
 #define min_t(type, a, b) min((type)(a), (type)(b))
 #define max_t(type, a, b) max((type)(a), (type)(b))
-#define swap(a, b)                      \
-	do {                            \
-		__auto_type t_ = (a);   \
-		(a) = (b);              \
-		(b) = t_;               \
+#define swap(a, b)                    \
+	do {                          \
+		__auto_type t_ = (a); \
+		(a) = (b);            \
+		(b) = t_;             \
 	} while (0)
 
 #define check_add_overflow __builtin_add_overflow

@@ -2,8 +2,6 @@
 #include <linux/linkage.h>
 #include <asm/ibt.h>
 
-#include "stack/entry.h"
-
 	.text
 
 /* Calls \target with a struct dwu_saved, then \name's own arguments. */
@@ -32,7 +30,7 @@ SYM_FUNC_START(\name)
 SYM_FUNC_END(\name)
 .endm
 
-	DWU_SAVING_ENTRIES(saving)
+#include "stack/entries.S"
 
 #ifdef DWU_HAVE_HOOKS
 SYM_FUNC_START(dwu_task_work_entry)

@@ -149,8 +149,8 @@ static void find_call(struct dwu_walk *w, struct candidate *c)
 
 	c->after_call = c->target;
 	for (unsigned int size = 2; size < WORD; size++)
-		c->after_call |= is_indirect_call(before >> (WORD - size) * 8,
-						  size);
+		c->after_call |=
+			is_indirect_call(before >> (WORD - size) * 8, size);
 }
 
 /* Returns false if the word at @slot is not an address in code. */
@@ -214,8 +214,8 @@ static unsigned int slots_by_instruction(struct dwu_walk *w)
 		return 7;
 	if (starts_with(code, ENDBR64, 4))
 		return 1;
-	if ((u8)code == 0x68 && ((u8)(code >> 40) == 0xe9 ||
-				 (u8)(code >> 40) == BND_PREFIX))
+	if ((u8)code == 0x68 &&
+	    ((u8)(code >> 40) == 0xe9 || (u8)(code >> 40) == BND_PREFIX))
 		return 1;
 	if ((u8)code == 0xe9 && (u8)code_at(w, pc - 5) == 0x68)
 		return 2;
@@ -266,10 +266,8 @@ static long measure_prologue(struct dwu_walk *w, unsigned long addr,
 		} else if (starts_with(code, SUB_IMM8_RSP, 3)) {
 			depth += (u8)(code >> 24);
 			addr += 4;
-		} else if (starts_with(code, MOV_RSP_RBP, 3)) {
-			return -1;
 		} else {
-			break;
+			return starts_with(code, MOV_RSP_RBP, 3) ? -1 : depth;
 		}
 	}
 	return depth;
