@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: GPL-2.0
+"""dwunwind symbolize finds the running kernel's files, wherever it was put."""
+
+import re
+
+import pytest
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(scope="module")
+def recorded(guest):
+    guest.run("modprobe xfs && mkfs.xfs -qf /dev/vda && "
+              "mkdir m && mount /dev/vda m && "
+              "perf record -qN -o data -g -c 100 "
+              "-e xfs:xfs_file_buffered_write "
+              "dd if=/dev/zero of=m/file count=1000")
+    return guest
+
+
+@pytest.mark.parametrize("options", ["", "-F comm,ip,dso", "-F comm,ip,sym"])
+def test_kernel_and_module_lines(recorded, options):
+    if recorded.kernel.patched:
+        pytest.skip("needs the debug file of xfs")
+    folded = recorded.run(
+        f"perf script -i data {options} | dwunwind symbolize --lines").stdout
+    assert re.fullmatch(
+        r"(dd;.*;do_syscall_64 common.c:\d+;do_syscall_x64 common.c:\d+;"
+        r".*;vfs_write read_write.c:\d+;.*"
+        r";xfs_file_buffered_write xfs_file.c:\d+;"
+        r"trace_xfs_file_buffered_write xfs_trace.h:\d+.*\n)+", folded)
+
+
+def test_hidden_addresses(recorded):
+    address = recorded.run("grep ' vfs_read$' /proc/kallsyms").stdout.split()[0]
+    shown = recorded.run(f"dwunwind symbolize {address}")
+    assert re.search(r"vfs_read\+0x0 .*\n  \S*fs/read_write.c:", shown.stdout)
+    hidden = recorded.run(f"setpriv --reuid=65534 dwunwind symbolize {address}")
+    assert f"{address} [unknown]" in hidden.stdout
+    assert "kernel addresses are hidden" in hidden.stderr
