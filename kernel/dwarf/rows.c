@@ -123,8 +123,12 @@ static void set_cfa_register(struct dwu_rows *rows, u64 reg)
 /* For instructions that change half of a register-and-offset rule. */
 static void expect_cfa_register(struct dwu_rows *rows)
 {
-	if (unlikely(rows->row.cfa.how == DWU_IS_EXPR))
-		rows->oddities |= DWU_ODD_CFA_AFTER_EXPR;
+	if (likely(rows->row.cfa.how != DWU_IS_EXPR))
+		return;
+	rows->oddities |= DWU_ODD_CFA_AFTER_EXPR;
+	/* GCC leaves an SVE frame with a new offset alone, and means SP's. */
+	if (rows->section->abi->machine == EM_AARCH64)
+		rows->row.cfa.how = DWU_IN_REGISTER;
 }
 
 static void set_location(struct dwu_rows *rows, u64 location)

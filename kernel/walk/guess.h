@@ -15,6 +15,10 @@ enum dwu_end dwu_arch_user_guess(struct dwu_walk *w, struct dwu_frame *caller,
 /* Does the code at @pc return from a signal handler? */
 bool dwu_arch_is_sigreturn(struct dwu_walk *w, unsigned long pc);
 
+/* Is this general rule of a kind that is known to be wrong? */
+bool dwu_arch_distrusts(const struct dwu_table *table,
+			const struct dwu_rule *rule);
+
 /*
  * Returns the rule for a user frame at @offset in @table. A signal trampoline
  * with no CFI is "returned" to with no call before it, so the byte before it
@@ -32,8 +36,8 @@ dwu_user_rule(struct dwu_walk *w, const struct dwu_frame *frame,
 	    dwu_table_lookup(table, offset) != rule &&
 	    dwu_arch_is_sigreturn(w, frame->pc))
 		return &dwu_rule_no_cfi;
-	/* RISC-V marks its trampoline as one, and does not describe the frame. */
-	if (unlikely(rule->signal) && !rule->cfa_is_expr && !rule->cfa_offset)
+	if (unlikely(rule->kind == DWU_RULE_GENERAL) &&
+	    dwu_arch_distrusts(table, rule))
 		return &dwu_rule_no_cfi;
 	return rule;
 }

@@ -73,6 +73,12 @@ bool dwu_arch_is_sigreturn(struct dwu_walk *w, unsigned long pc)
 	       (code == 0x0f0000000fc0c748 && (u8)code_at(w, pc + 8) == 0x05);
 }
 
+bool dwu_arch_distrusts(const struct dwu_table *table,
+			const struct dwu_rule *rule)
+{
+	return false;
+}
+
 static bool in_sigreturn(struct dwu_walk *w)
 {
 	static const u8 offsets[] = { 0, 5, 7, 9 };

@@ -48,9 +48,10 @@ static void change_cfa(struct model *m)
 {
 	int factor = below(m, m->variety), align = cfi.cie.data_align;
 	unsigned int reg = below(m, cfi.section.abi->nr_regs);
+	unsigned int kind = below(m, 7);
 	struct state *now = &m->now;
 
-	switch (below(m, 7)) {
+	switch (kind) {
 	case 0:
 		put_op(m, DW_CFA_def_cfa, reg);
 		put_uleb(&m->program, now->cfa_offset = factor);
@@ -71,11 +72,15 @@ static void change_cfa(struct model *m)
 		put_number(&m->program, DW_CFA_def_cfa_offset_sf, 1);
 		put_sleb(&m->program, factor);
 		now->cfa_offset = factor * align;
-		return;
+		reg = now->cfa_reg;
+		break;
 	default:
 		put_op(m, DW_CFA_def_cfa_offset, now->cfa_offset = factor);
-		return;
+		reg = now->cfa_reg;
 	}
+	/* Only on arm64 does a new offset alone end an expression. */
+	if (kind >= 4 && cfi.section.abi != &dwu_abi_arm64)
+		return;
 	now->cfa_reg = reg;
 	now->cfa_expr[0] = 0;
 }
