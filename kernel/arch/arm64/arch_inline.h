@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef DWU_ARM64_ARCH_INLINE_H
+#define DWU_ARM64_ARCH_INLINE_H
+
+#include <linux/pgtable.h>
+
+#include "arch/link/kernel.h"
+
+static __always_inline unsigned long dwu_arch_strip(unsigned long ra)
+{
+	return ptrauth_strip_kernel_insn_pac(ra);
+}
+
+static inline void dwu_arch_frame_from_regs(struct dwu_frame *frame,
+					    const struct pt_regs *regs)
+{
+	frame->pc = READ_ONCE_NOCHECK(regs->pc);
+	frame->sp = READ_ONCE_NOCHECK(regs->sp);
+	frame->fp = READ_ONCE_NOCHECK(regs->regs[29]);
+	frame->exact = true;
+}
+
+static inline void dwu_arch_frame_from_saved(struct dwu_frame *frame,
+					     const struct dwu_saved *saved)
+{
+	frame->pc = READ_ONCE_NOCHECK(saved->context.pc);
+	frame->sp = READ_ONCE_NOCHECK(saved->context.sp);
+	frame->fp = READ_ONCE_NOCHECK(saved->context.fp);
+	frame->exact = false;
+}
+
+static inline const struct dwu_saved *
+dwu_arch_task_saved(struct task_struct *task)
+{
+	return (const struct dwu_saved *)&task->thread.cpu_context;
+}
+
+/* perf_arch_fetch_caller_regs() sets no flag, and leaves LR alone. */
+static inline bool dwu_arch_regs_are_real(const struct pt_regs *regs)
+{
+	return regs->pstate != PSR_MODE_EL1h || regs->regs[30];
+}
+
+/* The boot protocol keeps the image, and so this table, within 48 bits. */
+static inline pgd_t *dwu_arch_kernel_pgd(void)
+{
+	return __va(read_sysreg(ttbr1_el1) & GENMASK(47, PAGE_SHIFT));
+}
+
+static inline bool dwu_arch_may_be_code(unsigned long pc)
+{
+	return pc >= MODULES_VADDR && pc < VMALLOC_END;
+}
+
+static inline bool dwu_arch_is_kernel_code(unsigned long entry)
+{
+	return (entry & (PTE_VALID | PTE_PXN)) == PTE_VALID;
+}
+
+#define dwu_arch_graph_entry_is_for(entry, frame) \
+	((unsigned long)(entry)->retp == (frame))
+
+#endif /* DWU_ARM64_ARCH_INLINE_H */

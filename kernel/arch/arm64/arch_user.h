@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef DWU_ARM64_ARCH_USER_H
+#define DWU_ARM64_ARCH_USER_H
+
+#include <linux/mm.h>
+
+#include "compat.h"
+
+/* The length of an SVE vector in 64-bit words, on which frame sizes depend. */
+#define DWU_ARM64_VG 46
+
+static inline bool dwu_arch_user_pseudo_reg(struct dwu_walk *w, u64 reg,
+					    unsigned long *value)
+{
+	*value = thread_get_sve_vl(&current->thread) / sizeof(u64);
+	return reg == DWU_ARM64_VG && *value;
+}
+
+static inline bool dwu_arch_user_is_native(struct pt_regs *regs)
+{
+	return !compat_user_mode(regs);
+}
+
+/* With software PAN, each access switches to current's tables by itself. */
+static inline bool dwu_arch_can_read_user(void)
+{
+	u64 table = read_sysreg(ttbr0_el1) ^ virt_to_phys(current->mm->pgd);
+
+	return system_uses_ttbr0_pan() || !(table & GENMASK(47, PAGE_SHIFT));
+}
+
+static __always_inline unsigned long dwu_arch_user_strip(unsigned long ra)
+{
+	return ptrauth_strip_user_insn_pac(ra);
+}
+
+/* It is linked without CFI, so it is as good as anonymous code. */
+static inline struct dwu_extent dwu_arch_vdso(struct vm_area_struct *vma)
+{
+	return (struct dwu_extent){};
+}
+
+#endif /* DWU_ARM64_ARCH_USER_H */

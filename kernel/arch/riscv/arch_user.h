@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef DWU_RISCV_ARCH_USER_H
+#define DWU_RISCV_ARCH_USER_H
+
+#include <linux/compat.h>
+#include <linux/mm.h>
+
+#include "compat.h"
+
+#define dwu_arch_user_pseudo_reg NULL
+
+static inline bool dwu_arch_user_is_native(struct pt_regs *regs)
+{
+	return !is_compat_task();
+}
+
+static inline bool dwu_arch_can_read_user(void)
+{
+	return (csr_read(CSR_SATP) & SATP_PPN) == virt_to_pfn(current->mm->pgd);
+}
+
+static __always_inline unsigned long dwu_arch_user_strip(unsigned long ra)
+{
+	return ra;
+}
+
+/* Its pages are a run of the kernel's image, and its VMA cannot be resized. */
+static inline struct dwu_extent dwu_arch_vdso(struct vm_area_struct *vma)
+{
+	const struct vm_special_mapping *mapping = vma->vm_private_data;
+
+	return (struct dwu_extent){ page_address(mapping->pages[0]),
+				    vma->vm_end - vma->vm_start };
+}
+
+#endif /* DWU_RISCV_ARCH_USER_H */
