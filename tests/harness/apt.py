@@ -69,6 +69,11 @@ class Suite:
         return max(versions,
                    key=lambda v: [int(n) for n in re.findall(r"\d+", v)])
 
+    def with_dependencies(self, packages: list[str]) -> list[str]:
+        plan = run("apt-get", *self._options(), "install", "--simulate",
+                   "--no-install-recommends", *packages)
+        return re.findall(r"^Inst (\S+)", plan, re.MULTILINE)
+
     def unpack(self, packages: list[str], directory: Path) -> None:
         say(f"fetching {' '.join(packages)} into {directory}")
         with tempfile.TemporaryDirectory(dir=directory) as downloads:

@@ -86,6 +86,9 @@ def write(kernel: Kernel, path: Path) -> None:
     if kernel.arch == platform.machine():
         archive.add(f"{top}/usr/local/bin/dwunwind",
                     programs.tool().read_bytes())
+    elif kernel.machine.root:
+        archive.add(f"{top}/usr/local/bin/dwunwind",
+                    programs.cross_tool(kernel.machine).read_bytes())
     if kernel.machine.root:
         archive.add(f"{top}/boot/config-{kernel.release}",
                     kernel.files.config.read_bytes())

@@ -35,16 +35,28 @@ def unprivileged() -> Path:
                     "-fPIC")
 
 
-@cache
-def tool() -> Path:
-    """The dwunwind executable, for the host's architecture."""
+def _build_tool(name: str, *make_args: str) -> Path:
     files = snapshot(SOURCE, "kernel", "tools")
-    work = CACHE / "tool"
+    work = CACHE / name
 
     def build(out: Path) -> None:
-        say("building the tool")
+        say(f"building the {name}")
         sync(files, work)
-        run("make", "-s", JOBS, "-C", work / "tools/dwunwind")
+        run("make", "-s", JOBS, "-C", work / "tools/dwunwind", *make_args)
         shutil.copy(work / "tools/dwunwind/dwunwind", out)
 
     return product(work, digest(files), build) / "dwunwind"
+
+
+@cache
+def tool() -> Path:
+    """The dwunwind executable, for the host's architecture."""
+    return _build_tool("tool")
+
+
+@cache
+def cross_tool(arch: Arch) -> Path:
+    """The same, built against the libraries in the guest's root."""
+    assert arch.root
+    return _build_tool(f"tool-{arch}", f"CC={arch.cc}",
+                       f"CFLAGS=-O1 --sysroot={arch.root()}")

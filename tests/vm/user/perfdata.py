@@ -12,7 +12,7 @@ LOST, COMM, FORK, SAMPLE, MMAP2 = 2, 3, 7, 9, 10
 MISC_EXEC = 1 << 13
 IP, TID, TIME, ADDR, CALLCHAIN, ID, CPU, PERIOD, STREAM_ID = (
     1 << bit for bit in (0, 1, 2, 3, 5, 6, 7, 8, 9))
-REGS_USER, IDENTIFIER = 1 << 12, 1 << 16
+REGS_USER, STACK_USER, IDENTIFIER = 1 << 12, 1 << 13, 1 << 16
 CONTEXT_USER = 2**64 - 512
 
 
@@ -122,7 +122,7 @@ class Recording:
                         self.spaces[pid])
         if self._type & REGS_USER and words(1)[0]:
             sample.regs = words(self._nr_regs)
-            size, = words(1)
+            size, = words(1) if self._type & STACK_USER else (0,)
             if size:
                 used = struct.unpack_from("Q", body, at + size)[0]
                 sample.stack = body[at:at + used]
