@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A user's files and processes cost nobody else anything."""
+import subprocess
+
+import pytest
+
+from callchains import SPOT, WORK
+from checks import HERE, PARAMETERS, as_user, assert_healthy
+
+# Runs until it is killed, and meanwhile keeps tables up to date.
+WATCH = f"./record -a -e {SPOT} -o /dev/null sleep 3600"
+
+
+@pytest.fixture
+def budget(guest):
+    def set_budget(kib):
+        guest.run(f"echo {kib} > {PARAMETERS}/user_budget_kb")
+
+    yield set_budget
+    guest.run("pkill -U 1000; pkill -x sleep", check=False)
+    set_budget(65536)
+
+
+def start_watch(profiler):
+    profiler.run(f"{WATCH} >/dev/null 2>&1 &"
+                 " until grep -q 'tracking 1' /dev/dwunwind; do sleep 0.2; done")
+
+
+@pytest.mark.parametrize("count", [
+    500, pytest.param(2000, marks=pytest.mark.slow)])
+def test_damaged_binaries(profiler, budget, tmp_path, count):
+    guest = profiler.guest
+    subprocess.run([guest.kernel.cc, "-O2", "-Wall", "-static", "-o",
+                    tmp_path / "damage", HERE / "damage.c"], check=True)
+    damage = guest.put(tmp_path / "damage")
+    library = profiler.programs.symbols("libone.so")
+    first, last = (library.sections[name]
+                   for name in (".eh_frame_hdr", ".eh_frame"))
+
+    # The damaged files alone want more than this.
+    budget(200)
+    start_watch(profiler)
+    before = profiler.counters()
+    profiler.run(
+        "mkdir -p -m 777 damaged; cd damaged; rm -f out;"
+        f" {as_user(1000)} {damage} {WORK}/libone.so"
+        f" {library.offset('lib_outer')} {first.offset}"
+        f" {last.offset + last.size - first.offset} {count} > out 2>&1 &"
+        " until [ -s out ]; do sleep 0.5; done; grep ready out", timeout=1200)
+
+    status = guest.status()
+    ends = profiler.counters() - before
+    faults = {t["error"] for t in status["tables"] if "damaged" in t["name"]}
+    assert sum(ends[end] for end in status["walks"]["user"]) >= count
+    assert len(faults) > 5
+    assert 0 < status["memory"]["used"] <= status["memory"]["budget"]
+
+    # The first user keeps the files mapped, and so must give way.
+    budget(400)
+    assert_healthy(profiler, as_user(1001))
+    assert guest.status()["memory"]["used"] <= 400 << 10
+
+
+def test_file_changes_while_it_is_read(profiler, budget):
+    profiler.install("libhuge.so", "stacks")
+    start_watch(profiler)
+    profiler.run(
+        "cp libhuge.so shifting; rm -f stop;"
+        " while [ ! -e stop ]; do truncate -s 300000 shifting;"
+        "  cat libhuge.so > shifting; done &"
+        " for i in $(seq 6); do"
+        "  LD_PRELOAD=$PWD/shifting ./stacks plain 2>/dev/null || true; done;"
+        " touch stop; wait $!")
+    assert_healthy(profiler)

@@ -1,0 +1,158 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Failures leave the module working, or cleanly refused."""
+import itertools
+
+import pytest
+
+from callchains import SPOT
+from checks import PARAMETERS, assert_healthy, assert_no_leak, module
+
+FAILSLAB = "/sys/kernel/debug/failslab"
+TRACING = "/sys/kernel/tracing"
+HOOKED = ("perf_callchain_kernel", "perf_callchain_user", "perf_event_mmap",
+          "exit_mmap", "get_callchain_buffers")
+STRIDES = [61, pytest.param(1, marks=pytest.mark.slow)]
+
+
+@pytest.fixture
+def failslab(guest):
+    """Only allocations that a module asks for are counted, and failed."""
+    if "FAULT_INJECTION_STACKTRACE_FILTER" not in guest.kernel.config:
+        pytest.skip("this kernel has no fault injection")
+    guest.run(f"cd {FAILSLAB}; echo N > ignore-gfp-wait; echo 1 > verbose;"
+              " echo 0 > verbose_ratelimit_interval_ms;"
+              " echo 8 > stacktrace-depth; echo -1 > times;"
+              " echo 0xffffffffa0000000 > require-start;"
+              " echo 0xffffffffff000000 > require-end")
+    yield
+    guest.run(f"echo 0 > {FAILSLAB}/probability")
+
+
+def failing(command, nth):
+    """A command whose nth allocation fails."""
+    return f"sh -c 'echo {nth} > /proc/self/fail-nth; exec {command}'"
+
+
+def each_allocation(guest, command, stride, after):
+    """Run a command again and again, until it needs too few to be hit."""
+    for nth in itertools.count(1, stride):
+        result = guest.run(failing(command, nth), check=False)
+        after(result)
+        if "FAULT_INJECTION" not in result.log and result.returncode == 0:
+            return nth
+
+
+@pytest.mark.parametrize("stride", STRIDES)
+def test_each_allocation_of_insmod(profiler, failslab, stride):
+    guest = profiler.guest
+
+    def after(result):
+        if result.returncode:
+            assert "memory" in result.stderr
+        else:
+            guest.rmmod("dwunwind")
+
+    guest.rmmod("dwunwind")
+    assert each_allocation(guest, f"insmod {guest.module}", stride, after) > 1
+    guest.load()
+    assert_no_leak(guest)
+
+
+def test_each_allocation_of_a_load(guest, failslab):
+    path = module(guest, "bystander")
+    guest.insmod(path)
+    guest.run(f"dwunwind load {path}")
+
+    def tables():
+        return sorted(t["name"] for t in guest.status()["tables"]
+                      if t["kind"] != "user" and t["rows"])
+
+    def after(result):
+        assert result.returncode == 0 or "memory" in result.stderr
+        assert tables() == before
+
+    before = tables()
+    assert each_allocation(guest, f"dwunwind load {path}", 1, after) > 10
+    guest.rmmod("bystander")
+
+
+def test_allocations_fail_while_profiling(profiler, failslab):
+    profiler.install("static", "stacks", "libtwo.so")
+    guest = profiler.guest
+    log = len(guest.log)
+    profiler.run(
+        f"echo 10 > {FAILSLAB}/probability; echo 0 > {FAILSLAB}/verbose;"
+        f" echo 100000 > {FAILSLAB}/times;"
+        f" ./record -a -e {SPOT} -o /dev/null sh -c 'for i in $(seq 15); do"
+        "  cp ./static copy$i; $PWD/copy$i library; ./stacks forks; done'"
+        f" || true; echo 0 > {FAILSLAB}/probability")
+    assert int(guest.run(f"cat {FAILSLAB}/times").stdout) < 100000 - 10
+    assert "cannot hook" in guest.log[log:] or any(
+        "memory" in (t["error"] or "") for t in guest.status()["tables"])
+    assert_no_leak(guest)
+    assert_healthy(profiler)
+
+
+def test_memory_full(profiler):
+    profiler.install("static")
+    profiler.run(
+        "mkdir -p full; mount -t tmpfs -o size=100% none full;"
+        " free=$(awk '/MemAvailable/ { print $2 }' /proc/meminfo);"
+        " fallocate -l $((free - 16384))K full/file || true;"
+        " cp ./static static+full; ./record -e clock -o /dev/null"
+        " $PWD/static+full library || true; umount full")
+    assert_healthy(profiler)
+
+
+def test_load_killed_midway(guest):
+    vmlinux = guest.kernel.debug_vmlinux
+
+    def rows():
+        return [t["rows"] for t in guest.status()["tables"]
+                if t["kind"] == "kernel"]
+
+    guest.run(f"dwunwind load {vmlinux}")
+    before = rows()
+    # Kill it once it is in the ioctl, which is system call 16.
+    status = guest.run(
+        f"dwunwind load {vmlinux} & while read -r call _ < /proc/$!/syscall &&"
+        " [ $call != 16 ] && ! grep -qs dwu_ /proc/$!/stack; do :; done;"
+        " kill -9 $!; wait $!", check=False).returncode
+    assert status in (0, 137)
+    assert rows() == before and before[0] > 10000
+
+
+def test_beside_function_graph_and_kprobes(profiler):
+    guest = profiler.guest
+    probes = "".join(f"p:beside/p{n} {name}\nr:beside/r{n} {name}\n"
+                     for n, name in enumerate(HOOKED))
+    guest.run(f"cd {TRACING}; printf '{probes}' >> kprobe_events;"
+              " echo 1 > events/beside/enable;"
+              f" echo {' '.join(HOOKED)} > set_ftrace_filter;"
+              " echo function_graph > current_tracer")
+    try:
+        assert_healthy(profiler)
+        guest.rmmod("dwunwind")
+        guest.load()
+        assert_healthy(profiler)
+    finally:
+        guest.run(f"cd {TRACING}; echo nop > current_tracer;"
+                  " echo 0 > events/beside/enable; : > kprobe_events")
+
+
+def test_beside_a_livepatch(profiler):
+    guest = profiler.guest
+    guest.rmmod("dwunwind")
+    guest.insmod(module(guest, "rival"))
+
+    refused = guest.insmod(guest.module, check=False)
+    assert refused.returncode
+    assert "perf_callchain_user(): a livepatch" in refused.log
+
+    guest.load("perf_hook=0")
+    switch_on = f"echo 1 > {PARAMETERS}/perf_hook"
+    assert guest.run(switch_on, check=False).returncode
+    assert guest.run(f"cat {PARAMETERS}/perf_hook").stdout == "N\n"
+    guest.rmmod("rival")
+    guest.run(switch_on)
+    assert_healthy(profiler)
