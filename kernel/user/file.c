@@ -118,6 +118,12 @@ static const char *copy_name(struct vm_area_struct *vma)
 	return name;
 }
 
+static void free_file(struct dwu_file *file)
+{
+	kfree(file->name);
+	kfree(file);
+}
+
 /* @file is unused. */
 void dwu_file_destroy(struct dwu_file *file)
 {
@@ -127,8 +133,7 @@ void dwu_file_destroy(struct dwu_file *file)
 	list_del(&file->lru);
 	nr_files--;
 	dwu_table_free(dwu_account_detach(file));
-	kfree(file->name);
-	kfree(file);
+	free_file(file);
 }
 
 static void make_room(void)
@@ -158,13 +163,32 @@ static struct dwu_file *create(struct vm_area_struct *vma,
 		return NULL;
 	}
 	file->id = *id;
-
-	make_room();
 	RB_CLEAR_NODE(&file->node);
-	if (!may_change_unseen(inode_of(vma), id->ctime))
-		rb_add(&file->node, &tree, less);
-	list_add_tail(&file->lru, &dwu_files);
-	nr_files++;
+	return file;
+}
+
+/* Holds the file that has @id. If there is none, that is @new, unless NULL. */
+static struct dwu_file *find_or_add(const struct dwu_identity *id,
+				    struct dwu_file *new, bool share)
+{
+	struct dwu_file *file = new;
+	struct rb_node *node;
+
+	mutex_lock(&dwu_files_lock);
+	node = rb_find(id, &tree, compare);
+	if (node) {
+		file = rb_entry(node, struct dwu_file, node);
+		list_move_tail(&file->lru, &dwu_files);
+	} else if (new) {
+		make_room();
+		if (share)
+			rb_add(&new->node, &tree, less);
+		list_add_tail(&new->lru, &dwu_files);
+		nr_files++;
+	}
+	if (file)
+		dwu_file_hold(file);
+	mutex_unlock(&dwu_files_lock);
 	return file;
 }
 
@@ -172,8 +196,7 @@ static struct dwu_file *create(struct vm_area_struct *vma,
 struct dwu_file *dwu_file_get(struct vm_area_struct *vma)
 {
 	struct dwu_identity id;
-	struct dwu_file *file;
-	struct rb_node *node;
+	struct dwu_file *file, *new;
 
 	identify(vma, &id);
 	if (!id.object) {
@@ -183,14 +206,18 @@ struct dwu_file *dwu_file_get(struct vm_area_struct *vma)
 		return file;
 	}
 
-	mutex_lock(&dwu_files_lock);
-	node = rb_find(&id, &tree, compare);
-	file = node ? rb_entry(node, struct dwu_file, node) : create(vma, &id);
-	if (file) {
-		list_move_tail(&file->lru, &dwu_files);
-		dwu_file_hold(file);
-	}
-	mutex_unlock(&dwu_files_lock);
+	file = find_or_add(&id, NULL, false);
+	if (file)
+		return file;
+
+	/* Not under the lock: a cgroup at its limit can stall an allocation. */
+	new = create(vma, &id);
+	if (!new)
+		return NULL;
+	file = find_or_add(&id, new,
+			   !may_change_unseen(inode_of(vma), id.ctime));
+	if (file != new)
+		free_file(new);
 	return file;
 }
 

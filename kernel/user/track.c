@@ -86,7 +86,17 @@ static void scan_task(struct task_struct *task)
 	mmput_async(mm);
 }
 
-/* Threads too, since a process can outlive its leader. */
+/* A thread stands for its process only if the leader has exited. */
+static struct task_struct *get_process(struct pid *pid)
+{
+	struct task_struct *task = pid_task(pid, PIDTYPE_PID);
+
+	if (!task ||
+	    (!thread_group_leader(task) && READ_ONCE(task->group_leader->mm)))
+		return NULL;
+	return get_task_struct(task);
+}
+
 static void scan_tasks(void)
 {
 	for (int nr = 1; !dwu_spaces_should_quit(); nr++) {
@@ -97,7 +107,7 @@ static void scan_tasks(void)
 		pid = find_ge_pid(nr, &init_pid_ns);
 		if (pid) {
 			nr = pid_nr(pid);
-			task = get_pid_task(pid, PIDTYPE_PID);
+			task = get_process(pid);
 		}
 		rcu_read_unlock();
 		if (!pid)

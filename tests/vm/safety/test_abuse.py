@@ -22,8 +22,8 @@ def budget(guest):
 
 
 def start_watch(profiler):
-    profiler.run(f"{WATCH} >/dev/null 2>&1 &"
-                 " until grep -q 'tracking 1' /dev/dwunwind; do sleep 0.2; done")
+    profiler.run(f"{WATCH} >/dev/null 2>&1 & until grep -q 'tracking 1'"
+                 " /dev/dwunwind; do sleep 0.2; done")
 
 
 @pytest.mark.parametrize("count", [
