@@ -10,7 +10,8 @@ TEST_PACKAGES := build guest kernel test \
 	$(basename $(notdir $(wildcard \
 		scripts/packages/arch-$(subst all,*,$(TEST_ARCH)).txt)))
 
-.PHONY: all module tools setup test test-all lint demo bench fuzz clean help
+.PHONY: all module tools setup test test-all lint demo bench fuzz htmldocs \
+	clean help
 
 all: module tools
 
@@ -33,7 +34,7 @@ test-all: setup
 	@tests/run --arch $(TEST_ARCH) --all $(TESTFLAGS)
 
 lint:
-	@scripts/setup build guest lint
+	@scripts/setup build guest lint docs
 	$(PYTHON) -m pytest -q tests/lint
 
 demo:
@@ -47,6 +48,10 @@ bench: setup
 fuzz:
 	@scripts/setup build fuzz
 	tests/fuzz/run
+
+htmldocs:
+	@scripts/setup docs
+	$(PYTHON) -m sphinx -q -W Documentation build/html
 
 clean:
 	if test -e "$(KDIR)/Makefile"; then \
@@ -71,4 +76,5 @@ help:
 	@echo 'lint      style and static checks'
 	@echo 'bench     measure the cost of unwinding beside its peers'
 	@echo 'fuzz      fuzz the parsers and the walk'
+	@echo 'htmldocs  build the manual in build/html'
 	@echo 'setup     only install what the tests need'

@@ -95,3 +95,7 @@ def test_sparse_and_extra_warnings(kernel, tmp_path):
             if re.search(r"\b(warning|error):", line, re.IGNORECASE) and
             not line.startswith((str(harness.CACHE), "./", "arch/"))]
     assert ours == []
+
+
+def test_manual_builds_with_no_warning(tmp_path):
+    check(sys.executable, "-m", "sphinx", "-q", "-W", "Documentation", tmp_path)
