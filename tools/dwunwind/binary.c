@@ -45,19 +45,18 @@ static void classify(struct binary *b)
 	}
 }
 
-static void add_cfi(struct binary *b, struct contents contents,
-		    bool debug_frame)
+static void add_cfi(struct binary *b, struct contents bytes, bool debug_frame)
 {
 	struct cfi *cfi = &b->cfi[b->nr_cfi++];
 
 	*cfi = (struct cfi){
 		.name = debug_frame ? ".debug_frame" : ".eh_frame",
-		.contents = contents,
+		.contents = bytes,
 		.section = {
 			.abi = b->file.abi,
-			.data = contents.data,
-			.size = contents.size,
-			.addr = contents.addr,
+			.data = bytes.data,
+			.size = bytes.size,
+			.addr = bytes.addr,
 			.big_endian = elf_file_big_endian(&b->file),
 			.debug_frame = debug_frame,
 		},

@@ -20,9 +20,10 @@ static void add_code(struct binary *b, const char *name, u64 addr, u64 size,
 static void list_sections(struct binary *b)
 {
 	const struct elf_file *file = &b->file;
+	Elf_Scn *scn = NULL;
 	GElf_Shdr header;
 
-	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));) {
+	while ((scn = elf_nextscn(file->elf, scn))) {
 		const char *name =
 			elf_file_section_name(file, gelf_getshdr(scn, &header));
 

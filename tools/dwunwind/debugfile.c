@@ -116,7 +116,7 @@ struct tree {
 
 static void list_tree(struct tree *tree)
 {
-	char *roots[] = { tree->root, NULL };
+	char *const roots[2] = { tree->root, NULL };
 	FTS *fts = fts_open(
 		roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOSTAT | FTS_NOCHDIR,
 		NULL);
@@ -176,7 +176,7 @@ static bool search_vmlinux(const struct search *s, const char *release,
 		"", ".debug", ".xz", ".zst", ".gz",
 	};
 	const char *d = debug_dir, *r = release;
-	char *places[] = {
+	char *const places[] = {
 		xasprintf("%s/boot/vmlinux-%s", d, r),
 		xasprintf("%s/lib/modules/%s/vmlinux", d, r),
 		xasprintf("%s/usr/lib/modules/%s/vmlinux", d, r),

@@ -29,7 +29,7 @@ struct doctor {
 	unsigned int nr_problems;
 };
 
-static __printf(4, 5) void say(struct doctor *d, enum verdict verdict,
+static __printf(4, 5) void say(struct doctor *d, enum verdict level,
 			       const char *topic, const char *format, ...)
 {
 	static const char *const words[] = { "ok", "note", "PROBLEM" };
@@ -39,8 +39,8 @@ static __printf(4, 5) void say(struct doctor *d, enum verdict verdict,
 	va_start(args, format);
 	vsnprintf(text, sizeof(text), format, args);
 	va_end(args);
-	print_line("%-8s %s: %s", words[verdict], topic, text);
-	d->nr_problems += verdict == PROBLEM;
+	print_line("%-8s %s: %s", words[level], topic, text);
+	d->nr_problems += level == PROBLEM;
 }
 
 static bool file_has(const char *path, const char *text)

@@ -154,6 +154,7 @@ static bool find_abi(struct elf_file *file)
 static bool is_whole(struct elf_file *file)
 {
 	const GElf_Ehdr *h = &file->header;
+	Elf_Scn *scn = NULL;
 	GElf_Shdr section;
 
 	if (h->e_phnum &&
@@ -166,7 +167,7 @@ static bool is_whole(struct elf_file *file)
 	if (elf_getshdrnum(file->elf, &file->nr_sections))
 		return false;
 
-	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));)
+	while ((scn = elf_nextscn(file->elf, scn)))
 		if (!gelf_getshdr(scn, &section) ||
 		    (section.sh_type != SHT_NOBITS && section.sh_size &&
 		     !elf_file_bytes(file, section.sh_offset, section.sh_size)))
@@ -181,11 +182,12 @@ static bool is_whole(struct elf_file *file)
 static void lay_out(struct elf_file *file)
 {
 	u64 code = LAYOUT_CODE, data = LAYOUT_DATA;
+	Elf_Scn *scn = NULL;
 	GElf_Shdr header;
 
 	file->section_addrs = xcalloc(file->nr_sections, sizeof(u64));
 	file->code_sizes = xcalloc(file->nr_sections, sizeof(u64));
-	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));) {
+	while ((scn = elf_nextscn(file->elf, scn))) {
 		u64 *addr = &file->section_addrs[elf_ndxscn(scn)], *next;
 
 		gelf_getshdr(scn, &header);
@@ -279,9 +281,10 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name,
 
 bool elf_file_has_section(const struct elf_file *file, const char *name)
 {
+	Elf_Scn *scn = NULL;
 	GElf_Shdr header;
 
-	for (Elf_Scn *scn = NULL; (scn = elf_nextscn(file->elf, scn));)
+	while ((scn = elf_nextscn(file->elf, scn)))
 		if (gelf_getshdr(scn, &header) && header.sh_size &&
 		    !strcmp(elf_file_section_name(file, &header), name))
 			return true;

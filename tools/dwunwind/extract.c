@@ -18,7 +18,7 @@ static bool is_directory(const char *path)
 /* Renaming over these would destroy something that the user still wants. */
 static const char *refuse_output(const struct binary *b, const char *path)
 {
-	const char *inputs[] = { b->file.path, b->debug.path };
+	const char *const inputs[2] = { b->file.path, b->debug.path };
 	struct stat in, out;
 
 	if (stat(path, &out))
@@ -165,7 +165,7 @@ static const struct command extract_command = {
 		"load looks for in " EXTRACTED_DIR
 		"/RELEASE. Each write is atomic.\n",
 	.options = options,
-	.example = "dwunwind extract vmlinux vmlinux.cfi\n"
+	.example = "dwunwind extract vmlinux small-vmlinux\n"
 		   "sudo dwunwind extract vmlinux xfs.ko " EXTRACTED_DIR
 		   "/$(uname -r)\n",
 	.run = run_extract,

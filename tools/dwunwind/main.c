@@ -2,7 +2,9 @@
 /* Picks the subcommand, and parses its options. */
 #include <errno.h>
 #include <libelf.h>
+#include <signal.h>
 #include <stdarg.h>
+#include <unistd.h>
 
 #include "command.h"
 #include "version.h"
@@ -12,8 +14,6 @@
 /* The linker gathers every REGISTER_COMMAND() between these. */
 extern const struct command *const __start_commands[];
 extern const struct command *const __stop_commands[];
-
-#define for_each_command(c) for (c = __start_commands; c < __stop_commands; c++)
 
 static const struct command *current;
 
@@ -26,7 +26,7 @@ static void print_overview(FILE *out)
 	      "Checks DWARF call frame information (CFI), and serves the dwunwind module.\n\n"
 	      "Commands:\n",
 	      out);
-	for_each_command(c)
+	for (c = __start_commands; c < __stop_commands; c++)
 		fprintf(out, "  %-11s%s\n", (*c)->name, (*c)->summary);
 	fputs("\nRun 'dwunwind COMMAND --help' for a command's options.\n",
 	      out);
@@ -104,7 +104,9 @@ static const struct command *find_command(const char *name)
 {
 	const struct command *const *c;
 
-	for_each_command(c) if (!strcmp((*c)->name, name)) return *c;
+	for (c = __start_commands; c < __stop_commands; c++)
+		if (!strcmp((*c)->name, name))
+			return *c;
 	usage_error("unknown command '%s'", name);
 }
 
@@ -130,11 +132,22 @@ static int run(int argc, char **argv)
 	return current->run(argc, argv);
 }
 
+/* Files are mapped, so this is how one that shrinks makes itself known. */
+static void explain_sigbus(int signal)
+{
+	static const char text[] =
+		"dwunwind: a file was cut short, or failed, while it was read; try again\n";
+
+	(void)!write(STDERR_FILENO, text, sizeof(text) - 1);
+	_exit(EXIT_TROUBLE);
+}
+
 int main(int argc, char **argv)
 {
 	int status;
 
 	setvbuf(stderr, NULL, _IOLBF, 0);
+	signal(SIGBUS, explain_sigbus);
 	elf_version(EV_CURRENT);
 	status = run(argc - 1, argv + 1);
 	if (fflush(stdout) || ferror(stdout))

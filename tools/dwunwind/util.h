@@ -68,10 +68,8 @@ void *grow_array(void *array, size_t count, size_t size);
 #define array_rank(array, count, member, key)                       \
 	({                                                          \
 		size_t low_ = 0, high_ = (count);                   \
-                                                                    \
 		while (low_ < high_) {                              \
 			size_t middle_ = low_ + (high_ - low_) / 2; \
-                                                                    \
 			if ((array)[middle_].member <= (key))       \
 				low_ = middle_ + 1;                 \
 			else                                        \

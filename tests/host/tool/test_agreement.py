@@ -78,7 +78,7 @@ def sweep(top):
             elif report["errors"]:
                 error = report["findings"][-1]
                 assert is_real(path, error), (path, error)
-                print(path, report["errors"], error)
+                print(path, error["name"])
                 faulty += 1
             else:
                 sound.append(path)

@@ -8,7 +8,8 @@ import resource
 import pytest
 
 from harness.cache import run
-from tinyelf import ALLOC, FIRST, EhFrame, Section, program, sound_frames, vmlinux
+from tinyelf import (ALLOC, FIRST, EhFrame, Section, program, sound_frames,
+                     vmlinux)
 from toolrun import check, debug_module, debug_vmlinux, found, tool
 
 
