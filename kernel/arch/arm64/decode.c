@@ -125,7 +125,7 @@ static void decode_arithmetic(u32 code, struct dwu_insn *insn)
 	}
 }
 
-bool dwu_arch_decode(struct dwu_walk *w, dwu_read_t *read, unsigned long pc,
+bool dwu_arch_decode(struct dwu_walk *w, dwu_read_t read, unsigned long pc,
 		     struct dwu_insn *insn)
 {
 	unsigned long code;

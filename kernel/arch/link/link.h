@@ -18,14 +18,14 @@
 
 #define DWU_LINK_WORD 8
 
-typedef bool dwu_read_t(struct dwu_walk *w, unsigned long addr,
-			unsigned int size, unsigned long *value);
+typedef bool (*dwu_read_t)(struct dwu_walk *w, unsigned long addr,
+			   unsigned int size, unsigned long *value);
 
 /* What a guess may see: wider, in the kernel, than what a rule may. */
 struct dwu_view {
-	dwu_read_t *code;
-	dwu_read_t *stack;
-	dwu_find_t *find;
+	dwu_read_t code;
+	dwu_read_t stack;
+	dwu_find_t find;
 };
 
 enum dwu_op {
@@ -58,7 +58,7 @@ struct dwu_insn {
 	}
 
 /* The architecture's. Returns false if the code cannot be read. */
-bool dwu_arch_decode(struct dwu_walk *w, dwu_read_t *read, unsigned long pc,
+bool dwu_arch_decode(struct dwu_walk *w, dwu_read_t read, unsigned long pc,
 		     struct dwu_insn *insn);
 /* The architecture's. @w's frame is a signal trampoline, or else false. */
 bool dwu_arch_by_signal_frame(struct dwu_walk *w, struct dwu_frame *caller,

@@ -166,7 +166,7 @@ static void decode_full(u32 c, struct dwu_insn *insn)
 	}
 }
 
-bool dwu_arch_decode(struct dwu_walk *w, dwu_read_t *read, unsigned long pc,
+bool dwu_arch_decode(struct dwu_walk *w, dwu_read_t read, unsigned long pc,
 		     struct dwu_insn *insn)
 {
 	unsigned long low, high;
