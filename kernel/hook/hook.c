@@ -1,10 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "hook/hook.h"
 
-static int install(struct dwu_hook *hook)
+#include <linux/kprobes.h>
+
+/* A probe that is never armed is a module's only way from name to address. */
+static unsigned long address_of(const char *function)
+{
+	struct kprobe probe = {
+		.symbol_name = function,
+		.flags = KPROBE_FLAG_DISABLED,
+	};
+	unsigned long address;
+
+	if (register_kprobe(&probe))
+		return 0;
+	address = (unsigned long)probe.addr;
+	unregister_kprobe(&probe);
+	return address;
+}
+
+/*
+ * Given a name, ftrace looks up the symbol of every function that it can trace,
+ * which takes some 100 million instructions while a profiler waits to start.
+ */
+static int set_filter(struct dwu_hook *hook)
 {
 	/* ftrace parses the name in place. */
 	char name[48];
+
+	hook->address = hook->address ?: address_of(hook->function);
+	if (hook->address)
+		return ftrace_set_filter_ip(&hook->ops, hook->address, 0, true);
+	strscpy(name, hook->function, sizeof(name));
+	return ftrace_set_filter(&hook->ops, name, strlen(name), true);
+}
+
+static int install(struct dwu_hook *hook)
+{
 	int err;
 
 	/*
@@ -16,8 +48,7 @@ static int install(struct dwu_hook *hook)
 		.flags = FTRACE_OPS_FL_PERMANENT |
 			 (hook->redirects ? FTRACE_OPS_FL_IPMODIFY : 0),
 	};
-	strscpy(name, hook->function, sizeof(name));
-	err = ftrace_set_filter(&hook->ops, name, strlen(name), true);
+	err = set_filter(hook);
 	if (!err)
 		err = register_ftrace_function(&hook->ops);
 	if (!err)

@@ -10,6 +10,7 @@ struct dwu_hook {
 	const char *function;
 	ftrace_func_t callback;
 	bool redirects;
+	unsigned long address; /* of @function, once known */
 	struct ftrace_ops ops;
 };
 
