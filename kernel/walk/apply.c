@@ -190,3 +190,46 @@ enum dwu_end dwu_apply_rule(struct dwu_walk *w, struct dwu_frame *frame,
 	}
 	return end;
 }
+
+static bool recover_frame(struct callee *c, const struct dwu_rule *rule,
+			  struct dwu_frame *caller)
+{
+	const struct dwu_abi *abi = c->w->abi;
+	const struct dwu_save *save;
+
+	if (find_cfa(c, rule))
+		return false;
+	caller->sp = c->cfa;
+	dwu_for_each_save(save, c->table, rule) {
+		if (save->column == DWU_COLUMN_RA)
+			return !recover(c, save, &caller->pc);
+		if (save->column == abi->sp ||
+		    (save->column == abi->fp && recover(c, save, &caller->fp)))
+			break;
+	}
+	return false;
+}
+
+/*
+ * Finds the caller of the walk's frame from PC, SP and FP alone, as for a
+ * function that realigns its stack. Returns false if that takes more.
+ */
+bool dwu_apply_rule_briefly(struct dwu_walk *w, struct dwu_frame *caller)
+{
+	struct dwu_frame frame = w->at;
+	const struct dwu_rule *rule = w->ops->find(w, &frame);
+	struct callee c = { .w = w, .frame = &frame, .table = w->table };
+	u32 known = w->regs->known;
+	bool found;
+
+	if (!rule || rule->kind > DWU_RULE_GENERAL || rule->signal)
+		return false;
+	*caller =
+		(struct dwu_frame){ .fp = frame.fp, .source = DWU_FROM_DWARF };
+
+	/* They are the anchor's, so hide them. */
+	w->regs->known = 0;
+	found = recover_frame(&c, rule, caller);
+	w->regs->known = known;
+	return found;
+}

@@ -17,9 +17,10 @@
 /**
  * struct dwu_entry - a cached rule
  * @key: see above
- * @cfa_offset: for a plain rule; else 0, which fails the walk's bounds check
+ * @cfa_offset: for a plain rule
  * @ra_offset: as in &struct dwu_rule
- * @fp_offset: likewise
+ * @fp_offset: likewise, but with %DWU_FROM_FP if the rule is not plain, so that
+ *	one test keeps the commonest rules from all others
  * @link: the byte offset of the caller's entry, last time. It is only a hint,
  *	which any walk may change. It lets the CPU fetch the next rule before
  *	the return address has arrived from the stack.
@@ -48,9 +49,10 @@ static inline enum dwu_kind dwu_entry_kind(const struct dwu_entry *entry)
 static __always_inline void dwu_entry_set(struct dwu_entry *entry,
 					  const struct dwu_rule *rule)
 {
-	entry->cfa_offset = rule->ra_offset == -1 ? 0 : rule->cfa_offset;
+	entry->cfa_offset = rule->cfa_offset;
 	entry->ra_offset = rule->ra_offset;
-	entry->fp_offset = rule->fp_offset;
+	/* Of all offsets, only -1 is odd. */
+	entry->fp_offset = rule->fp_offset | (rule->ra_offset & DWU_FROM_FP);
 }
 
 /* Returns the first of the two entries where @key may be. */

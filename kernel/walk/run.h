@@ -31,40 +31,50 @@ typedef enum dwu_pause dwu_follow_t(struct dwu_walk *w, struct dwu_output *out,
 /*
  * Takes plain steps for as long as the rules are cached. It calls nothing, so
  * it can run with user access open. A frame is stored only once its rule is
- * found, which shows that it is in code. Each return address lies at or above
- * SP and below the CFA, so SP rises at every step.
+ * found, which shows that it is in code.
+ *
+ * A plain rule's slots lie below the CFA, and a table holds none based on SP
+ * that lies below SP. So a frame that fits in the stack's remaining room has
+ * its slots within bounds, and SP rises at every step.
  */
 static __always_inline enum dwu_pause
 dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
 	   dwu_peek_t peek, dwu_strip_t strip)
 {
-	unsigned long sp = w->at.sp, fp = w->at.fp, last = w->stack_last;
+	unsigned long sp = w->at.sp, fp = w->at.fp, room;
 	unsigned long *store = out->next, *end = out->end;
 	struct dwu_entry *entry = w->entry;
 	struct dwu_cache *cache = w->cache;
 	enum dwu_pause pause = DWU_PAUSE_STUCK;
 	u64 salt = w->salt;
 
+	if (unlikely(sp > w->stack_last))
+		return pause;
+	room = w->stack_last - sp;
+
 	for (;;) {
-		unsigned long cfa = sp, ra, slot, caller_fp = fp;
-		long fp_offset = entry->fp_offset;
+		long ra_offset = entry->ra_offset, fp_offset = entry->fp_offset;
+		unsigned long size = entry->cfa_offset, cfa, ra, caller_fp = fp;
 		struct dwu_entry *next;
 
-		if (fp_offset & DWU_FROM_FP) {
-			cfa = fp;
+		if (unlikely(fp_offset & DWU_FROM_FP)) {
 			fp_offset &= ~DWU_FROM_FP;
-		}
-		cfa += entry->cfa_offset;
-
-		slot = cfa + entry->ra_offset;
-		if (unlikely(slot < sp || slot > last || !peek(w, slot, &ra)))
-			break;
-		if (fp_offset) {
-			slot = cfa + fp_offset;
-			if (unlikely(slot < sp || slot > last ||
-				     !peek(w, slot, &caller_fp)))
+			size += fp - sp;
+			if (unlikely(ra_offset == -1 ||
+				     size < (unsigned long)-ra_offset ||
+				     size < (unsigned long)-fp_offset))
 				break;
 		}
+		if (unlikely(size > room))
+			break;
+		room -= size;
+		cfa = sp + size;
+
+		if (unlikely(!peek(w, cfa + ra_offset, &ra)))
+			break;
+		if (fp_offset &&
+		    unlikely(!peek(w, cfa + fp_offset, &caller_fp)))
+			break;
 
 		ra = strip(ra);
 		next = (struct dwu_entry *)((u8 *)cache + entry->link);
@@ -121,23 +131,23 @@ dwu_walk_run(struct dwu_walk *w, unsigned long *store, unsigned int size,
 	     dwu_follow_t follow, dwu_find_t find)
 {
 	struct dwu_output out = { store, store + size };
+	struct dwu_frame *caller = &w->caller;
 
 	if (unlikely(w->end))
 		return 0;
 
 	while (out.next != out.end) {
 		struct dwu_entry *entry = NULL;
-		struct dwu_frame caller = {};
 		enum dwu_pause pause;
 
-		pause = follow(w, &out, &caller);
+		pause = follow(w, &out, caller);
 		if (pause == DWU_PAUSE_FULL)
 			break;
 		if (pause == DWU_PAUSE_MISS)
-			entry = dwu_resolve_miss(w, &caller, find);
+			entry = dwu_resolve_miss(w, caller, find);
 
 		if (entry) {
-			w->at = caller;
+			w->at = *caller;
 			w->entry = entry;
 			w->nr_dwarf++;
 		} else if (!dwu_walk_step(w)) {

@@ -88,10 +88,29 @@ static enum dwu_end move_to(struct dwu_walk *w, struct dwu_frame *caller)
 	return DWU_GOING;
 }
 
+/* Like a plain step, this leaves the anchor where it is. */
+static enum dwu_end move_ahead(struct dwu_walk *w, struct dwu_frame *caller)
+{
+	struct dwu_entry *entry = dwu_resolve(w, caller, w->ops->find);
+
+	if (!entry)
+		return DWU_END_BAD_PC;
+	w->nr_dwarf++;
+	w->at = *caller;
+	w->entry = entry;
+	return DWU_GOING;
+}
+
 static noinline enum dwu_end step_by_rule(struct dwu_walk *w)
 {
 	struct dwu_frame frame = w->at, caller;
 	enum dwu_end end;
+
+	/* Catching up costs many times more than the steps that it repeats. */
+	if (w->nr_dwarf != w->anchor_nr_dwarf &&
+	    dwu_apply_rule_briefly(w, &caller) && caller.sp > frame.sp &&
+	    caller.sp <= w->stack_last + sizeof(long))
+		return move_ahead(w, &caller);
 
 	catch_up(w);
 	end = dwu_apply_rule(w, &frame, &caller);

@@ -108,6 +108,7 @@ struct dwu_walk_ops {
  * @anchor_nr_dwarf: @nr_dwarf at @anchor
  * @stalled: the step to @anchor left SP as it was
  * @has_first_regs: @ops->first_regs() has been called
+ * @caller: a plain step's result, while its rule is looked for
  * @anchor: the frame that @regs belongs to
  * @regs: see above; for the first frame, not loaded until needed
  * @spare: room for the caller's registers
@@ -137,6 +138,7 @@ struct dwu_walk {
 		bool has_first_regs;
 	);
 	/* clang-format on */
+	struct dwu_frame caller;
 	struct dwu_frame anchor;
 	struct dwu_regs *regs;
 	struct dwu_regs *spare;

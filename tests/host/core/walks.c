@@ -137,6 +137,21 @@ TEST_EACH(frames)
 	assert_complete(RET(1), RET(START));
 }
 
+/* The walk passes that frame with FP alone, and then has to go over it again. */
+TEST(cfa_in_rbx_above_a_realigned_frame)
+{
+	new_task(FN(0));
+	function(0, NO_OPS);
+	function(1, OPS(CFA_IS(DW_OP_breg6, 0x78, DW_OP_deref),
+			DW_CFA_expression, RBX, BLOCK(DW_OP_breg6, 0x70),
+			DW_CFA_expression, RBP, BLOCK(DW_OP_breg6, 0)));
+	function(2, OPS(DW_CFA_def_cfa, RBX, 8));
+	task.regs.r[RBP] = WORD(3);
+	set_words(0,
+		  WORDS(RET(1), WORD(7), WORD(6), 0, 0, RET(2), 0, RET(START)));
+	assert_complete(RET(1), RET(2), RET(START));
+}
+
 TEST(cfa_in_rbx_several_frames_up)
 {
 	new_task(FN(0));
