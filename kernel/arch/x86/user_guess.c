@@ -343,6 +343,10 @@ static bool by_frame_pointer(struct dwu_walk *w, struct dwu_frame *caller)
 	    !read_candidate(w, fp + WORD, &c))
 		return false;
 
+	/* A goroutine's chain ends so, and is reached from another stack. */
+	if (!next && !c.has_cfi)
+		return return_from(caller, fp + WORD, &c, 0);
+
 	if (!is_near_above(fp, w->at.sp & ~(WORD - 1UL)) ||
 	    (next && !is_near_above(next, fp))) {
 		find_call(w, &c);

@@ -51,6 +51,8 @@ X86_64 = {
 FALLBACK = {
     "stacks frame_pointer": (
         [f"spot inner frame_pointer_only frame_pointer {MAIN}"], 1),
+    "stacks system_stack": (
+        ["spot inner frame_pointer_only system_stack goroutine_exit"], 2),
     "stacks jit": ([f"spot inner anon jit {MAIN}"], 1),
     "stacks jit_over_library ./libtwo.so": (
         [f"spot lib_inner lib_outer jit_over_library {MAIN}",

@@ -26,6 +26,9 @@ WORKLOADS = {
     "shell": "sh -c 'for i in $(seq $((10 * {n}))); do"
              " /bin/true; ls / | cat; done'",
 }
+# The share that has to be complete, where it is not 99%. A new thread in Go
+# keeps its creator's rbp, so its chain can run on past its first frame.
+FLOORS = {"shell": 0.95, "go": 0.97}
 # Most of their frames have no CFI.
 FRAME_POINTERS = ("go", "node")
 # perf's x86-64 registers, in DWARF's order.
@@ -50,7 +53,7 @@ def check_complete(profiler, record_property):
         record_property("complete", f"{complete}/{total}")
         print(f"{name}: {complete} of {total} complete, {dict(counted)}")
         assert total >= 200
-        assert complete / total >= (0.95 if name == "shell" else 0.99), cuts
+        assert complete / total >= FLOORS.get(name, 0.99), cuts
         if name not in FRAME_POINTERS:
             assert counted["dwarf"] > 20 * counted["fallback"]
 

@@ -268,6 +268,24 @@ bare_function frame_pointer_only
 frame_pointer_only_end:
 bare_end frame_pointer_only
 
+/* As in Go: the chain goes on to another stack, and ends where no call was. */
+list_case system_stack
+bare_function system_stack
+	push	%rbp
+	lea	coroutine_stack_top - 16(%rip), %rbp
+	lea	1f(%rip), %rax
+	mov	%rax, 8(%rbp)
+	lea	inner(%rip), %rdi
+	call	frame_pointer_only
+	pop	%rbp
+	ret
+bare_end system_stack
+
+bare_function goroutine_exit
+	.nops	8
+1:	ud2
+bare_end goroutine_exit
+
 /* Calls inner() from a frame full of @fill, with garbage in rbp. */
 .macro opaque_frame fill
 	push	%rbp
