@@ -163,6 +163,20 @@ TEST(cfa_in_rbx_several_frames_up)
 	assert_complete(RET(1), RET(1), RET(0), RET(2), RET(START));
 }
 
+/* The realigned frame is passed without its saves, and gone over later. */
+TEST(rbx_saved_by_a_realigned_frame)
+{
+	new_task(FN(0));
+	function(0, NO_OPS);
+	function(1, OPS(CFA_IS(DW_OP_breg6, SLEB(-8), DW_OP_deref),
+			DW_CFA_expression, RBX, BLOCK(DW_OP_breg6, SLEB(-16))));
+	function(2, OPS(DW_CFA_def_cfa, RBX, 8));
+	task.regs.r[RBP] = WORD(3);
+	set_words(0, WORDS(RET(1), WORD(20), WORD(6), 0, 0, RET(2)));
+	set_words(20, WORDS(RET(START)));
+	assert_complete(RET(1), RET(2), RET(START));
+}
+
 TEST(scratch_register_is_lost_in_a_call)
 {
 	new_task(FN(0));

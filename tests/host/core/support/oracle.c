@@ -33,7 +33,7 @@ static void check_expr_shape(const struct dwu_table *table, u32 expr)
 	assert(code.end <= (const u8 *)table + table->bytes);
 }
 
-/* The hot loop goes by these fields alone, and counts on SP rising. */
+/* The hot loop goes by these fields alone, and trusts them to be in the frame. */
 static void check_plain(const struct dwu_abi *abi, const struct dwu_rule *rule,
 			const struct dwu_save *const *saves)
 {
@@ -46,6 +46,11 @@ static void check_plain(const struct dwu_abi *abi, const struct dwu_rule *rule,
 	assert(rule->cfa_offset == (u16)rule->cfa_offset);
 	assert(ra->how == DWU_AT_OFFSET && ra->value == rule->ra_offset);
 	assert(rule->ra_offset <= -abi->word_size);
+	assert(fp_offset <= 0);
+	if (rule->cfa_reg == abi->sp)
+		assert(rule->cfa_offset +
+			       min_t(int, fp_offset, rule->ra_offset) >=
+		       0);
 	if (fp_offset)
 		assert(fp->how == DWU_AT_OFFSET && fp->value == fp_offset);
 	else

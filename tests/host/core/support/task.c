@@ -168,9 +168,8 @@ static void check_same(const struct trace *a, const struct trace *b)
 }
 
 /*
- * Single steps never take the hot loop, and so check it. They are stricter in
- * two ways: they spend the budget on registers that a run never needs, and
- * they want the CFA on the stack, where a run asks that only of what it reads.
+ * Single steps never take the hot loop, and so check it. But they evaluate
+ * other expressions than a run does, so either may use up the budget alone.
  */
 static void check_steps(struct task *task, const struct trace *expected)
 {
@@ -188,13 +187,10 @@ struct trace task_trace(struct task *task)
 {
 	struct trace uncached = {}, other;
 	struct dwu_walk *w = task_begin(task, false, false);
-	bool left_stack = false;
 
 	while (uncached.count < MAX_FRAMES &&
-	       task_run(task, uncached.pcs + uncached.count, 1)) {
+	       task_run(task, uncached.pcs + uncached.count, 1))
 		uncached.count++;
-		left_stack |= w->at.sp > w->stack_last + 8;
-	}
 	finish(task, &uncached);
 
 	/* Cold, warm, and as a walk that has interrupted another. */
@@ -203,7 +199,7 @@ struct trace task_trace(struct task *task)
 		other = trace_by_runs(task, pass < 2 ? MAX_FRAMES : 2);
 		check_same(&other, &uncached);
 	}
-	if (!left_stack)
+	if (w->nr_expr_steps < DWU_MAX_EXPR_STEPS)
 		check_steps(task, &uncached);
 	return uncached;
 }
