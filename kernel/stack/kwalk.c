@@ -60,7 +60,7 @@ static noinline const struct dwu_rule *
 find_doubtful(struct dwu_walker *walker, const struct dwu_frame *frame,
 	      const struct dwu_rule *rule)
 {
-	if (dwu_task_is_diverted(walker->task) && !frame->exact &&
+	if (walker->diverted && !frame->exact &&
 	    lookup(walker, frame->pc)->kind >= DWU_RULE_NO_CFI) {
 		if (frame->source == DWU_FROM_DWARF)
 			return NULL;
@@ -81,8 +81,7 @@ static __always_inline const struct dwu_rule *find(struct dwu_walk *w,
 
 	frame->pc = dwu_arch_strip(frame->pc);
 	rule = lookup(walker, dwu_frame_site(frame));
-	if (unlikely(rule == &dwu_rule_no_table ||
-		     dwu_task_is_diverted(walker->task)))
+	if (unlikely(rule == &dwu_rule_no_table || walker->diverted))
 		return find_doubtful(walker, frame, rule);
 	return rule;
 }
@@ -126,6 +125,14 @@ static __always_inline struct dwu_walker *begin(struct task_struct *task,
 	walker->region = &nowhere;
 	w->ops = &kernel_ops;
 	w->salt = dwu_registry_read_salt();
+
+	/*
+	 * A kretprobe plants its trampoline just before it says so, and other
+	 * walks can cache that address. Share nothing with them.
+	 */
+	walker->diverted = dwu_task_is_diverted(task);
+	if (unlikely(walker->diverted))
+		w->salt = ~w->salt;
 
 	if (regs)
 		dwu_arch_frame_from_regs(&w->at, regs);

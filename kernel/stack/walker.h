@@ -40,6 +40,7 @@ struct dwu_stats {
  * @user_mask: clears the bits that no user address has
  * @stats: this walker's own, so that counting needs no atomics
  * @yielded: an iterator has given out the current frame
+ * @diverted: for a kernel walk, dwu_task_is_diverted() when it began
  * @arch: for the fallback
  * @skipped: where unwanted frames go
  */
@@ -54,6 +55,7 @@ struct dwu_walker {
 	unsigned long user_mask;
 	struct dwu_stats *stats;
 	bool yielded;
+	bool diverted;
 	struct dwu_arch_state arch;
 	unsigned long skipped[32];
 };

@@ -44,7 +44,7 @@ static __always_inline void dwu_arch_begin(struct dwu_walker *walker)
 {
 	walker->arch.orc_started = false;
 	dwu_x86_find_stack(walker, walker->walk.at.sp);
-	if (unlikely(dwu_task_is_diverted(walker->task)))
+	if (unlikely(walker->diverted))
 		dwu_x86_undivert_first(walker);
 }
 
