@@ -20,24 +20,26 @@ HERE = Path(__file__).parent
 LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
 # Unlike the sanitizers' default, this is no status of the tool's own.
 _CRASHED = 99
-_CFLAGS = "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all"
+_CFLAGS = {
+    "dwunwind": "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all",
+    # libdw allocates for each row, which ASan would make slow.
+    "libdw-rows": "-O2",
+}
 
 
 @cache
 def built(name: str) -> Path:
     files = snapshot(SOURCE, "kernel", "tools", "tests/host/tool/Makefile",
                      "tests/host/tool/libdw-rows.c")
-    work = CACHE / "tool-checked"
+    work = CACHE / "tool-tests" / name
 
     def build(out: Path) -> None:
         sync(files, work)
-        programs = [work / "out/dwunwind", work / "out/libdw-rows"]
-        run("make", "-s", JOBS, "-C", work / "tests/host/tool",
-            f"O={work}/out", f"CFLAGS={_CFLAGS}", *programs)
-        for program in programs:
-            shutil.copy(program, out)
+        run("make", "-s", JOBS, "-C", work / "tests/host/tool", f"O={work}/out",
+            f"CFLAGS={_CFLAGS[name]}", work / "out" / name)
+        shutil.copy(work / "out" / name, out)
 
-    return product(work, digest(files, _CFLAGS), build) / name
+    return product(work, digest(files, _CFLAGS[name]), build) / name
 
 
 def tool(*args: str | Path, asan: str = "", **options: Any) -> Process:
