@@ -100,10 +100,11 @@ class Machine:
         _archive(self.work / "job",
                  {"script": script.encode(), **(files or {})})
         # These kernels have NVMe and ext4 built in, so need no initramfs.
+        # Time goes by instructions, lest systemd give up on a busy host.
         argv = [
             "setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64",
             "-machine", "q35", "-cpu", "max,la57=off,erms=off",
-            "-accel", "tcg", "-smp", "1", "-m", "2048", "-nodefaults",
+            "-accel", "tcg", "-icount", "shift=1", "-m", "2048", "-nodefaults",
             "-no-reboot", "-display", "none", "-nic", "none",
             "-serial", "file:console", "-serial", "file:output",
             "-drive", "file=disk,format=raw,if=none,id=root,cache=unsafe",
