@@ -25,6 +25,8 @@ class Arch:
     mem: int = 2048  # MiB
     # Gives further arguments for every make of a kernel or a module.
     make_args: Callable[[], list[str]] = list
+    # The same for the compiler of user programs.
+    cc_args: Callable[[], list[str]] = list
 
     def __str__(self) -> str:
         return self.name

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The kernels that tests can ask for by name."""
 
+from . import ports, superh
 from .arch import X86_64
 from .built import BuiltKernel
 from .cache import HarnessError
@@ -23,6 +24,8 @@ KERNELS: dict[str, Kernel] = {kernel.name: kernel for kernel in (
     BuiltKernel("6.12-nomodules", X86_64, "6.12", f"{_SMALL} builtin"),
     BuiltKernel("7.3-builtin", X86_64, "7.3", f"{_FULL} builtin",
                 suite="trixie-backports"),
+    *ports.KERNELS,
+    superh.KERNEL,
 )}
 
 

@@ -25,7 +25,8 @@ def _compile(name: str, source: str, *command: str) -> Path:
 @cache
 def agent(arch: Arch) -> Path:
     """The guest's init."""
-    return _compile(f"agent-{arch}", "agent", arch.cc, "-static")
+    return _compile(f"agent-{arch}", "agent", arch.cc, *arch.cc_args(),
+                    "-static")
 
 
 @cache

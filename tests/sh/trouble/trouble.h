@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef TROUBLE_H
+#define TROUBLE_H
+
+void trouble_warn(void);
+
+/* Calls trouble_warn() from a frame that no CFI describes. */
+void trouble_no_cfi(void);
+
+#endif
