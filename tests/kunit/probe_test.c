@@ -104,14 +104,18 @@ static void breakpoint_exception(struct kunit *test)
 
 static void run_with_kretprobe(struct kunit *test, kretprobe_handler_t handler)
 {
+	/* Not every architecture can put a probe on an ftrace site. */
+	void (*function)(void) = IS_ENABLED(CONFIG_KPROBES_ON_FTRACE) ?
+					 dwunwind_probed :
+					 dwunwind_untraced;
 	static struct kretprobe probe;
 
 	probe = (struct kretprobe){
-		.kp.addr = (kprobe_opcode_t *)dwunwind_probed,
+		.kp.addr = (kprobe_opcode_t *)function,
 		.handler = handler,
 	};
 	KUNIT_ASSERT_EQ(test, register_kretprobe(&probe), 0);
-	run_chain_to(dwunwind_probed);
+	run_chain_to(function);
 	unregister_kretprobe(&probe);
 	KUNIT_EXPECT_EQ(test, probe.nmissed, 0);
 	expect_chain_and_call(test);

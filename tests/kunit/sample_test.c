@@ -5,6 +5,12 @@
 
 #include "chain.h"
 #include "trace.h"
+#include TEST_ARCH_H
+
+/* The bytes at the start of a function that its CFI may leave out. */
+#ifndef TEST_BARE_ENTRY
+#define TEST_BARE_ENTRY 0
+#endif
 
 #define SAMPLES 1500
 #define PERIOD_NS 200003
@@ -48,6 +54,19 @@ static bool same_outer_frames(void)
 	return extra > 0;
 }
 
+static void *function_at(unsigned int level)
+{
+	return level < CHAIN_DEPTH ? chain_function(level) : leaf;
+}
+
+static bool is_ahead_of_cfi(const struct dwunwind_frame *frame,
+			    unsigned int level)
+{
+	long offset = frame->pc - (unsigned long)function_at(level);
+
+	return frame->interrupted && offset >= 0 && offset < TEST_BARE_ENTRY;
+}
+
 static const char *examine(void)
 {
 	const struct dwunwind_frame *frames = interrupted.frames;
@@ -64,7 +83,9 @@ static const char *examine(void)
 		return NULL;
 
 	for (;; level++) {
-		if (frames[at--].source != DWUNWIND_DWARF)
+		at--;
+		if (frames[at + 1].source != DWUNWIND_DWARF &&
+		    !is_ahead_of_cfi(&frames[at], level))
 			return "a frame of the chain is not from DWARF";
 		if (level == CHAIN_DEPTH || frames[at].interrupted ||
 		    frames[at].pc != chain_returns[level + 1])
@@ -130,9 +151,7 @@ static void interrupted_everywhere(struct kunit *test)
 	sort(samples, nr_samples, sizeof(*samples), by_pc, NULL);
 	for (unsigned int i = 0; i < nr_samples; i++) {
 		const struct sample *sample = &samples[i];
-		void *function = sample->level < CHAIN_DEPTH ?
-					 chain_function(sample->level) :
-					 leaf;
+		void *function = function_at(sample->level);
 
 		/* Had a frame been lost, this would be its callee. */
 		KUNIT_ASSERT_TRUE_MSG(test,

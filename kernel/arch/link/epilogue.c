@@ -15,6 +15,8 @@
  * @slots: the known values that were stored; an address of 0 is a free slot
  * @stored: a bit, modulo their number, for each word of the stack stored to
  * @branches: likewise for each branch that was passed, to be taken next time
+ * @entry: SP and FP where SP was first lowered, if it has not risen since
+ * @saved_lr: LR, if it was stored after that: those were a whole prologue
  */
 struct machine {
 	struct dwu_regs regs;
@@ -23,11 +25,20 @@ struct machine {
 	} slots[MAX_SLOTS];
 	u64 stored[2];
 	u64 branches;
+	struct {
+		unsigned long sp, fp;
+	} entry;
+	unsigned long saved_lr;
 };
 
 static bool is_known(const struct machine *m, u8 reg)
 {
 	return reg != DWU_NO_REG && m->regs.known & BIT_ULL(reg);
+}
+
+static unsigned long value_of(const struct machine *m, u8 reg)
+{
+	return is_known(m, reg) ? m->regs.r[reg] : 0;
 }
 
 static void set(struct machine *m, u8 reg, bool known, unsigned long value)
@@ -78,7 +89,7 @@ static void execute(struct dwu_walk *w, const struct dwu_view *view,
 		    struct machine *m, const struct dwu_insn *insn)
 {
 	bool has_base = is_known(m, insn->base);
-	unsigned long base = has_base ? m->regs.r[insn->base] : 0;
+	unsigned long base = value_of(m, insn->base);
 	unsigned long addr = base + insn->offset;
 
 	for (int i = 0; i < 2; i++, addr += DWU_LINK_WORD) {
@@ -104,6 +115,23 @@ static void execute(struct dwu_walk *w, const struct dwu_view *view,
 		m->regs.known &= BIT_ULL(DWU_LINK_SP) | BIT_ULL(DWU_LINK_FP);
 }
 
+/* @sp is what SP was before @insn. */
+static void watch_prologue(struct machine *m, const struct dwu_insn *insn,
+			   unsigned long sp)
+{
+	if (m->saved_lr || !is_known(m, DWU_LINK_LR))
+		return;
+	if (!sp || !is_known(m, DWU_LINK_SP) || m->regs.r[DWU_LINK_SP] > sp) {
+		m->entry.sp = 0;
+	} else if (m->regs.r[DWU_LINK_SP] < sp && !m->entry.sp) {
+		m->entry.sp = sp;
+		m->entry.fp = value_of(m, DWU_LINK_FP);
+	}
+	if (m->entry.sp && insn->op == DWU_OP_STORE &&
+	    (insn->regs[0] == DWU_LINK_LR || insn->regs[1] == DWU_LINK_LR))
+		m->saved_lr = m->regs.r[DWU_LINK_LR];
+}
+
 /* Returns the register that holds the return address, or DWU_NO_REG. */
 static u8 run(struct dwu_walk *w, const struct dwu_view *view,
 	      struct machine *m)
@@ -113,10 +141,12 @@ static u8 run(struct dwu_walk *w, const struct dwu_view *view,
 
 	for (int i = 0; i < MAX_INSNS && dwu_may_decode(w); i++) {
 		u64 branch = BIT_ULL(pc / DWU_LINK_INSN_ALIGN % 61);
+		unsigned long sp = value_of(m, DWU_LINK_SP);
 
 		if (!dwu_arch_decode(w, view->code, pc, &insn))
 			break;
 		execute(w, view, m, &insn);
+		watch_prologue(m, &insn, sp);
 
 		switch (insn.op) {
 		case DWU_OP_RETURN:
@@ -159,12 +189,19 @@ bool dwu_by_epilogue(struct dwu_walk *w, const struct dwu_view *view,
 		set(&m, DWU_LINK_LR, true, lr);
 
 	link = run(w, view, &m);
-	if (!is_known(&m, link) || !is_known(&m, DWU_LINK_SP))
-		return false;
+	if (!is_known(&m, link) || !is_known(&m, DWU_LINK_SP)) {
+		if (!m.saved_lr)
+			return false;
+		/* The PC is ahead of the prologue, which tells as much. */
+		link = DWU_LINK_LR;
+		set(&m, DWU_LINK_LR, true, m.saved_lr);
+		set(&m, DWU_LINK_SP, true, m.entry.sp);
+		set(&m, DWU_LINK_FP, true, m.entry.fp);
+	}
 	*caller = (struct dwu_frame){
 		.pc = m.regs.r[link],
 		.sp = m.regs.r[DWU_LINK_SP],
-		.fp = is_known(&m, DWU_LINK_FP) ? m.regs.r[DWU_LINK_FP] : 0,
+		.fp = value_of(&m, DWU_LINK_FP),
 		/* ftrace returns into a function that has yet to save LR. */
 		.exact = link != DWU_LINK_LR,
 		.source = DWU_FROM_FALLBACK,

@@ -125,8 +125,13 @@ static bool find_caller(struct dwu_walk *w, struct dwu_frame *caller,
 {
 	const bool has_records = IS_ENABLED(CONFIG_FRAME_POINTER);
 	enum dwu_kind kind = dwu_entry_kind(w->entry);
-	/* Compiled code with no table is plentiful, and its records are good. */
-	bool read_code = !has_records || kind == DWU_RULE_NO_CFI || w->at.exact;
+	/*
+	 * Compiled code with no table is plentiful, and its records are good.
+	 * But while a tracer diverts returns, assembly passes for such code.
+	 */
+	bool read_code = !has_records || kind == DWU_RULE_NO_CFI ||
+			 w->at.exact ||
+			 dwu_task_is_diverted(dwu_walker_of(w)->task);
 
 	if (kind < DWU_RULE_NO_CFI)
 		return by_diverted_rule(w, caller, regs) ||

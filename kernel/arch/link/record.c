@@ -105,19 +105,20 @@ bool dwu_by_record(struct dwu_walk *w, const struct dwu_view *view,
 
 	if (!read_record(w, view, &record) || record.fp == fp)
 		return false;
-	/* A RISC-V leaf saves FP alone, in the place of the return address. */
-	if (DWU_LINK_RECORD && w->at.exact && is_near_above(record.ra, fp)) {
-		record.fp = record.ra;
-		if (!dwu_walk_reg(w, DWU_LINK_LR, &record.ra))
-			return false;
-	}
-
 	*caller = (struct dwu_frame){
 		.pc = record.ra,
 		.sp = fp + DWU_LINK_RECORD + RECORD_SIZE,
 		.fp = record.fp,
 		.source = DWU_FROM_FALLBACK,
 	};
+	/* A RISC-V leaf saves FP alone, in the place of the return address. */
+	if (DWU_LINK_RECORD && w->at.exact && is_near_above(record.ra, fp) &&
+	    !view->find(w, caller)) {
+		caller->fp = record.ra;
+		return dwu_walk_reg(w, DWU_LINK_LR, &caller->pc) &&
+		       dwu_check_return(w, view, caller);
+	}
+
 	/* Runtimes make frames that no call made, so a whole chain will do. */
 	if (is_near_above(fp, w->at.sp - RECORD_SIZE - 1) &&
 	    (!record.fp || is_near_above(record.fp, fp)))

@@ -3,3 +3,6 @@
 /* A callee-saved register, and its DWARF number. */
 #define TEST_REG "s2"
 #define TEST_REG_DWARF 18
+
+/* GCC 12 begins an FDE after ftrace's patch site. */
+#define TEST_BARE_ENTRY 8
