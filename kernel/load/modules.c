@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "load/modules.h"
 
+#include <linux/kasan.h>
+
 #include "arch_types.h"
 #include "load/resident.h"
 #include "stack/registry.h"
@@ -93,10 +95,14 @@ static struct dwu_extent find_eh_frame(const struct module *mod,
 /* Init memory is only sure to be there while the loader waits for us. */
 static void add_module(const struct module *mod, bool with_init)
 {
-	struct dwu_extent cfi = find_eh_frame(mod, DWU_RODATA), text;
+	struct dwu_extent cfi, text;
 
+	/* The search runs over the redzones between the module's constants. */
+	kasan_disable_current();
+	cfi = find_eh_frame(mod, DWU_RODATA);
 	if (!cfi.size && with_init)
 		cfi = find_eh_frame(mod, DWU_INIT_RODATA);
+	kasan_enable_current();
 	if (!cfi.size)
 		return;
 
@@ -181,11 +187,13 @@ static bool is_text(void *ctx, unsigned long start, unsigned long end)
 static bool has_build_id(const struct module *mod, const u8 *id, u32 size)
 {
 	struct dwu_extent rodata = dwu_module_part(mod, DWU_RODATA);
+	bool found = false;
 
-	for (size_t i = 0; i + size <= rodata.size; i += sizeof(u32))
-		if (!memcmp(rodata.start + i, id, size))
-			return true;
-	return false;
+	kasan_disable_current();
+	for (size_t i = 0; !found && i + size <= rodata.size; i += sizeof(u32))
+		found = !memcmp(rodata.start + i, id, size);
+	kasan_enable_current();
+	return found;
 }
 
 /* Fills in @target for the module that @head names, which becomes its ctx. */
