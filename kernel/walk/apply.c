@@ -88,6 +88,22 @@ static enum dwu_end from_memory(struct callee *c, unsigned long addr,
 	return dwu_read_word(c->w, addr, value) ? DWU_GOING : DWU_END_BAD_STACK;
 }
 
+static enum dwu_end from_expr_slot(struct callee *c,
+				   const struct dwu_save *save,
+				   unsigned long *value)
+{
+	enum dwu_end end = evaluate(c, save->value, true, value);
+
+	/*
+	 * In a function that realigns its stack, GCC leaves "FP = *FP" standing
+	 * after the epilogue has restored FP, which then points above the frame.
+	 */
+	if (end || (save->column == c->w->abi->fp && *value == c->frame->fp &&
+		    *value >= c->cfa))
+		return end;
+	return from_memory(c, *value, value);
+}
+
 static enum dwu_end recover(struct callee *c, const struct dwu_save *save,
 			    unsigned long *value)
 {
@@ -106,8 +122,7 @@ static enum dwu_end recover(struct callee *c, const struct dwu_save *save,
 			break;
 		return from_register(c, save->value, value);
 	case DWU_AT_EXPR:
-		return evaluate(c, save->value, true, value) ?:
-			       from_memory(c, *value, value);
+		return from_expr_slot(c, save, value);
 	case DWU_IS_EXPR:
 		return evaluate(c, save->value, true, value);
 	}
