@@ -33,7 +33,7 @@ def show(guest: harness.Guest, command: str) -> str:
 
 def profile(guest: harness.Guest, options: str) -> Profile:
     guest.run("rm -f /mnt/shop.db")
-    show(guest, f"perf record {options} {WORKLOAD}")
+    show(guest, f"perf record {options} -o perf.data {WORKLOAD}")
     recording = Recording(guest.get("/tmp/perf.data"))
     script = guest.run("perf script --no-inline -F ip,sym,dso").stdout
     return Profile(parse(script),
@@ -69,7 +69,9 @@ def print_table(rows: dict[str, Profile]) -> None:
     for name, row in rows.items():
         print(f"{name:36}{len(row.stacks):8}{row.complete:10.1%}"
               f"{row.bytes_per_sample:12.0f}")
-    print("A stack is complete when it reaches the program's entry point.\n")
+    print("A stack is complete when it reaches the program's entry point.\n"
+          "--call-graph dwarf copies 8 KiB of stack, which here ends in the"
+          " frame of main().\n")
 
 
 def draw(name: str, profile: Profile, title: str, for_readme: bool) -> None:
@@ -87,7 +89,7 @@ def demonstrate(guest: harness.Guest, for_readme: bool) -> None:
     show(guest, "mkfs.xfs -q /dev/vda && mount /dev/vda /mnt")
 
     print("\n== Before ==")
-    copied = profile(guest, "-F 199 --call-graph dwarf")
+    copied = profile(guest, "-F 99 --call-graph dwarf")
     before = profile(guest, "-F 999 -g")
     print_stack(before)
 
