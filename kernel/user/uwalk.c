@@ -43,15 +43,19 @@ follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller)
 static bool read_user(struct dwu_walk *w, unsigned long addr, unsigned int size,
 		      unsigned long *value)
 {
-	switch (size) {
-	case 1:
-		return !get_user(*value, (u8 __user *)addr);
-	case 2:
-		return !get_user(*value, (u16 __user *)addr);
-	case 4:
-		return !get_user(*value, (u32 __user *)addr);
-	}
-	return !get_user(*value, (unsigned long __user *)addr);
+	int err;
+
+	if (size == sizeof(*value))
+		return !get_user(*value, (unsigned long __user *)addr);
+	if (size == 1)
+		err = get_user(*value, (u8 __user *)addr);
+	else if (size == 2)
+		err = get_user(*value, (u16 __user *)addr);
+	else
+		err = get_user(*value, (u32 __user *)addr);
+	/* RISC-V's get_user() extends the sign, whatever the type. */
+	*value &= BIT_ULL(size * BITS_PER_BYTE) - 1;
+	return !err;
 }
 
 static const struct dwu_mapping *mapping_at(struct dwu_walker *walker,
