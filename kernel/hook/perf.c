@@ -7,6 +7,10 @@
 #include "stack/entry.h"
 #include "user/user.h"
 
+#ifdef CONFIG_UNWIND_USER
+#include <linux/unwind_user.h>
+#endif
+
 /* Both are protected by the lock on this module's parameters. */
 static bool perf_hook = true;
 static bool started;
@@ -52,10 +56,8 @@ static void notrace redirect_trace(unsigned long ip, unsigned long parent,
 /* Deferred callchains come from here, and not from perf_callchain_user(). */
 static int deferred_user(struct unwind_stacktrace *trace, unsigned int size)
 {
-	if (!trace || !size)
-		return -EINVAL;
 	trace->nr = dwu_user_save(task_pt_regs(current), trace->entries, size);
-	return 0;
+	return size ? 0 : -EINVAL;
 }
 
 static void notrace redirect_deferred(unsigned long ip, unsigned long parent,
