@@ -65,7 +65,8 @@ static inline bool dwu_arch_is_kernel_code(unsigned long entry)
 #ifdef HAVE_FUNCTION_GRAPH_FP_TEST
 #define dwu_arch_graph_entry_is_for(entry, frame) ((entry)->fp == (frame))
 #else
-#define dwu_arch_graph_entry_is_for(entry, frame) false
+#define dwu_arch_graph_entry_is_for(entry, frame) \
+	((void)(entry), (void)(frame), 0)
 #endif
 
 #endif /* DWU_RISCV_ARCH_INLINE_H */
