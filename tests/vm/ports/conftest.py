@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+import pytest
+
+import harness
+from portprofiler import PortProfiler
+
+
+@pytest.fixture(scope="module")
+def guest(kernel):
+    if kernel.arch not in ("arm64", "riscv64"):
+        pytest.skip("try --kernel 6.12-arm64 or 6.12-riscv64")
+    # RISC-V cannot single-step, but this lets a timer stop it anywhere.
+    with harness.boot(kernel, icount=kernel.arch == "riscv64",
+                      append="kunit.enable=0") as booted:
+        yield booted
+
+
+@pytest.fixture(scope="module")
+def profiler(guest, programs_for):
+    return PortProfiler(guest,
+                        programs_for(guest.kernel.arch, guest.kernel.cc))
+
+
+@pytest.fixture
+def arm64(profiler):
+    if profiler.arch != "arm64":
+        pytest.skip("the case is written for arm64")

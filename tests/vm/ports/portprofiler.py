@@ -1,0 +1,157 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The profiler of ../user/, for guests of another architecture.
+
+It needs no shell and no tool in the guest, as RISC-V's has neither.
+"""
+import re
+import shlex
+import subprocess
+from bisect import bisect
+from collections import Counter
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Iterable, Optional
+
+from callchains import EXEC_AND_EXIT, SPOT, WORK, Profiler
+from elfinfo import Elf, elf
+from perfdata import Sample
+from userprograms import LINKED, RECIPES, Programs
+
+_PORT = LINKED + " ../../ports/cases.c"
+_NO_CFI = " -fno-asynchronous-unwind-tables -fno-unwind-tables"
+RECIPES.update({
+    "port": _PORT,
+    "port-records": _PORT + _NO_CFI + " -fno-omit-frame-pointer",
+    "port-bare": _PORT + _NO_CFI,
+    "port-signed": _PORT + " -mbranch-protection=standard",
+    "port-sve": LINKED + " ../../ports/sve.c -march=armv8.2-a+sve",
+})
+# What a guest with no root of its own needs of the cross toolchain's.
+_LIBRARIES = ("libc.so.6", "ld-linux-riscv64-lp64d.so.1")
+# glibc's resolver says this, which is as good as no CFI.
+_WRONG_CFI = r"r30 \(x30\) at cfa\+8\n"
+# The PC's place among perf's registers. The others are in DWARF's order.
+_PC = {"arm64": 32, "riscv64": 0}
+_SP = {"arm64": 31, "riscv64": 2}
+
+
+class PortProfiler(Profiler):
+    def __init__(self, guest: Any, programs: Programs) -> None:
+        self.guest = guest
+        self.programs = programs
+        self.arch = guest.kernel.arch
+        self._installed = set()
+        machine = guest.kernel.machine
+        if machine.root:
+            self._root = machine.root()
+        else:
+            self._root = Path("/usr") / machine.cross.rstrip("-")
+            for name in _LIBRARIES:
+                guest.write(f"/lib/{name}",
+                            (self._root / "lib" / name).read_bytes())
+        self.install("record", "libone.so")
+
+    def install(self, *names: str) -> None:
+        for name in set(names) - self._installed:
+            self.guest.write(f"{WORK}/{name}",
+                             self.programs.path(name).read_bytes())
+            self._installed.add(name)
+
+    def record(self, command: str, event: str = SPOT,
+               options: str = "") -> list[Sample]:
+        self.install(*re.findall(r"\./([\w.-]+)", command))
+        self.guest.execute(shlex.split(
+            f"{WORK}/record {options} -e {event} -o {WORK}/perf.data "
+            + command.replace("./", f"{WORK}/")))
+        recording = self.fetch()
+        assert not recording.lost
+        return recording.samples
+
+    def counters(self, side: str = "user") -> Counter[str]:
+        return Counter({name: int(count) for name, count in re.findall(
+            rf"^count \w+\.{side}\.(\w+) (\d+)$",
+            self.guest.get("/dev/dwunwind").decode(), re.M)})
+
+    def file(self, path: str) -> Optional[Elf]:
+        if path.startswith(WORK):
+            return super().file(path)
+        there = self._root / path.lstrip("/")
+        return elf(there) if there.is_file() else None
+
+    @cached_property
+    def _kallsyms(self) -> list[tuple[int, str]]:
+        return sorted((int(address, 16), name) for address, name in re.findall(
+            r"^(\w+) [tTW] ([A-Za-z_]\w*)",
+            self.guest.get("/proc/kallsyms").decode(), re.M))
+
+    @cached_property
+    def _exec_and_exit(self) -> list[range]:
+        return [range(start, end) for (start, name), (end, _)
+                in zip(self._kallsyms, self._kallsyms[1:])
+                if re.fullmatch(EXEC_AND_EXIT, name)]
+
+    def kernel_stacks(self, samples: Iterable[Sample]) -> list[str]:
+        def name(address: int) -> str:
+            return self._kallsyms[bisect(self._kallsyms, (address, "~")) - 1][1]
+
+        return [" ".join(name(pc - bool(depth))
+                         for depth, pc in enumerate(sample.kernel))
+                for sample in samples]
+
+    def libdw_stacks(self, samples: list[Sample]) -> list[tuple[int, ...]]:
+        """What libdw makes of the samples' registers and copies of stacks."""
+        script, space = bytearray(), None
+        for sample in samples:
+            if sample.space != space:
+                space = sample.space
+                script += b"P\n"
+                for start, _, offset, path in space:
+                    if file := self.file(path):
+                        bias = start - file.address(offset)
+                        script += f"M {bias:x} {file.path}\n".encode()
+            fields = (sample.regs[_PC[self.arch]], sample.regs[_SP[self.arch]],
+                      len(sample.stack), *sample.regs[:32])
+            script += f"S {' '.join(f'{x:x}' for x in fields)}\n".encode()
+            script += sample.stack
+        output = subprocess.run([self.programs.path("libdw-unwind")],
+                                input=script, check=True,
+                                stdout=subprocess.PIPE)
+        return [tuple(int(x, 16) for x in line.split())
+                for line in output.stdout.splitlines()]
+
+    def _fde(self, sample: Sample, address: int) -> tuple[int, str] | None:
+        """The address's offset in its FDE, and that FDE's instructions."""
+        mapping = sample.mapping(address)
+        file = self.file(mapping.path) if mapping else None
+        if not mapping or not file:
+            return None
+        linked = file.address(address - mapping.start + mapping.offset)
+        return next(((linked - code.start, text) for _, code, text in file.fdes
+                     if linked in code), None)
+
+    def has_cfi(self, sample: Sample, address: int) -> bool:
+        fde = self._fde(sample, address)
+        return fde is not None and not re.search(_WRONG_CFI, fde[1])
+
+    def enters_resolver(self, sample: Sample) -> bool:
+        """There its CFI is wrong too, but reads like any function's."""
+        offset, text = self._fde(sample, sample.user[0]) or (None, "")
+        return offset == 0 and bool(re.search(_WRONG_CFI, text))
+
+    def compare_with_libdw(self, samples: list[Sample]) -> Counter[str]:
+        """Fails on any difference but where libdw, too, has had to guess."""
+        tally: Counter[str] = Counter()
+        samples = [s for s in self.with_user_stack(samples) if s.stack]
+        for ours, theirs in zip(samples, self.libdw_stacks(samples),
+                                strict=True):
+            agreed = next((i for i, (a, b) in enumerate(zip(ours.user, theirs))
+                           if a != b), None)
+            tally["samples"] += 1
+            tally["same"] += ours.user == theirs
+            tally["frames"] += agreed or min(len(ours.user), len(theirs))
+            if agreed is not None:
+                tally["guessed"] += 1
+                assert not all(self.has_cfi(ours, pc - bool(depth)) for
+                               depth, pc in enumerate(ours.user[:agreed])), (
+                    self.names(ours), [hex(pc) for pc in theirs])
+        return tally

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Debian's arm64 programs under Debian's perf and bpftrace."""
+import re
+
+import pytest
+
+from callchains import WORK
+from test_user_workloads import command
+from userprograms import HERE
+
+pytestmark = pytest.mark.usefixtures("arm64")
+slow = pytest.mark.slow
+NAMES = ["python", "sqlite", "xz", "openssl", "perl", "shell"]
+
+
+@pytest.fixture(scope="module", autouse=True)
+def scripts(profiler):
+    # Python's imports go deeper than the default.
+    profiler.guest.write("/proc/sys/kernel/perf_event_max_stack", b"512")
+    for name in ("documents.py", "words.pl", "orders.sql"):
+        profiler.guest.write(f"{WORK}/{name}",
+                             (HERE / "workloads" / name).read_bytes())
+
+
+def expect_complete(profiler, name, samples, counted):
+    complete, total, cuts = profiler.judge(samples)
+    print(f"{name}: {complete} of {total} complete, {dict(counted)}\n{cuts}")
+    assert total >= 200
+    assert complete / total >= (0.95 if name == "shell" else 0.99), cuts
+    assert counted["dwarf"] > 5 * counted["fallback"]
+
+
+@pytest.mark.parametrize("name", [
+    name if name in ("python", "xz") else pytest.param(name, marks=slow)
+    for name in NAMES])
+def test_perf_record_cycles(profiler, name):
+    before = profiler.counters()
+    profiler.run("perf record -g -e cycles -c 2000000 -B -N --no-bpf-event"
+                 f" -o perf.data {command(name, 1)} > /dev/null")
+    expect_complete(profiler, name, profiler.fetch().samples,
+                    profiler.counters() - before)
+
+
+@pytest.mark.parametrize("name", [
+    name if name in ("sqlite", "openssl") else pytest.param(name, marks=slow)
+    for name in NAMES])
+def test_same_frames_as_libdw(profiler, name):
+    before = profiler.counters()
+    profiler.run("./record -s 16384 -e clock -o perf.data"
+                 f" {command(name, 1)} > /dev/null")
+    samples = profiler.fetch().samples
+    expect_complete(profiler, name, samples, profiler.counters() - before)
+    tally = profiler.compare_with_libdw(samples)
+    print(dict(tally))
+    assert tally["frames"] > tally["samples"]
+
+
+def test_bpftrace(profiler):
+    profiler.install("port")
+    profiler.run("dwunwind load")
+    before = [profiler.counters(side) for side in ("kernel", "user")]
+    output = profiler.run(
+        "bpftrace -e 'tracepoint:syscalls:sys_enter_getpriority"
+        " { printf(\"%s%s\", kstack, ustack); }' -c './port deep 3'")
+    kernel, user = (profiler.counters(side) - counts
+                    for side, counts in zip(("kernel", "user"), before))
+    frames = re.findall(r"^ +(\w+)", output, re.M)
+    # The program is gone too soon for its frames to be named.
+    assert len(frames[frames.index("el0t_64_sync") + 1:]) == 9, output
+    assert user == {"dwarf": 8, "complete": 1}
+    # The walk begins inside the BPF program, which has no CFI.
+    assert (kernel["complete"], kernel["fallback"]) == (1, 1)
+    assert kernel["dwarf"] >= frames.index("el0t_64_sync")

@@ -1,0 +1,141 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The hard user stacks on arm64 and RISC-V, each with its exact frames."""
+import pytest
+
+from test_hard_stacks import frames_found, matches, outer_parts, sample
+from userprograms import MAIN, STATIC_MAIN
+
+LIBRARY = "spot lib_inner lib_outer library"
+# The signal trampoline is in the vDSO.
+SIGNAL = "spot handler vdso interrupted"
+
+# Command: the stack at each spot().
+STACKS = {
+    "port plain": f"spot inner plain {MAIN}",
+    "port call_is_last": f"spot never_returns call_is_last {MAIN}",
+    "port large_frame": f"spot inner large_frame {MAIN}",
+    "port realigned": f"spot inner realigned {MAIN}",
+    "port deep 100": "spot " + "recurse " * 100 + f"deep {MAIN}",
+    "port callback": f"spot compare libc+ callback {MAIN}",
+    "port thread": "spot inner thread_main libc libc",
+    "port forks": f"spot inner forks {MAIN}",
+    "port library": f"{LIBRARY} {MAIN}",
+    "port generated": f"spot inner anon generated {MAIN}",
+    "port signal_stack_below": f"{SIGNAL} signal_stack_below {MAIN}",
+    "port signal_stack_above": f"{SIGNAL} signal_stack_above {MAIN}",
+    "port signal_nested":
+        f"{SIGNAL} outer_handler vdso interrupted signal_nested {MAIN}",
+    "port-records library": f"{LIBRARY} {MAIN}",
+    "port-records call_is_last": f"spot never_returns call_is_last {MAIN}",
+    "port-bare library": f"{LIBRARY} {MAIN}",
+    "port-bare signal_same_stack": f"{SIGNAL} signal_same_stack {MAIN}",
+    "static library": f"{LIBRARY} {STATIC_MAIN}",
+}
+# Every frame of these has to come from CFI.
+ARM64_STACKS = {
+    "port-signed deep 20": "spot " + "recurse " * 20 + f"deep {MAIN}",
+    "port-sve vectors 16": f"spot inner vectors_on_stack vectors {MAIN}",
+    "port-sve vectors 64": f"spot inner vectors_on_stack vectors {MAIN}",
+}
+
+# Command: the paths of its call tree, up to main().
+PROLOGUES = ["spot saves_registers variable_frame prologues"]
+STEPPED = {
+    "port prologues": PROLOGUES,
+    "port-signed prologues": PROLOGUES,
+    "port-records prologues": PROLOGUES,
+    "port-bare prologues": PROLOGUES,
+    "port-sve vectors 32": ["spot inner vectors_on_stack vectors",
+                            "plt vectors", "libc+ vectors"],
+    "port library": [LIBRARY, "plt library", "ld.so+ library"],
+    "port vdso_call": ["vdso+ libc vdso_call", "plt vdso_call"],
+    "port vforks": ["libc vforks", "plt vforks"],
+    "port signal_same_stack": [
+        f"{SIGNAL} signal_same_stack", "plt interrupted signal_same_stack",
+        "libc interrupted signal_same_stack", "plt handle signal_same_stack",
+        "libc+ handle signal_same_stack"],
+}
+
+
+def expect_paths(profiler, samples, paths):
+    """Each stack is the outer part of a path, and each path is seen whole."""
+    stacks = set(profiler.stacks(samples))
+    paths = [f"{path} {MAIN}" for path in paths]
+    allowed = [part for path in paths for part in outer_parts(path)
+               if part.endswith(MAIN)]
+    assert [s for s in stacks if not any(matches(p, s) for p in allowed)] == []
+    assert [p for p in paths if not any(matches(p, s) for s in stacks)] == []
+
+
+def frames_with_cfi(profiler, samples):
+    return sum(profiler.has_cfi(s, pc - bool(depth))
+               for s in samples for depth, pc in enumerate(s.user[:-1]))
+
+
+@pytest.mark.parametrize("command", STACKS)
+def test_frames(profiler, command):
+    samples, counted = sample(profiler, f"./{command}")
+    assert [stack for stack in profiler.stacks(samples)
+            if not matches(STACKS[command], stack)] == []
+    dwarf = frames_with_cfi(profiler, samples)
+    assert counted["dwarf"] == dwarf
+    assert counted["fallback"] == frames_found(samples) - dwarf
+    assert counted["complete"] == len(samples)
+
+
+@pytest.mark.parametrize("command", ARM64_STACKS)
+def test_signed_and_scalable_frames(profiler, arm64, command):
+    samples, counted = sample(profiler, f"./{command}")
+    assert profiler.stacks(samples) == [ARM64_STACKS[command]]
+    assert counted == {"dwarf": frames_found(samples), "complete": 1}
+
+
+@pytest.mark.parametrize("command", STEPPED)
+def test_each_instruction(profiler, arm64, command):
+    # Only one case steps through the dynamic linker.
+    bind_now = "" if command == "port library" else "env LD_BIND_NOW=1"
+    samples, counted = sample(profiler, f"{bind_now} ./{command}", "step")
+    misled = [s for s in samples if profiler.enters_resolver(s)]
+    assert len(misled) == (command == "port library")
+    expect_paths(profiler, [s for s in samples if s not in misled],
+                 STEPPED[command])
+    assert counted["complete"] == len(samples)
+    assert counted["dwarf"] == frames_with_cfi(profiler, samples) + len(misled)
+
+
+@pytest.mark.parametrize("program", ["port", "port-records", "port-bare"])
+def test_timer_in_leaves_and_prologues(profiler, program):
+    samples, counted = sample(profiler, f"./{program} repeats leaves 6000000",
+                              "clock")
+    inside = [s for s in samples
+              if profiler.names(s).startswith(("leaf ", "shrink_", "leaves "))]
+    assert len(inside) >= 30
+    expect_paths(profiler, inside, ["leaf shrink_wrapped leaves repeats"])
+    assert counted["dwarf" if program == "port" else "fallback"] > len(inside)
+
+
+def test_own_frames_are_libdw_s(profiler):
+    """On RISC-V, libdw gets no further than the C library."""
+    samples, _ = sample(profiler, "./port repeats leaves 6000000", "clock",
+                        "-s 1024")
+    tally = profiler.compare_with_libdw(samples)
+    print(dict(tally))
+    assert tally["samples"] >= 30 and tally["frames"] >= 3 * tally["samples"]
+
+
+def test_timer_in_vdso(profiler):
+    samples, _ = sample(profiler, "./port repeats vdso_loop 5", "clock")
+    inside = [s for s in samples if profiler.names(s).startswith("vdso ")]
+    expect_paths(profiler, inside, ["vdso+ libc vdso_loop repeats"])
+
+
+def test_threads_in_the_c_library(profiler):
+    samples, counted = sample(profiler, "./port busy 60", "clock", "-s 8192")
+    complete, total, cuts = profiler.judge(samples)
+    tally = profiler.compare_with_libdw(samples)
+    print(f"{complete} of {total} complete, {dict(counted)}, {dict(tally)}")
+    assert total >= 200 and complete >= 0.99 * total, cuts
+    # The library's own frames have no names, but each thread's ends do.
+    assert [s for s in set(profiler.stacks(samples)) if " churn " in s
+            and not s.endswith((f"churn busy {MAIN}", "churn libc libc"))] == []
+    assert counted["dwarf"] > total
