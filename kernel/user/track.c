@@ -211,12 +211,17 @@ static void notrace on_get(unsigned long ip, unsigned long parent,
 	}
 }
 
-/* It may be from a user that came before we did. */
 static void notrace on_put(unsigned long ip, unsigned long parent,
 			   struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
+	int left;
+
 	want_for(0);
-	if (atomic_dec_if_positive(&announced) <= 0)
+	left = atomic_dec_if_positive(&announced);
+	/* That was a user from before our time, and the lease was its. */
+	if (left < 0)
+		WRITE_ONCE(wanted_until, jiffies + GRACE);
+	if (left <= 0)
 		queue_delayed_work(system_unbound_wq, &manager, GRACE);
 }
 
