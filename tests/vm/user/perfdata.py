@@ -8,7 +8,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Iterable, Iterator, NamedTuple, Optional
 
-LOST, COMM, FORK, SAMPLE, MMAP2 = 2, 3, 7, 9, 10
+LOST, COMM, FORK, SAMPLE, MMAP2, DEFERRED = 2, 3, 7, 9, 10, 22
 MISC_EXEC = 1 << 13
 IP, TID, TIME, ADDR, CALLCHAIN, ID, CPU, PERIOD, STREAM_ID = (
     1 << bit for bit in (0, 1, 2, 3, 5, 6, 7, 8, 9))
@@ -69,6 +69,7 @@ class Recording:
         self.samples: list[Sample] = []
         self.sample_bytes = 0
         self.lost = 0
+        self.deferred = 0
         records = self._records(data, start, start + size)
         for _, kind, misc, body in sorted(records, key=lambda r: r[0]):
             self._apply(kind, misc, body)
@@ -84,7 +85,7 @@ class Recording:
             kind, misc, size = struct.unpack_from("IHH", data, at)
             body = data[at + 8:at + size]
             at += size
-            if kind in (LOST, COMM, FORK, SAMPLE, MMAP2):
+            if kind in (LOST, COMM, FORK, SAMPLE, MMAP2, DEFERRED):
                 where = sample_time if kind == SAMPLE else other_time
                 yield struct.unpack_from("Q", body, where)[0], kind, misc, body
 
@@ -103,6 +104,10 @@ class Recording:
             self.spaces[pid] = ()
         elif kind == FORK and pid != parent and not misc & MISC_EXEC:
             self.spaces[pid] = self.spaces[parent]
+        elif kind == DEFERRED:
+            count, = struct.unpack_from("Q", body, 8)
+            self.samples[-1].user = struct.unpack_from(f"{count}Q", body, 16)
+            self.deferred += 1
         elif kind == LOST:
             self.lost += struct.unpack_from("Q", body, 8)[0]
 

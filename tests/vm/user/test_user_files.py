@@ -225,7 +225,7 @@ def test_stalled_fuse(profiler, profiler_first):
     """Had anything to wait for the server, the guest would time out."""
     server = profiler.run("modprobe fuse; mkdir -p fuse;"
                           " ./fusefs fuse ./libtwo.so stalls").strip()
-    hold = "./stacks holds fuse/library > ready 2>&1 & echo $! > holder"
+    hold = "./stacks holds fuse/library >ready 2>&- & echo $! >holder"
     profiler.run("rm -f ready; mkfifo ready")
     try:
         if profiler_first:

@@ -2,7 +2,7 @@
 /*
  * Record raw callchains, in the format of `perf record -o -`.
  *
- *   record [-a] [-s STACK_BYTES] -e EVENT -o FILE COMMAND...
+ *   record [-a] [-d] [-s STACK_BYTES] -e EVENT -o FILE COMMAND...
  *
  *   clock        cpu-clock, every millisecond
  *   faults       each page fault
@@ -12,6 +12,7 @@
  *   step-all     each instruction
  *   none         mappings only: asks for no callchains
  *
+ * -d asks for deferred user callchains.
  * -s adds the user registers and a copy of the stack. Unlike perf, this starts
  * at once under emulation, and is easy to build for any architecture.
  */
@@ -36,6 +37,8 @@
 #define MAX_CPUS 64
 #define RING_BYTES (2 << 20)
 #define RECORD_ATTR 64
+/* defer_callchain and defer_output, which older headers lack. */
+#define DEFER_CALLCHAIN (3ULL << 38)
 
 #if defined(__x86_64__)
 #define USER_REGS 0xff01ffULL /* not the flags and segments */
@@ -260,9 +263,11 @@ int main(int argc, char **argv)
 	int option, status, gate;
 	pid_t child;
 
-	while ((option = getopt(argc, argv, "+ae:o:s:")) != -1) {
+	while ((option = getopt(argc, argv, "+ade:o:s:")) != -1) {
 		if (option == 'a')
 			everyone = true;
+		else if (option == 'd')
+			*(&attr.read_format + 1) |= DEFER_CALLCHAIN;
 		else if (option == 'e')
 			event = optarg;
 		else if (option == 'o')
@@ -273,7 +278,7 @@ int main(int argc, char **argv)
 			return 2;
 	}
 	if (!event || !path || optind == argc)
-		errx(2, "usage: [-a] [-s BYTES] -e EVENT -o FILE COMMAND...");
+		errx(2, "usage: [-ad] [-s BYTES] -e EVENT -o FILE COMMAND...");
 
 	choose_event(event);
 	if (attr.sample_stack_user) {
