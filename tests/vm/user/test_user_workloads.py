@@ -148,12 +148,12 @@ def follows_call(profiler, sample, address):
                      rb".{0,5})\Z", file.data[offset - 7:offset], re.S)
 
 
-@pytest.mark.parametrize("names, seconds, wanted", [
-    (("python", "rust"), 1, 1000),
+@pytest.mark.parametrize("names, wanted", [
+    (("python", "rust"), 1000),
     pytest.param(("python", "perl", "sqlite", "xz", "openssl", "c++", "rust",
-                  "shell"), 4, 20000, marks=slow),
+                  "shell"), 20000, marks=slow),
 ], ids=["short", "long"])
-def test_same_frames_as_libdw(profiler, names, seconds, wanted):
+def test_same_frames_as_libdw(profiler, names, wanted):
     """libdw stops where the copy of the stack ends, or guesses with no CFI.
 
     Where the two differ, ours has to reach a thread's first frame through
@@ -161,8 +161,10 @@ def test_same_frames_as_libdw(profiler, names, seconds, wanted):
     """
     total = frames = same = theirs_wrong = 0
     before = profiler.counters()
-    for name in names:
-        samples = profiler.record(f"{command(name, seconds)} > /dev/null",
+    for turn, name in enumerate(names * 10):
+        if turn >= len(names) and total >= wanted:
+            break
+        samples = profiler.record(f"{command(name, 1)} > /dev/null",
                                   "clock", "-s 16384")
         samples = [s for s in profiler.with_user_stack(samples) if s.stack]
         for ours, theirs in zip(samples, libdw_stacks(profiler, samples),
