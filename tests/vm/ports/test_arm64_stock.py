@@ -35,7 +35,7 @@ def expect_complete(profiler, name, samples, counted):
     for name in NAMES])
 def test_perf_record_cycles(profiler, name):
     before = profiler.counters()
-    profiler.run("perf record -g -e cycles -c 2000000 -B -N --no-bpf-event"
+    profiler.run("perf record -g -e cycles -c 1000000 -B -N --no-bpf-event"
                  f" -o perf.data {command(name, 1)} > /dev/null")
     expect_complete(profiler, name, profiler.fetch().samples,
                     profiler.counters() - before)

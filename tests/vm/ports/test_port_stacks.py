@@ -114,8 +114,8 @@ def test_timer_in_leaves_and_prologues(profiler, program):
     assert counted["dwarf" if program == "port" else "fallback"] > len(inside)
 
 
-def test_own_frames_are_libdw_s(profiler):
-    """On RISC-V, libdw gets no further than the C library."""
+def test_same_frames_as_libdw_in_leaves(profiler):
+    """Every frame here has CFI, even in RISC-V's C library."""
     samples, _ = sample(profiler, "./port repeats leaves 6000000", "clock",
                         "-s 1024")
     tally = profiler.compare_with_libdw(samples)
