@@ -22,6 +22,11 @@ def scripts(profiler):
                              (HERE / "workloads" / name).read_bytes())
 
 
+def workload(name):
+    """Long enough for some hundreds of samples on a fast host."""
+    return command(name, 3 if name in ("xz", "perl") else 1)
+
+
 def expect_complete(profiler, name, samples, counted):
     complete, total, cuts = profiler.judge(samples)
     print(f"{name}: {complete} of {total} complete, {dict(counted)}\n{cuts}")
@@ -36,7 +41,7 @@ def expect_complete(profiler, name, samples, counted):
 def test_perf_record_cycles(profiler, name):
     before = profiler.counters()
     profiler.run("perf record -g -e cycles -c 1000000 -B -N --no-bpf-event"
-                 f" -o perf.data {command(name, 1)} > /dev/null")
+                 f" -o perf.data {workload(name)} > /dev/null")
     expect_complete(profiler, name, profiler.fetch().samples,
                     profiler.counters() - before)
 
@@ -47,7 +52,7 @@ def test_perf_record_cycles(profiler, name):
 def test_same_frames_as_libdw(profiler, name):
     before = profiler.counters()
     profiler.run("./record -s 16384 -e clock -o perf.data"
-                 f" {command(name, 1)} > /dev/null")
+                 f" {workload(name)} > /dev/null")
     samples = profiler.fetch().samples
     expect_complete(profiler, name, samples, profiler.counters() - before)
     tally = profiler.compare_with_libdw(samples)
