@@ -45,7 +45,8 @@ X86_64 = Arch(
     name="x86_64", kbuild="x86_64", debian="amd64", cross="x86_64-linux-gnu-",
     image="arch/x86/boot/bzImage",
     # Five-level paging and byte-wise string instructions are slow to emulate.
-    qemu="qemu-system-x86_64 -machine q35,sata=off,smbus=off "
+    # Without ACPI a kernel finds only one CPU in each socket.
+    qemu="qemu-system-x86_64 -machine q35,sata=off,smbus=off -smp cores=1 "
          "-cpu max,la57=off,erms=off -device isa-serial,{console} "
          + VIRTIO_AGENT,
     # On a busy host the checks of one clock against another misfire.
