@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Samples CPU 0, and holds each of our stacks against ORC's. Reading "compare"
+ * in debugfs ends that, and gives these lines:
+ *
+ *	count NAME NUMBER
+ *	fallback NUMBER PC SYMBOL	a frame whose caller CFI did not give
+ *	ours SYMBOL...			a stack on which the two differ, and
+ *	orc SYMBOL...			the other's version
+ */
+#include <linux/debugfs.h>
+#include <linux/hash.h>
+#include <linux/module.h>
+#include <linux/perf_event.h>
+#include <linux/stacktrace.h>
+#include <asm/unwind.h>
+
+#include <dwunwind.h>
+
+#define DEPTH 128
+#define KEPT 64
+#define SITE_BITS 13
+/* Walks that start in the handler cost more, so take them less often. */
+#define FROM_HANDLER_EVERY 8
+
+struct stack {
+	unsigned int count;
+	unsigned long pcs[DEPTH];
+};
+
+static unsigned long period = 40000, samples;
+module_param(period, ulong, 0);
+MODULE_PARM_DESC(period, "Nanoseconds between samples");
+module_param(samples, ulong, 0444);
+MODULE_PARM_DESC(samples, "How many have been taken");
+
+static struct perf_event *event;
+static struct dentry *file;
+
+/* Written by the handler alone, and read once it has been stopped. */
+static unsigned long dwarf, incomplete, differing, sites_lost;
+static struct {
+	struct stack ours, orc;
+} pairs[KEPT + 1];
+static struct {
+	unsigned long pc, count;
+} sites[1 << SITE_BITS];
+
+/* stack_trace_save_regs(), which is not exported. */
+static unsigned int orc_save_regs(struct pt_regs *regs, unsigned long *pcs)
+{
+	struct unwind_state state;
+	unsigned int count = 0;
+
+	pcs[count++] = regs->ip;
+	for (unwind_start(&state, current, regs, NULL);
+	     !unwind_done(&state) && count < DEPTH; unwind_next_frame(&state)) {
+		pcs[count] = unwind_get_return_address(&state);
+		if (!pcs[count])
+			break;
+		count++;
+	}
+	return count;
+}
+
+/* From the handler, the first frames are two different calls in it. */
+static noinline void compare(struct pt_regs *regs)
+{
+	struct stack *ours = &pairs[min_t(ulong, differing, KEPT)].ours;
+	struct stack *orc = &pairs[min_t(ulong, differing, KEPT)].orc;
+
+	if (regs) {
+		ours->count =
+			dwunwind_stack_save_regs(regs, ours->pcs, DEPTH, 0);
+		orc->count = orc_save_regs(regs, orc->pcs);
+	} else {
+		ours->count = dwunwind_stack_save(ours->pcs, DEPTH, 1);
+		orc->count = stack_trace_save(orc->pcs, DEPTH, 1);
+	}
+	if (ours->count != orc->count ||
+	    memcmp(ours->pcs, orc->pcs, ours->count * sizeof(long)))
+		differing++;
+}
+
+static void note_fallback(unsigned long pc)
+{
+	for (unsigned int tries = 0; tries < ARRAY_SIZE(sites); tries++) {
+		unsigned int i =
+			(hash_long(pc, SITE_BITS) + tries) % ARRAY_SIZE(sites);
+
+		if (sites[i].pc == pc || !sites[i].count) {
+			sites[i].pc = pc;
+			sites[i].count++;
+			return;
+		}
+	}
+	sites_lost++;
+}
+
+static void count_sources(struct pt_regs *regs)
+{
+	struct dwunwind_iter *iter = dwunwind_iter_start(NULL, regs);
+	struct dwunwind_frame frame;
+	unsigned long callee = 0;
+
+	while (dwunwind_iter_next(iter, &frame)) {
+		if (frame.source == DWUNWIND_FALLBACK)
+			note_fallback(callee);
+		dwarf += frame.source == DWUNWIND_DWARF;
+		callee = frame.pc - !frame.interrupted;
+	}
+	incomplete += !dwunwind_iter_stop(iter);
+}
+
+static void on_sample(struct perf_event *event, struct perf_sample_data *data,
+		      struct pt_regs *regs)
+{
+	compare(regs);
+	if (!(++samples % FROM_HANDLER_EVERY))
+		compare(NULL);
+	count_sources(regs);
+}
+
+static void show_stack(struct seq_file *out, const char *whose,
+		       const struct stack *stack)
+{
+	seq_puts(out, whose);
+	for (unsigned int i = 0; i < stack->count; i++)
+		seq_printf(out, " %pS", (void *)stack->pcs[i]);
+	seq_putc(out, '\n');
+}
+
+static int report_show(struct seq_file *out, void *unused)
+{
+	perf_event_disable(event);
+	seq_printf(out, "count samples %lu\n", samples);
+	seq_printf(out, "count dwarf %lu\n", dwarf);
+	seq_printf(out, "count incomplete %lu\n", incomplete);
+	seq_printf(out, "count differing %lu\n", differing);
+	seq_printf(out, "count sites_lost %lu\n", sites_lost);
+	for (unsigned int i = 0; i < ARRAY_SIZE(sites); i++)
+		if (sites[i].count)
+			seq_printf(out, "fallback %lu %lx %ps\n",
+				   sites[i].count, sites[i].pc,
+				   (void *)sites[i].pc);
+	for (unsigned int i = 0; i < min_t(ulong, differing, KEPT); i++) {
+		show_stack(out, "ours", &pairs[i].ours);
+		show_stack(out, "orc", &pairs[i].orc);
+	}
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(report);
+
+static int __init compare_init(void)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = period,
+		.exclude_user = true,
+		.exclude_idle = true,
+	};
+
+	event = perf_event_create_kernel_counter(&attr, 0, NULL, on_sample,
+						 NULL);
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	file = debugfs_create_file("compare", 0400, NULL, NULL, &report_fops);
+	return 0;
+}
+module_init(compare_init);
+
+static void __exit compare_exit(void)
+{
+	debugfs_remove(file);
+	perf_event_release_kernel(event);
+}
+module_exit(compare_exit);
+
+MODULE_DESCRIPTION("Compares dwunwind's stacks with ORC's");
+MODULE_LICENSE("GPL");

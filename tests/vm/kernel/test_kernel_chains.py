@@ -1,0 +1,157 @@
+# SPDX-License-Identifier: GPL-2.0
+"""perf and BPF get the kernel callchains that the stock kernel gives them."""
+
+import re
+from bisect import bisect
+from collections import Counter
+from contextlib import contextmanager
+
+import pytest
+
+from perfdata import Recording
+
+HOOK = "/sys/module/dwunwind/parameters/perf_hook"
+RECORD = "perf record -o perf.data -q -g -B -N --no-bpf-event --synth=no"
+EVENTS = ["raw_syscalls:sys_enter", "xfs:xfs_file_buffered_write",
+          "net:netif_receive_skb", "page-faults:k", "calls:xfs_file_fsync",
+          "calls:udp_rcv", "calls:vfs_rename"]
+# For each event, what the chains that every run has in common look like.
+LANDMARKS = [r"^\w*(syscall|sys_enter)", "^xfs_file_buffered_write",
+             "^__netif_receive_skb.* do_softirq", "pipe_read",
+             "^xfs_file_fsync", "^udp_rcv.* do_softirq", "^vfs_rename"]
+INTERRUPTED = "sysvec_|common_interrupt"
+
+
+@pytest.fixture(scope="module")
+def name(guest, load):
+    symbols = sorted(
+        (int(address, 16), symbol) for address, symbol in re.findall(
+            r"^(\w+) [tTwW] (?!__pfx_)(\S+)",
+            guest.run("cat /proc/kallsyms > symbols; cat symbols").stdout,
+            re.M))
+
+    def describe(pc):
+        start, symbol = symbols[bisect(symbols, (pc + 1,)) - 1]
+        return f"{symbol}+{pc - start:#x}"
+
+    return describe
+
+
+@pytest.fixture(scope="module")
+def record(guest, load, name):
+    guest.run("for f in xfs_file_fsync udp_rcv vfs_rename; do "
+              "echo p:calls/$f $f; done > /sys/kernel/tracing/kprobe_events")
+
+    def chains(options=f"-c 1 -P --sample-cpu -e {','.join(EVENTS)}",
+               command=f"{load} 1"):
+        guest.run(f"{RECORD} {options} {command}")
+        recording = Recording(guest.get("/tmp/perf.data"))
+        assert not recording.lost
+        return Counter(tuple(map(name, sample.kernel))
+                       for sample in recording.samples)
+
+    return chains
+
+
+@contextmanager
+def counting(guest):
+    """Gives the kernel frames that were found meanwhile, by source."""
+    frames = Counter()
+    frames.subtract(guest.status()["frames"]["kernel"])
+    yield frames
+    frames.update(guest.status()["frames"]["kernel"])
+
+
+@contextmanager
+def unhooked(guest):
+    guest.run(f"echo 0 > {HOOK}")
+    try:
+        with counting(guest) as frames:
+            yield
+    finally:
+        guest.run(f"echo 1 > {HOOK}")
+    assert frames == {"dwarf": 0, "fallback": 0}
+
+
+def steady(chains):
+    texts = {" ".join(chain) for chain in chains}
+    found = set()
+    for landmark in LANDMARKS:
+        matches = {text for text in texts if re.search(landmark, text) and
+                   not re.search(INTERRUPTED, text)}
+        assert matches, f"no {landmark} in {texts}"
+        found |= matches
+    return found
+
+
+@pytest.fixture(scope="module")
+def expected(guest, record):
+    with unhooked(guest):
+        return steady(record())
+
+
+def test_with_no_tables(guest, record, expected):
+    guest.rmmod("dwunwind")
+    guest.load()
+    with counting(guest) as frames:
+        assert steady(record()) == expected
+    assert frames["fallback"] and not frames["dwarf"]
+
+
+def test_tracepoints_kprobes_and_faults(guest, record, expected):
+    guest.run("dwunwind load")
+    with counting(guest) as frames:
+        assert steady(record()) == expected
+    assert frames["dwarf"] > 4 * frames["fallback"]
+
+
+def test_timer_samples(guest, record):
+    """The samples differ from run to run, but their callers do not."""
+    def callers():
+        found = Counter()
+        for chain, count in record(
+                "-e cpu-clock:k -F 499",
+                "dd if=/dev/urandom of=/dev/null bs=64k count=300").items():
+            found[chain[1:]] += count
+        return found
+
+    guest.run("dwunwind load")
+    with unhooked(guest):
+        stock = callers()
+    with counting(guest) as frames:
+        ours = callers()
+    (commonest, _), = ours.most_common(1)
+    assert commonest in stock
+    assert any(frame.startswith("vfs_read+") for frame in commonest)
+    assert frames["dwarf"] > 4 * frames["fallback"]
+
+
+def test_bpftrace(guest, load):
+    def stacks():
+        script = ("kprobe:xfs_file_fsync, kprobe:udp_rcv, "
+                  "tracepoint:xfs:xfs_file_buffered_write "
+                  "/pid == cpid/ { @[kstack] = count(); }")
+        output = guest.execute(
+            ["bpftrace", "-e", script, "-c", f"{load} 1"]).stdout
+        return {tuple(stack.split())
+                for stack in re.findall(r"@\[(.*?)\]: ", output, re.S)
+                if not re.search(INTERRUPTED, stack)}
+
+    guest.run("dwunwind load")
+    with unhooked(guest):
+        stock = stacks()
+    with counting(guest) as frames:
+        assert stacks() == stock
+    assert len(stock) >= 3 and min(map(len, stock)) > 3
+    assert frames["dwarf"] > 4 * frames["fallback"]
+
+
+def test_rmmod_restores_the_stock_kernel(guest, record, expected):
+    hooked = "cat /sys/kernel/tracing/enabled_functions"
+    assert "perf_callchain_kernel" in guest.run(hooked).stdout
+    guest.rmmod("dwunwind")
+    try:
+        assert not guest.run(hooked).stdout
+        assert steady(record()) == expected
+    finally:
+        guest.load()

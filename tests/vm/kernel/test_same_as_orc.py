@@ -1,0 +1,148 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Sampled kernel stacks equal ORC's for the same registers."""
+
+import re
+from bisect import bisect
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+import harness
+from harness import cache
+from harness.guest import WARNING
+
+TRACING = "/sys/kernel/tracing"
+# ORC says this of its own data, with or without dwunwind.
+ORC_COMPLAINT = re.compile(r"WARNING: .* at return_to_handler.*")
+
+
+@pytest.fixture(scope="module")
+def guest(stock, kernel):
+    """Only when it counts them does QEMU interrupt at any instruction."""
+    if "UNWINDER_ORC" not in kernel.config:
+        pytest.skip("this kernel has no ORC")
+    with harness.boot(kernel, icount=True) as booted:
+        yield booted
+
+
+class Report:
+    def __init__(self, text):
+        self.counts = {name: int(count) for name, count
+                       in re.findall(r"^count (\w+) (\d+)", text, re.M)}
+        self.fallbacks = [
+            (int(count), int(pc, 16), name) for count, pc, name
+            in re.findall(r"^fallback (\d+) (\w+) (.*)", text, re.M)]
+        self.differences = re.findall(r"^ours (.*)\norc (.*)", text, re.M)
+
+    def fell_back_in(self, pattern):
+        return sum(count for count, _, name in self.fallbacks
+                   if re.match(pattern, name))
+
+
+def orc_is_at_fault(ours, orc):
+    """ORC drops a kretprobe's return address while it is being planted."""
+    return re.fullmatch(re.escape(orc) + r" arch_rethook_trampoline\+0x0/\w+",
+                        ours)
+
+
+@pytest.fixture(scope="module")
+def sample(guest, load):
+    module = guest.put(
+        guest.kernel.build_module(Path(__file__).with_name("compare")))
+
+    def take(count):
+        guest.insmod(module)
+        try:
+            result = guest.run(
+                "while read n < /sys/module/compare/parameters/samples && "
+                f"[ $n -le {count} ]; do {load} 30 || exit; done; "
+                "cat /sys/kernel/debug/compare", timeout=1200,
+                allow_warnings=True)
+        finally:
+            guest.rmmod("compare")
+        assert not WARNING.search(ORC_COMPLAINT.sub("", result.log)), result.log
+        report = Report(result.stdout)
+        print(report.counts)
+        assert report.counts["samples"] > count
+        for ours, orc in report.differences:
+            assert orc_is_at_fault(ours, orc), f"\nours {ours}\nORC  {orc}"
+        assert report.counts["differing"] == len(report.differences)
+        assert not report.counts["sites_lost"]
+        return report
+
+    return take
+
+
+@pytest.fixture
+def tables(guest, load):
+    guest.run("dwunwind load")
+
+
+def compiled_c(guest):
+    """Tell compiled C by its having an FDE. Module code counts as C."""
+    vmlinux = guest.kernel.debug_vmlinux
+    fdes = sorted(
+        (int(start, 16), int(end, 16)) for start, end in re.findall(
+            r" FDE cie=\w+ pc=(\w+)\.\.(\w+)",
+            cache.run("readelf", "--debug-dump=frames", vmlinux)))
+    linked = re.search(r" \.text +PROGBITS +(\w+)",
+                       cache.run("readelf", "-SW", vmlinux))[1]
+    running = guest.run("grep -m1 ' _stext$' /proc/kallsyms").stdout.split()[0]
+
+    def is_c(pc, name):
+        pc += int(linked, 16) - int(running, 16)
+        start, end = fdes[bisect(fdes, (pc + 1,)) - 1]
+        return name.endswith("]") or start <= pc < end
+
+    return is_c
+
+
+def test_with_no_tables(sample):
+    report = sample(2000)
+    assert report.counts["dwarf"] == 0
+
+
+def test_mixed_load(guest, tables, sample):
+    report = sample(50_000)
+    is_c = compiled_c(guest)
+    missed = Counter()
+    for count, pc, name in report.fallbacks:
+        if is_c(pc, name):
+            missed[name] += count
+    share = report.counts["dwarf"] / (report.counts["dwarf"] + missed.total())
+    print(f"{share:.2%} of the frames in C from DWARF; {missed.most_common(9)}")
+    assert share >= 0.99
+
+    assert report.fell_back_in("bpf_prog_.*_load_filter")
+    assert report.fell_back_in("asm_exc_page_fault")
+    assert report.fell_back_in("do_softirq")
+
+
+def test_function_graph_tracing(guest, tables, sample):
+    guest.run(f"cd {TRACING}; echo vfs_write xfs_file_fsync xfs_trans_commit "
+              "kmem_cache_free udp_rcv > set_ftrace_filter && "
+              "echo function_graph > current_tracer")
+    try:
+        report = sample(3000)
+    finally:
+        guest.run(f"cd {TRACING}; echo nop > current_tracer; "
+                  "echo > set_ftrace_filter")
+    # Only ORC can see behind the tracer's return address.
+    assert report.fell_back_in("vfs_write")
+    assert report.counts["dwarf"] > 4 * report.fell_back_in("")
+
+
+def test_kretprobes(guest, tables, sample):
+    guest.run(f"cd {TRACING}; for f in vfs_write xfs_file_write_iter "
+              "xfs_trans_commit kmem_cache_free udp_rcv; do "
+              "echo r:returns/$f $f; done > kprobe_events && "
+              "echo 1 > events/returns/enable")
+    try:
+        report = sample(3000)
+    finally:
+        guest.run(f"cd {TRACING}; echo 0 > events/returns/enable; "
+                  "echo > kprobe_events")
+    assert report.fell_back_in("vfs_write")
+    assert report.fell_back_in("arch_rethook_trampoline|__kretprobe_trampoline")
+    assert report.counts["dwarf"] > 4 * report.fell_back_in("")
