@@ -24,11 +24,13 @@ static struct {
 } walk;
 
 /* The outermost frame: no return address, and a null frame pointer. */
+/* clang-format off */
 asm(".text; .globl _start; .type _start, @function\n"
-    "_start: .cfi_startproc; .cfi_undefined %rip\n"
-    "	xor %ebp, %ebp; mov (%rsp), %edi; lea 8(%rsp), %rsi\n"
-    "	call multiply; call one_0@plt; call finish\n"
-    "	.cfi_endproc; .size _start, . - _start");
+	"_start: .cfi_startproc; .cfi_undefined %rip\n"
+	"	xor %ebp, %ebp; mov (%rsp), %edi; lea 8(%rsp), %rsi\n"
+	"	call multiply; call one_0@plt; call finish\n"
+	"	.cfi_endproc; .size _start, . - _start");
+/* clang-format on */
 
 long leaf(long a, long b)
 {
