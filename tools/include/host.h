@@ -34,7 +34,8 @@ typedef __s64 s64;
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #define BIT_ULL(n) (1ULL << (n))
 #define GENMASK_ULL(high, low) ((~0ULL >> (63 - (high))) & (~0ULL << (low)))
-#define struct_group(name, ...) __struct_group(, name, , __VA_ARGS__)
+#define struct_group(name, ...) \
+	__struct_group(/* no tag */, name, /* no attributes */, __VA_ARGS__)
 #define container_of(ptr, type, member) \
 	((type *)((char *)(ptr)-offsetof(type, member)))
 

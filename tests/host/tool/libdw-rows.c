@@ -124,7 +124,8 @@ static bool same_rule(const struct dwu_table *table,
 	if (rule->kind == DWU_RULE_NO_CFI || signal != rule->signal ||
 	    !same_cfa(table, rule, frame))
 		return false;
-	dwu_for_each_save(save, table, rule) saves[save->column] = *save;
+	dwu_for_each_save(save, table, rule)
+		saves[save->column] = *save;
 	for (int reg = 0; reg < table->abi->nr_regs; reg++)
 		if (reg != ra && !same_save(table, saves[reg], frame, reg))
 			return false;

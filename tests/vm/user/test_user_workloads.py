@@ -26,9 +26,8 @@ WORKLOADS = {
     "shell": "sh -c 'for i in $(seq $((10 * {n}))); do"
              " /bin/true; ls / | cat; done'",
 }
-# The share that has to be complete, where it is not 99%. A new thread in Go
-# keeps its creator's rbp, so its chain can run on past its first frame.
-FLOORS = {"shell": 0.95, "go": 0.97}
+# The share that has to be complete, where it is not 99%.
+FLOORS = {"shell": 0.95}
 # Most of their frames have no CFI.
 FRAME_POINTERS = ("go", "node")
 # perf's x86-64 registers, in DWARF's order.
@@ -73,7 +72,12 @@ def perf_record(profiler, arguments):
 @pytest.mark.parametrize("seconds", [1, pytest.param(10, marks=slow)])
 @pytest.mark.parametrize("name", WORKLOADS)
 def test_perf_record(profiler, check_complete, name, seconds):
-    check_complete(name, perf_record(profiler, command(name, seconds)))
+    samples = []
+    # A fast host gets through the work in fewer samples.
+    while len(samples) < 1000:
+        samples += perf_record(profiler, command(name, seconds))
+        seconds *= 2
+    check_complete(name, samples)
 
 
 @pytest.mark.parametrize("target, name", [

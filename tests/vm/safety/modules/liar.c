@@ -10,20 +10,20 @@ void liar_look(void);
 
 /* clang-format off */
 asm(".text\n"
-    ".type liar_call, @function\n"
-    "liar_call:\n"
-    "	.cfi_startproc\n"
-    "	push %rbx\n"
-    "	.cfi_adjust_cfa_offset 8\n"
-    "	mov %rdi, %rbx\n"
-    /* DW_CFA_expression, rip, 2 bytes: DW_OP_breg3 0 */
-    "	.cfi_escape 0x10, 16, 2, 0x73, 0\n"
-    "	call liar_look\n"
-    "	pop %rbx\n"
-    "	.cfi_adjust_cfa_offset -8\n"
-    ASM_RET
-    "	.cfi_endproc\n"
-    ".size liar_call, . - liar_call\n");
+	".type liar_call, @function\n"
+	"liar_call:\n"
+	"	.cfi_startproc\n"
+	"	push %rbx\n"
+	"	.cfi_adjust_cfa_offset 8\n"
+	"	mov %rdi, %rbx\n"
+	/* DW_CFA_expression, rip, 2 bytes: DW_OP_breg3 0 */
+	"	.cfi_escape 0x10, 16, 2, 0x73, 0\n"
+	"	call liar_look\n"
+	"	pop %rbx\n"
+	"	.cfi_adjust_cfa_offset -8\n"
+	ASM_RET
+	"	.cfi_endproc\n"
+	".size liar_call, . - liar_call\n");
 /* clang-format on */
 
 static unsigned long off_stack;
