@@ -44,6 +44,7 @@ static struct {
 } pairs[KEPT + 1];
 static struct {
 	unsigned long pc, count;
+	char name[96]; /* a BPF program's is gone by the time of the report */
 } sites[1 << SITE_BITS];
 
 /* stack_trace_save_regs(), which is not exported. */
@@ -88,8 +89,12 @@ static void note_fallback(unsigned long pc)
 		unsigned int i =
 			(hash_long(pc, SITE_BITS) + tries) % ARRAY_SIZE(sites);
 
-		if (sites[i].pc == pc || !sites[i].count) {
+		if (!sites[i].count) {
 			sites[i].pc = pc;
+			snprintf(sites[i].name, sizeof(sites[i].name), "%ps",
+				 (void *)pc);
+		}
+		if (sites[i].pc == pc) {
 			sites[i].count++;
 			return;
 		}
@@ -140,9 +145,8 @@ static int report_show(struct seq_file *out, void *unused)
 	seq_printf(out, "count sites_lost %lu\n", sites_lost);
 	for (unsigned int i = 0; i < ARRAY_SIZE(sites); i++)
 		if (sites[i].count)
-			seq_printf(out, "fallback %lu %lx %ps\n",
-				   sites[i].count, sites[i].pc,
-				   (void *)sites[i].pc);
+			seq_printf(out, "fallback %lu %lx %s\n", sites[i].count,
+				   sites[i].pc, sites[i].name);
 	for (unsigned int i = 0; i < min_t(ulong, differing, KEPT); i++) {
 		show_stack(out, "ours", &pairs[i].ours);
 		show_stack(out, "orc", &pairs[i].orc);
