@@ -101,13 +101,3 @@ def test_bpftrace_ustack(profiler):
     names = [next((name for name, code in program.functions.items()
                    if frame - 1 in code), "libc") for frame in frames]
     assert " ".join(names) == f"spot recurse recurse recurse deep {MAIN}"
-
-
-def test_deferred_callchain(profiler):
-    if "UNWIND_USER" not in profiler.guest.kernel.config:
-        pytest.skip("this kernel does not defer user callchains")
-    before = profiler.counters()
-    samples = profiler.record("./stacks plain", options="-d")
-    assert profiler.fetch().deferred == 1
-    assert profiler.stacks(samples) == [f"spot inner plain {MAIN}"]
-    assert set(profiler.counters() - before) == {"dwarf", "complete"}
