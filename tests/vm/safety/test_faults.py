@@ -11,6 +11,7 @@ FAILSLAB = "/sys/kernel/debug/failslab"
 TRACING = "/sys/kernel/tracing"
 HOOKED = ("perf_callchain_kernel", "perf_callchain_user", "perf_event_mmap",
           "exit_mmap", "get_callchain_buffers")
+MAX_FAULTS = 100000
 STRIDES = [61, pytest.param(1, marks=pytest.mark.slow)]
 
 
@@ -19,13 +20,19 @@ def failslab(guest):
     """Only allocations that a module asks for are counted, and failed."""
     if "FAULT_INJECTION_STACKTRACE_FILTER" not in guest.kernel.config:
         pytest.skip("this kernel has no fault injection")
-    guest.run(f"cd {FAILSLAB}; echo N > ignore-gfp-wait; echo 1 > verbose;"
-              " echo 0 > verbose_ratelimit_interval_ms;"
-              " echo 8 > stacktrace-depth; echo -1 > times;"
+    # Other kinds of fault would count toward fail-nth too.
+    guest.run("for kind in /sys/kernel/debug/fail_*/require-end; do"
+              " echo 1 > $kind; done;"
+              f" cd {FAILSLAB}; echo N > ignore-gfp-wait; echo 0 > verbose;"
+              f" echo 8 > stacktrace-depth; echo {MAX_FAULTS} > times;"
               " echo 0xffffffffa0000000 > require-start;"
               " echo 0xffffffffff000000 > require-end")
     yield
     guest.run(f"echo 0 > {FAILSLAB}/probability")
+
+
+def faults_so_far(guest):
+    return MAX_FAULTS - int(guest.run(f"cat {FAILSLAB}/times").stdout)
 
 
 def failing(command, nth):
@@ -36,9 +43,11 @@ def failing(command, nth):
 def each_allocation(guest, command, stride, after):
     """Run a command again and again, until it needs too few to be hit."""
     for nth in itertools.count(1, stride):
+        before = faults_so_far(guest)
         result = guest.run(failing(command, nth), check=False)
         after(result)
-        if "FAULT_INJECTION" not in result.log and result.returncode == 0:
+        if faults_so_far(guest) == before:
+            assert result.returncode == 0
             return nth
 
 
@@ -81,12 +90,11 @@ def test_allocations_fail_while_profiling(profiler, failslab):
     guest = profiler.guest
     log = len(guest.log)
     profiler.run(
-        f"echo 10 > {FAILSLAB}/probability; echo 0 > {FAILSLAB}/verbose;"
-        f" echo 100000 > {FAILSLAB}/times;"
+        f"echo 10 > {FAILSLAB}/probability;"
         f" ./record -a -e {SPOT} -o /dev/null sh -c 'for i in $(seq 15); do"
         "  cp ./static copy$i; $PWD/copy$i library; ./stacks forks; done'"
         f" || true; echo 0 > {FAILSLAB}/probability")
-    assert int(guest.run(f"cat {FAILSLAB}/times").stdout) < 100000 - 10
+    assert faults_so_far(guest) > 10
     assert "cannot hook" in guest.log[log:] or any(
         "memory" in (t["error"] or "") for t in guest.status()["tables"])
     assert_no_leak(guest)
