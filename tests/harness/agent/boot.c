@@ -86,7 +86,8 @@ static void switch_root(const char *root)
 	snprintf(options, sizeof(options),
 		 "lowerdir=/extra:/host%s,upperdir=/rw/upper,workdir=/rw/work",
 		 root);
-	must_mount("overlay", "/new", "overlay", 0, options);
+	/* Served by an ordinary user, root's set-user-ID files are nobody's. */
+	must_mount("overlay", "/new", "overlay", MS_NOSUID, options);
 	must_mount("/host", "/new/host", NULL, MS_BIND, NULL);
 	/* Inside a mere chroot, nobody may make a user namespace. */
 	if (chdir("/new") || mount(".", "/", NULL, MS_MOVE, NULL) ||
