@@ -13,12 +13,12 @@ flags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter \
 
 core := $(wildcard $(addprefix $(top)/kernel/, \
 	dwarf/*.c table/*.c elf/*.c walk/*.c arch/*/abi.c))
-sources := $(wildcard $(here)/*.c $(here)/symbolize/*.c)
+sources := $(wildcard $(here)/*.c $(here)/*/*.c)
 # verify runs programs, so it needs to know the machine that it is built for.
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
-sources += $(wildcard $(here)/verify/*.c) $(top)/kernel/arch/x86/user_guess.c
+sources += $(top)/kernel/arch/x86/user_guess.c
 else
-sources += $(here)/verify/verify.c
+sources := $(filter-out $(here)/verify/%,$(sources)) $(here)/verify/verify.c
 endif
 objects := $(patsubst $(top)/%.c,$(out)/.obj/%.o,$(sources) $(core))
 

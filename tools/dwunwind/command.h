@@ -34,9 +34,9 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
-#define REGISTER_COMMAND(cmd)                          \
-	static const struct command *const cmd##_entry \
-		__attribute__((used, section("commands"))) = &(cmd)
+extern const struct command check_command, doctor_command, dump_command;
+extern const struct command extract_command, load_command, status_command;
+extern const struct command symbolize_command, verify_command;
 
 /*
  * As getopt_long(): returns the next option's key, with optarg set, or -1 with

@@ -11,23 +11,23 @@
 
 #define MAX_OPTIONS 16
 
-/* The linker gathers every REGISTER_COMMAND() between these. */
-extern const struct command *const __start_commands[];
-extern const struct command *const __stop_commands[];
+static const struct command *const commands[] = {
+	&check_command, &doctor_command, &dump_command,	     &extract_command,
+	&load_command,	&status_command, &symbolize_command, &verify_command,
+};
 
 static const struct command *current;
 
 static void print_overview(FILE *out)
 {
-	const struct command *const *c;
-
 	fputs("Usage: dwunwind COMMAND [ARGUMENT...]\n"
 	      "       dwunwind --help | --version\n\n"
 	      "Checks DWARF call frame information (CFI), and serves the dwunwind module.\n\n"
 	      "Commands:\n",
 	      out);
-	for (c = __start_commands; c < __stop_commands; c++)
-		fprintf(out, "  %-11s%s\n", (*c)->name, (*c)->summary);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-11s%s\n", commands[i]->name,
+			commands[i]->summary);
 	fputs("\nRun 'dwunwind COMMAND --help' for a command's options.\n",
 	      out);
 }
@@ -102,11 +102,9 @@ int command_option(int argc, char **argv)
 
 static const struct command *find_command(const char *name)
 {
-	const struct command *const *c;
-
-	for (c = __start_commands; c < __stop_commands; c++)
-		if (!strcmp((*c)->name, name))
-			return *c;
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(commands[i]->name, name))
+			return commands[i];
 	usage_error("unknown command '%s'", name);
 }
 

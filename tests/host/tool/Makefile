@@ -4,9 +4,7 @@
 tests := $(dir $(abspath $(lastword $(MAKEFILE_LIST))))
 include $(tests)../../../tools/dwunwind/Makefile
 
-readers := binary code contents debugfile decompress ehhdr elffile relocate \
-	sort symbols util
-used := $(readers:%=$(out)/.obj/tools/dwunwind/%.o) $(filter %/abi.o \
+used := $(filter %/abi.o %/util.o $(out)/.obj/tools/dwunwind/file/% \
 	$(out)/.obj/kernel/dwarf/% $(out)/.obj/kernel/table/%,$(objects))
 
 $(out)/libdw-rows: $(tests)libdw-rows.c $(used)

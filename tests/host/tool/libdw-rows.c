@@ -12,7 +12,7 @@
 #include <elfutils/libdwfl.h>
 #include <unistd.h>
 
-#include "fdes.h"
+#include "file/fdes.h"
 
 struct comparison {
 	struct binary binary;

@@ -4,7 +4,7 @@
 #include <libiberty/demangle.h>
 #include <unistd.h>
 
-#include "debugfile.h"
+#include "file/debugfile.h"
 
 /* Not 0, which marks discarded code in DWARF. */
 #define RELOCATABLE_BASE 0x10000
@@ -160,18 +160,10 @@ struct image *image_new(struct elf_file *file)
 const struct image_symbol *image_symbol(const struct image *image, u64 address)
 {
 	const struct image_symbol *symbols = image->symbols;
-	size_t low = 0, high = image->nr_symbols;
+	size_t rank = array_rank(symbols, image->nr_symbols, start, address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (symbols[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	/* Assembly may put a few short functions inside a long one. */
-	for (size_t i = low; i && low - i < 8; i--)
+	for (size_t i = rank; i && rank - i < 8; i--)
 		if (address - symbols[i - 1].start < symbols[i - 1].size)
 			return &symbols[i - 1];
 	return NULL;

@@ -8,7 +8,7 @@
 
 #include <elfutils/libdwfl.h>
 
-#include "elffile.h"
+#include "file/elffile.h"
 
 /* A symbol with no size of its own reaches to the next. */
 struct image_symbol {

@@ -7,8 +7,8 @@
  */
 #include "locate.h"
 
-#include "kallsyms.h"
-#include "maps.h"
+#include "machine/kallsyms.h"
+#include "machine/maps.h"
 #include "match.h"
 
 static enum {

@@ -3,8 +3,8 @@
 
 #include <search.h>
 
-#include "debugfile.h"
-#include "running.h"
+#include "file/debugfile.h"
+#include "machine/running.h"
 
 /* A recording can have any number of processes; old ones are forgotten. */
 #define MAX_PLACEMENTS 512

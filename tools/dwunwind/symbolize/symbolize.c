@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "debugfile.h"
+#include "file/debugfile.h"
 #include "locate.h"
 #include "object.h"
 #include "output.h"
@@ -151,7 +151,7 @@ static const struct command_option options[] = {
 	{}
 };
 
-static const struct command symbolize_command = {
+const struct command symbolize_command = {
 	.name = "symbolize",
 	.operands = "[TEXT | [FILE] ADDRESS...]",
 	.summary = "add files, lines and inlined functions to stacks",
@@ -168,4 +168,3 @@ static const struct command symbolize_command = {
 		"dwunwind symbolize ./server 0x1139 main+0x2a\n",
 	.run = run_symbolize,
 };
-REGISTER_COMMAND(symbolize_command);

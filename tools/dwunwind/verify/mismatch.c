@@ -184,7 +184,7 @@ static void print_no_cfi(size_t first, size_t end, struct totals *totals)
 		first++;
 	text = xasprintf(
 		"%zu instruction%s ran with no CFI; the fallback found the caller at %zu",
-		count, count == 1 ? "" : "s", right);
+		count, plural(count), right);
 	print_finding(&all[first]->site, MISMATCH_NO_CFI, text, totals);
 	free(text);
 }

@@ -50,13 +50,6 @@ bool space_read(struct space *space, unsigned long address, unsigned int size,
 	return true;
 }
 
-static bool read_image(void *ctx, u64 offset, void *buffer, size_t size)
-{
-	const u8 *bytes = elf_file_bytes(ctx, offset, size);
-
-	return bytes && memcpy(buffer, bytes, size);
-}
-
 /* Frees @path. The name may by now be another file's. */
 static bool open_mapped(struct elf_file *file, char *path, u64 inode)
 {
@@ -103,7 +96,8 @@ static void load_code(struct code_file *code, pid_t tid,
 		      const struct mapping *m)
 {
 	struct elf_file file;
-	struct dwu_elf elf = { machine_abi, .read = read_image, .ctx = &file };
+	struct dwu_elf elf = { machine_abi, .read = elf_file_read,
+			       .ctx = &file };
 	enum dwu_fault fault;
 
 	if (!open_code(&file, tid, m)) {

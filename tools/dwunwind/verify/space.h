@@ -4,7 +4,7 @@
 #define TOOL_VERIFY_SPACE_H
 
 #include "symbolize/image.h"
-#include "symbolize/maps.h"
+#include "machine/maps.h"
 #include "walk/walk.h"
 
 /* Shared by all tasks. @table and @image are NULL where there is none. */

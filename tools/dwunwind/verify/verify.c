@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 
 #include "command.h"
-#include "debugfile.h"
+#include "file/debugfile.h"
 #include "trace.h"
 
 static int run_verify(int argc, char **argv)
@@ -31,18 +31,18 @@ static int run_verify(int argc, char **argv)
 			 WEXITSTATUS(status));
 
 	printf("%zu error%s, %zu warning%s in %llu instructions, of which %llu had no caller to check\n",
-	       totals.errors, totals.errors == 1 ? "" : "s", totals.warnings,
-	       totals.warnings == 1 ? "" : "s", totals.instructions,
-	       totals.unchecked);
+	       totals.errors, plural(totals.errors), totals.warnings,
+	       plural(totals.warnings), totals.instructions, totals.unchecked);
 	return totals.errors || (strict && totals.warnings) ? EXIT_FINDINGS : 0;
 }
 
-static const struct command_option options[] = { { "strict", 's', NULL,
-						   "fail on warnings too" },
-						 DEBUG_DIR_OPTION,
-						 {} };
+static const struct command_option options[] = {
+	{ "strict", 's', NULL, "fail on warnings too" },
+	DEBUG_DIR_OPTION,
+	{},
+};
 
-static const struct command verify_command = {
+const struct command verify_command = {
 	.name = "verify",
 	.operands = "-- COMMAND [ARGUMENT...]",
 	.summary = "single-step a program, and find CFI that is wrong",
@@ -55,4 +55,3 @@ static const struct command verify_command = {
 	.example = "dwunwind verify -- ./selftest --quick\n",
 	.run = run_verify,
 };
-REGISTER_COMMAND(verify_command);

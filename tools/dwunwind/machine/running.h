@@ -3,7 +3,7 @@
 #ifndef TOOL_RUNNING_H
 #define TOOL_RUNNING_H
 
-#include "elffile.h"
+#include "file/elffile.h"
 
 const char *running_release(void);
 

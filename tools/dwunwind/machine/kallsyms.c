@@ -38,21 +38,16 @@ static void read_symbols(void)
 
 const struct kallsym *kallsyms_at(u64 address)
 {
-	size_t low = 0, high;
+	const struct kallsym *symbol;
+	size_t rank;
 
 	read_symbols();
-	for (high = nr_symbols; low < high;) {
-		size_t middle = low + (high - low) / 2;
-
-		if (symbols[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (!low || !symbols[low - 1].start ||
-	    address - symbols[low - 1].start > MAX_FUNCTION_SIZE)
+	rank = array_rank(symbols, nr_symbols, start, address);
+	symbol = rank ? &symbols[rank - 1] : NULL;
+	if (!symbol || !symbol->start ||
+	    address - symbol->start > MAX_FUNCTION_SIZE)
 		return NULL;
-	return &symbols[low - 1];
+	return symbol;
 }
 
 const struct kallsym *kallsyms_named(const char *name)

@@ -3,7 +3,7 @@
 #ifndef TOOL_PLACE_H
 #define TOOL_PLACE_H
 
-#include "binary.h"
+#include "file/binary.h"
 
 struct extent {
 	u64 start;

@@ -5,7 +5,7 @@
 
 #include <dwunwind_load.h>
 
-#include "binary.h"
+#include "file/binary.h"
 
 /**
  * struct request - validated CFI

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "debugfile.h"
+#include "file/debugfile.h"
 #include "device.h"
 #include "running.h"
 #include "version.h"
@@ -84,8 +84,11 @@ static void check_kernel(struct doctor *d)
 		{ "KALLSYMS", "MODULES" },
 		{ "PERF_EVENTS" },
 		{ "TRACEPOINTS" },
-		{ "DYNAMIC_FTRACE_WITH_ARGS" },
+		{ "DYNAMIC_FTRACE_WITH_ARGS", NULL,
+		  "DYNAMIC_FTRACE_WITH_REGS" },
 		{ "UNWINDER_ORC", "X86" },
+		{ "VMAP_STACK", "ARM64" },
+		{ "VMAP_STACK", "RISCV" },
 	};
 	const char *release = running_release();
 	char *config = running_config(), missing[256] = "";
@@ -351,7 +354,7 @@ static int run_doctor(int argc, char **argv)
 
 static const struct command_option options[] = { DEBUG_DIR_OPTION, {} };
 
-static const struct command doctor_command = {
+const struct command doctor_command = {
 	.name = "doctor",
 	.summary = "check this machine, and say what to do about each problem",
 	.description =
@@ -362,4 +365,3 @@ static const struct command doctor_command = {
 	.example = "sudo dwunwind doctor\n",
 	.run = run_doctor,
 };
-REGISTER_COMMAND(doctor_command);

@@ -2,8 +2,8 @@
 /* Runs the module's own code on a file, and reports what that drops. */
 #include "elf/elf.h"
 #include "findings.h"
-#include "orctable.h"
-#include "request.h"
+#include "file/orctable.h"
+#include "load/request.h"
 
 struct trial {
 	struct report *report;
@@ -121,14 +121,6 @@ static void try_cfi(struct trial *t, const struct cfi *cfi)
 	dwu_table_free(table);
 }
 
-static bool read_image(void *ctx, u64 offset, void *buffer, size_t size)
-{
-	const struct elf_file *file = ctx;
-
-	memcpy(buffer, file->image + offset, size);
-	return true;
-}
-
 static bool stop(void *ctx)
 {
 	return false;
@@ -141,7 +133,7 @@ static void try_elf_reader(struct report *report)
 	struct dwu_elf elf = {
 		.abi = b->file.abi,
 		.size = b->file.size,
-		.read = read_image,
+		.read = elf_file_read,
 		.keep_going = stop,
 		.ctx = &b->file,
 	};

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Every rule printed here is looked up in a table, just as a walk would. */
 #include "command.h"
-#include "debugfile.h"
-#include "fdes.h"
+#include "file/debugfile.h"
+#include "file/fdes.h"
 #include "notation.h"
-#include "orctable.h"
+#include "file/orctable.h"
 #include "place.h"
 
 struct source {
@@ -202,7 +202,7 @@ static int run_dump(int argc, char **argv)
 
 static const struct command_option options[] = { DEBUG_DIR_OPTION, {} };
 
-static const struct command dump_command = {
+const struct command dump_command = {
 	.name = "dump",
 	.operands = "FILE [ADDRESS|SYMBOL]",
 	.summary = "print the rules as the module will see them",
@@ -216,4 +216,3 @@ static const struct command dump_command = {
 		   "dwunwind dump /usr/bin/perl +0x4a4f0\n",
 	.run = run_dump,
 };
-REGISTER_COMMAND(dump_command);

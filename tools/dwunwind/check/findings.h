@@ -3,7 +3,7 @@
 #ifndef TOOL_FINDINGS_H
 #define TOOL_FINDINGS_H
 
-#include "fdes.h"
+#include "file/fdes.h"
 #include "json.h"
 
 /* These follow on from &enum dwu_fault, which are all errors. */

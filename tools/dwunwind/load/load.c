@@ -3,10 +3,10 @@
 #include <sys/ioctl.h>
 
 #include "command.h"
-#include "debugfile.h"
-#include "device.h"
+#include "file/debugfile.h"
+#include "machine/device.h"
 #include "request.h"
-#include "running.h"
+#include "machine/running.h"
 
 #define NAMES_IN_HINT 4
 
@@ -263,7 +263,7 @@ static const struct command_option options[] = {
 	{}
 };
 
-static const struct command load_command = {
+const struct command load_command = {
 	.name = "load",
 	.operands = "[FILE...]",
 	.summary = "hand the CFI of the kernel and its modules to the module",
@@ -276,4 +276,3 @@ static const struct command load_command = {
 		   "sudo dwunwind load --module=xfs\n",
 	.run = run_load,
 };
-REGISTER_COMMAND(load_command);

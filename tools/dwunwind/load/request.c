@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "request.h"
 
-#include "orctable.h"
+#include "file/orctable.h"
 
 struct trial {
 	struct orc_table *orc;

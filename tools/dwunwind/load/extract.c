@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "debugfile.h"
+#include "file/debugfile.h"
 #include "excerpt.h"
 
 static bool is_directory(const char *path)
@@ -155,7 +155,7 @@ static const struct command_option options[] = {
 	{}
 };
 
-static const struct command extract_command = {
+const struct command extract_command = {
 	.name = "extract",
 	.operands = "FILE... OUTPUT",
 	.summary = "write a small file with only what load needs",
@@ -170,4 +170,3 @@ static const struct command extract_command = {
 		   "/$(uname -r)\n",
 	.run = run_extract,
 };
-REGISTER_COMMAND(extract_command);

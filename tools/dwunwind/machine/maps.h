@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The executable mappings of a running process. */
-#ifndef TOOL_SYMBOLIZE_MAPS_H
-#define TOOL_SYMBOLIZE_MAPS_H
+#ifndef TOOL_MAPS_H
+#define TOOL_MAPS_H
 
 #include <sys/types.h>
 
@@ -26,4 +26,4 @@ struct maps {
 bool maps_read(struct maps *maps, pid_t pid);
 void maps_deinit(struct maps *maps);
 
-#endif /* TOOL_SYMBOLIZE_MAPS_H */
+#endif /* TOOL_MAPS_H */

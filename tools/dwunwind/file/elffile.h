@@ -69,6 +69,9 @@ bool elf_file_has_section(const struct elf_file *file, const char *name);
 /* Returns NULL unless all @size bytes are in the file. */
 const u8 *elf_file_bytes(const struct elf_file *file, u64 offset, u64 size);
 
+/* For &dwu_elf.read. */
+bool elf_file_read(void *file, u64 offset, void *buffer, size_t size);
+
 bool elf_file_is_vmlinux(const struct elf_file *file);
 bool elf_file_is_module(const struct elf_file *file);
 

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "command.h"
-#include "debugfile.h"
+#include "file/debugfile.h"
 #include "findings.h"
 
 /* Leaves room for the count on a line of 80 columns */
@@ -124,7 +124,7 @@ static const struct command_option options[] = {
 	{}
 };
 
-static const struct command check_command = {
+const struct command check_command = {
 	.name = "check",
 	.operands = "FILE...",
 	.summary = "find broken, missing and doubtful CFI",
@@ -137,4 +137,3 @@ static const struct command check_command = {
 		   "dwunwind check --strict --json vmlinux fs/xfs/xfs.ko\n",
 	.run = run_check,
 };
-REGISTER_COMMAND(check_command);

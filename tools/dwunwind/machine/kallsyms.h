@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The running kernel's text symbols. */
-#ifndef TOOL_SYMBOLIZE_KALLSYMS_H
-#define TOOL_SYMBOLIZE_KALLSYMS_H
+#ifndef TOOL_KALLSYMS_H
+#define TOOL_KALLSYMS_H
 
 #include "util.h"
 
@@ -15,4 +15,4 @@ struct kallsym {
 const struct kallsym *kallsyms_at(u64 address);
 const struct kallsym *kallsyms_named(const char *name);
 
-#endif /* TOOL_SYMBOLIZE_KALLSYMS_H */
+#endif /* TOOL_KALLSYMS_H */

@@ -126,11 +126,12 @@ static int run_status(int argc, char **argv)
 	return 0;
 }
 
-static const struct command_option options[] = { { "json", 'j', NULL,
-						   "print one JSON object" },
-						 {} };
+static const struct command_option options[] = {
+	{ "json", 'j', NULL, "print one JSON object" },
+	{},
+};
 
-static const struct command status_command = {
+const struct command status_command = {
 	.name = "status",
 	.summary =
 		"show the module's tables and counters, and where stacks were cut",
@@ -142,4 +143,3 @@ static const struct command status_command = {
 	.example = "sudo dwunwind status\n",
 	.run = run_status,
 };
-REGISTER_COMMAND(status_command);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Holds .eh_frame_hdr against .eh_frame. */
-#include "ehhdr.h"
+#include "file/ehhdr.h"
 #include "findings.h"
 
 /* @start is 0 for a broken record, which has its own finding. */

@@ -55,6 +55,15 @@ const u8 *elf_file_bytes(const struct elf_file *file, u64 offset, u64 size)
 	return file->image + offset;
 }
 
+bool elf_file_read(void *file, u64 offset, void *buffer, size_t size)
+{
+	const u8 *bytes = elf_file_bytes(file, offset, size);
+
+	if (bytes)
+		memcpy(buffer, bytes, size);
+	return bytes;
+}
+
 static bool has_magic(const struct elf_file *file, size_t offset,
 		      const char *magic)
 {
