@@ -27,20 +27,20 @@ static u64 budget(void)
 	return (u64)READ_ONCE(user_budget_kb) << 10;
 }
 
-/* All the IDs in a user namespace count as the user who made it. */
-static kuid_t real_owner(struct task_struct *task)
+/* All the IDs in a user namespace count as the user who made it. Any context. */
+kuid_t dwu_user_of(struct task_struct *task)
 {
 	const struct user_namespace *ns;
 	const struct cred *cred;
 	kuid_t uid;
 
-	rcu_read_lock();
-	cred = __task_cred(task);
+	rcu_read_lock_sched_notrace();
+	cred = rcu_dereference_sched(task->real_cred);
 	uid = cred->uid;
 	for (ns = cred->user_ns; ns->parent; ns = ns->parent)
 		if (!uid_eq(ns->owner, GLOBAL_ROOT_UID))
 			uid = ns->owner;
-	rcu_read_unlock();
+	rcu_read_unlock_sched_notrace();
 	return uid;
 }
 
@@ -61,12 +61,12 @@ static struct dwu_account *find_account(kuid_t uid)
 	return account;
 }
 
-struct dwu_account *dwu_account_get(struct task_struct *task)
+struct dwu_account *dwu_account_get(kuid_t uid)
 {
 	struct dwu_account *account;
 
 	mutex_lock(&dwu_files_lock);
-	account = find_account(real_owner(task));
+	account = find_account(uid);
 	if (account)
 		account->refs++;
 	mutex_unlock(&dwu_files_lock);
@@ -104,11 +104,20 @@ const struct dwu_table *dwu_account_detach(struct dwu_file *file)
 	return table;
 }
 
-/* Waits longer each time, so that a lasting shortage costs little work. */
-static void note_failure(struct dwu_file *file, enum dwu_fault fault)
+/*
+ * Waits longer each time, so that a lasting shortage costs little work. Only
+ * @user has to, or one could keep any file out by failing on purpose. Once a
+ * second user has failed too, all wait.
+ */
+static void note_failure(struct dwu_file *file, enum dwu_fault fault,
+			 kuid_t user)
 {
 	unsigned int shift = min_t(u32, file->failures++, MAX_BACKOFF_SHIFT);
 
+	if (time_before(jiffies, file->retry_at) &&
+	    !uid_eq(file->refused, user))
+		user = INVALID_UID;
+	WRITE_ONCE(file->refused, user);
 	WRITE_ONCE(file->retry_at, jiffies + (HZ << shift));
 	WRITE_ONCE(file->fault, fault);
 }
@@ -123,7 +132,7 @@ static void free_retired(struct rcu_head *rcu)
 
 static void evict_in_use(struct dwu_file *file)
 {
-	note_failure(file, DWU_FAULT_BUDGET);
+	note_failure(file, DWU_FAULT_BUDGET, file->account->uid);
 	file->retired = dwu_account_detach(file);
 	dwu_file_hold(file);
 	call_rcu(&file->rcu, free_retired);
@@ -187,16 +196,18 @@ void dwu_account_settle(struct dwu_account *account, struct dwu_file *file,
 	if (dwu_file_table(file)) {
 		/* Another user was quicker. */
 	} else if (fault) {
-		note_failure(file, fault);
-	} else if (table->bytes > limit ||
-		   !shrink_to(limit - table->bytes,
+		note_failure(file, fault, account->uid);
+	} else if (table->bytes > limit) {
+		note_failure(file, DWU_FAULT_BUDGET, INVALID_UID);
+	} else if (!shrink_to(limit - table->bytes,
 			      account->bytes + table->bytes)) {
-		note_failure(file, DWU_FAULT_BUDGET);
+		note_failure(file, DWU_FAULT_BUDGET, account->uid);
 	} else {
 		used += table->bytes;
 		account->bytes += table->bytes;
 		account->refs++;
 		file->account = account;
+		WRITE_ONCE(file->retry_at, jiffies);
 		WRITE_ONCE(file->fault, DWU_OK);
 		rcu_assign_pointer(file->table, table);
 		table = NULL;

@@ -22,7 +22,8 @@ struct dwu_account {
 	struct mutex compile_lock;
 };
 
-struct dwu_account *dwu_account_get(struct task_struct *task);
+kuid_t dwu_user_of(struct task_struct *task);
+struct dwu_account *dwu_account_get(kuid_t uid);
 void dwu_account_put(struct dwu_account *account);
 void dwu_account_settle(struct dwu_account *account, struct dwu_file *file,
 			const struct dwu_table *table, enum dwu_fault fault);

@@ -17,6 +17,8 @@
 struct dwu_file dwu_file_anon = NO_FILE("[anon]");
 struct dwu_file dwu_file_uprobes = NO_FILE("[uprobes]");
 struct dwu_file dwu_file_unmapped = NO_FILE("[unmapped]");
+struct dwu_file dwu_file_unlisted = NO_FILE(
+	"[over the limit of " __stringify(DWU_MAX_MAPPINGS) " mappings]");
 
 DEFINE_MUTEX(dwu_files_lock);
 LIST_HEAD(dwu_files);
@@ -163,6 +165,7 @@ static struct dwu_file *create(struct vm_area_struct *vma,
 		return NULL;
 	}
 	file->id = *id;
+	file->retry_at = jiffies;
 	RB_CLEAR_NODE(&file->node);
 	return file;
 }
@@ -281,6 +284,7 @@ void dwu_files_show(struct seq_file *out)
 	show_cuts(out, &dwu_file_anon);
 	show_cuts(out, &dwu_file_uprobes);
 	show_cuts(out, &dwu_file_unmapped);
+	show_cuts(out, &dwu_file_unlisted);
 }
 
 /* All snapshots are gone, and RCU has finished with them. */

@@ -36,6 +36,7 @@ struct dwu_cut {
  * @table: NULL until it is compiled, and after eviction; read under RCU
  * @fault: why there is no table, or %DWU_OK if that has not been tried
  * @retry_at: in jiffies, when a passing @fault may be tried again
+ * @refused: the user who has to wait until then; invalid if all have to
  * @failures: tries in a row that gave no table
  * @users: mappings in snapshots; at 0, no walk can reach the file
  * @name: for the status
@@ -51,6 +52,7 @@ struct dwu_file {
 	const struct dwu_table __rcu *table;
 	enum dwu_fault fault;
 	unsigned long retry_at;
+	kuid_t refused;
 	unsigned int failures;
 	atomic_t users;
 	const char *name;
@@ -65,6 +67,8 @@ struct dwu_file {
 
 /* These stand for code that has no file. */
 extern struct dwu_file dwu_file_anon, dwu_file_uprobes, dwu_file_unmapped;
+/* And this for the code that a full snapshot leaves out. */
+extern struct dwu_file dwu_file_unlisted;
 
 /* Nests inside mmap_lock. No holder waits for I/O. */
 extern struct mutex dwu_files_lock;
@@ -93,8 +97,18 @@ static inline bool dwu_file_is_unused(struct dwu_file *file)
 	return !atomic_read_acquire(&file->users);
 }
 
-/* Is it worth trying to compile a table now? For any context. */
-static inline bool dwu_file_wants_table(const struct dwu_file *file)
+/* Has @user failed too lately to try again? */
+static inline bool dwu_file_is_refused(const struct dwu_file *file, kuid_t user)
+{
+	kuid_t refused = READ_ONCE(file->refused);
+
+	return time_before(jiffies, READ_ONCE(file->retry_at)) &&
+	       (uid_eq(refused, user) || !uid_valid(refused));
+}
+
+/* Is it worth @user's while to compile a table now? For any context. */
+static inline bool dwu_file_wants_table(const struct dwu_file *file,
+					kuid_t user)
 {
 	if (rcu_access_pointer(file->table))
 		return false;
@@ -105,7 +119,7 @@ static inline bool dwu_file_wants_table(const struct dwu_file *file)
 	case DWU_FAULT_MEMORY:
 	case DWU_FAULT_BUDGET:
 	case DWU_FAULT_READ:
-		return time_after_eq(jiffies, READ_ONCE(file->retry_at));
+		return !dwu_file_is_refused(file, user);
 	default:
 		return false;
 	}

@@ -163,6 +163,12 @@ static struct dwu_touch find_touch(struct mm_struct *mm,
 	return touch;
 }
 
+/* Even the worst file leaves half of the memory that is available. */
+static u64 max_cfi_size(void)
+{
+	return (si_mem_available() / 2 + 1) * PAGE_SIZE / COMPILE_OVERHEAD;
+}
+
 static struct dwu_touch compile(struct dwu_account *account,
 				struct mm_struct *mm, struct dwu_file *file,
 				struct source *source, bool may_touch)
@@ -170,8 +176,7 @@ static struct dwu_touch compile(struct dwu_account *account,
 	const struct dwu_elf elf = {
 		.abi = &DWU_ABI,
 		.size = source->file ? file->id.size : source->image.size,
-		.max_cfi_size =
-			(si_mem_available() + 1) * PAGE_SIZE / COMPILE_OVERHEAD,
+		.max_cfi_size = max_cfi_size(),
 		.read = read_source,
 		.keep_going = keep_going,
 		.ctx = source,
@@ -209,7 +214,8 @@ static struct dwu_touch read_file(struct dwu_account *account,
 		return touch;
 
 	if (!mutex_lock_killable(&account->compile_lock)) {
-		if (dwu_file_wants_table(mapping->file) && keep_going(NULL))
+		if (dwu_file_wants_table(mapping->file, account->uid) &&
+		    keep_going(NULL))
 			touch = compile(account, mm, mapping->file, &source,
 					may_touch);
 		mutex_unlock(&account->compile_lock);
@@ -234,13 +240,14 @@ struct dwu_touch dwu_read_files(struct task_struct *task, struct mm_struct *mm,
 {
 	struct dwu_account *account = NULL;
 	struct dwu_touch first = {}, touch;
+	kuid_t user = dwu_user_of(task);
 
 	for (unsigned int i = 0; i < snapshot->count; i++) {
 		const struct dwu_mapping *mapping = &snapshot->mappings[i];
 
-		if (!dwu_file_wants_table(mapping->file))
+		if (!dwu_file_wants_table(mapping->file, user))
 			continue;
-		account = account ?: dwu_account_get(task);
+		account = account ?: dwu_account_get(user);
 		if (!account || !keep_going(NULL))
 			break;
 		touch = read_file(account, mm, mapping, may_touch);

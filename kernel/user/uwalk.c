@@ -7,6 +7,7 @@
 
 #include "arch/arch.h"
 #include "arch_user.h"
+#include "user/account.h"
 #include "user/space.h"
 #include "user/track.h"
 #include "user/uprobes.h"
@@ -14,7 +15,7 @@
 #include "walk/guess.h"
 #include "walk/run.h"
 
-static const struct dwu_mapping nowhere = { .file = &dwu_file_unmapped };
+static const struct dwu_mapping nowhere;
 
 /* The mask keeps a mispredicted bounds check from reaching kernel memory. */
 static __always_inline bool peek(struct dwu_walk *w, unsigned long addr,
@@ -90,7 +91,7 @@ static const struct dwu_rule *without_table(const struct dwu_file *file)
 		return &dwu_rule_no_table;
 	if (fault == DWU_FAULT_NO_CFI || fault == DWU_FAULT_NOT_ELF)
 		return &dwu_rule_no_cfi;
-	if (dwu_file_wants_table(file))
+	if (dwu_file_wants_table(file, dwu_user_of(current)))
 		dwu_track_kick();
 	return &dwu_rule_no_table;
 }
@@ -201,11 +202,17 @@ static noinline void note_cut(struct dwu_walker *walker)
 {
 	const struct dwu_walk *w = &walker->walk;
 	const struct dwu_mapping *mapping =
-		mapping_at(walker, dwu_frame_site(&w->at)) ?: &nowhere;
+		mapping_at(walker, dwu_frame_site(&w->at));
+	enum dwu_end reason = w->end ?: DWU_END_DEPTH_LIMIT;
 
-	dwu_file_note_cut(mapping->file,
-			  mapping == &nowhere ? 0 : w->at.pc - mapping->bias,
-			  w->end ?: DWU_END_DEPTH_LIMIT);
+	if (walker->snapshot->count == DWU_MAX_MAPPINGS &&
+	    (!mapping || reason == DWU_END_BAD_PC))
+		dwu_file_note_cut(&dwu_file_unlisted, 0, reason);
+	else if (!mapping)
+		dwu_file_note_cut(&dwu_file_unmapped, 0, reason);
+	else
+		dwu_file_note_cut(mapping->file, w->at.pc - mapping->bias,
+				  reason);
 }
 
 static __always_inline void end(struct dwu_walker *walker)

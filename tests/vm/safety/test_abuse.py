@@ -6,6 +6,7 @@ import pytest
 
 from callchains import SPOT, WORK
 from checks import HERE, PARAMETERS, as_user, assert_healthy
+from userprograms import STATIC_MAIN
 
 # Runs until it is killed, and meanwhile keeps tables up to date.
 WATCH = f"./record -a -e {SPOT} -o /dev/null sleep 3600"
@@ -59,6 +60,21 @@ def test_damaged_binaries(profiler, budget, tmp_path, count):
     budget(400)
     assert_healthy(profiler, as_user(1001))
     assert guest.status()["memory"]["used"] <= 400 << 10
+
+
+def test_refusal_is_not_held_against_others(profiler, budget):
+    """A user who is over their share runs a program just before another."""
+    profiler.install("static")
+    budget(1024)
+    profiler.run("mkfifo -m 666 never; cp static static+shared;"
+                 " for i in $(seq 40); do cp static static+$i; done; sleep 1")
+    samples = profiler.record_script(f"""
+        {as_user(1000)} sh -c 'for i in $(seq 40); do
+            : $($PWD/static+$i waits never 2>&- &); done
+            $PWD/static+shared plain'
+        {as_user(1001)} $PWD/static+shared plain""")
+    greedy, other = profiler.stacks(samples)
+    assert greedy != other == f"spot inner plain {STATIC_MAIN}"
 
 
 def test_file_changes_while_it_is_read(profiler, budget):

@@ -106,6 +106,20 @@ def test_process_older_than_profiler(profiler, meanwhile):
     assert profiler.counters() - before == {"dwarf": 6, "complete": 1}
 
 
+@pytest.mark.parametrize("count", [8100, 8200])
+def test_limit_on_mappings(profiler, count):
+    """The C library is above the crowd, and so is what has to go."""
+    profiler.run("until grep -q 'tracking 0' /dev/dwunwind; do sleep 0.2; done")
+    pid, space = start_waiter(profiler, f"./stacks crowds {count}")
+    stack, = sample_waiter(profiler, pid, space)
+    named = any("limit of 8192 mappings" in cut["file"]
+                for cut in profiler.guest.status()["cuts"])
+    if count < 8192:
+        assert (stack, named) == (f"spot inner waits crowds {MAIN}", False)
+    else:
+        assert (stack, named) == ("spot inner waits crowds main", True)
+
+
 def test_profiler_older_than_module(profiler):
     """Only its first sample tells the module that it is there."""
     profiler.run("rmmod dwunwind")

@@ -15,6 +15,9 @@
 
 typedef void (*lib_outer_t)(void (*callback)(void));
 
+/* From stacks.c */
+void waits(char **args);
+
 static FRAME void switcher(ucontext_t *context)
 {
 	setcontext(context);
@@ -120,6 +123,19 @@ CASE(remaps)
 	    target)
 		err(1, "mremap");
 	((lib_outer_t)(target + atol(args[1])))(spot);
+}
+
+/* Has args[0] more mappings of code, and goes on with the case "waits". */
+CASE(crowds)
+{
+	size_t page = getpagesize(), count = atol(args[0]);
+	char *base = mmap(NULL, 2 * count * page, PROT_NONE,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	for (size_t i = 0; i < count; i++)
+		if (mprotect(base + 2 * i * page, page, READ_EXEC))
+			err(1, "mprotect");
+	waits(args + 2);
 }
 
 /* Maps a file as code without touching it, closes standard output and waits. */
