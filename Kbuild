@@ -36,8 +36,9 @@ dwu-hooks-y += user/account.o user/events.o user/file.o user/read.o
 dwu-hooks-y += user/reserve.o user/snapshot.o user/space.o user/track.o
 dwu-hooks-y += user/uwalk.o user/work.o
 dwu-hooks-$(CONFIG_UPROBES) += user/uprobes.o
+dwu-ftrace := DYNAMIC_FTRACE_WITH_$(if $(CONFIG_DYNAMIC_FTRACE_WITH_REGS),REGS,ARGS)
 dwu-missing := $(strip $(foreach option, \
-	PERF_EVENTS DYNAMIC_FTRACE_WITH_ARGS TRACEPOINTS, \
+	PERF_EVENTS $(dwu-ftrace) TRACEPOINTS, \
 	$(if $(CONFIG_$(option)),,CONFIG_$(option))))
 ifeq ($(dwu-missing),)
 dwu-y += $(dwu-hooks-y)

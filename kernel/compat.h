@@ -59,9 +59,17 @@ static inline struct dwu_extent dwu_module_part(const struct module *mod,
 }
 #endif /* CONFIG_MODULES */
 
+/* "arm64: ftrace: move from REGS to ARGS" */
+#ifdef CONFIG_DYNAMIC_FTRACE_WITH_ARGS
+#define DWU_FTRACE_ARGS 0
+#else
+#define DWU_FTRACE_ARGS FTRACE_OPS_FL_SAVE_REGS
+#endif
+
 /* "ftrace: abstract DYNAMIC_FTRACE_WITH_ARGS accesses" */
 #if !DWU_SINCE(6, 2)
-#define ftrace_regs_set_instruction_pointer ftrace_instruction_pointer_set
+#define ftrace_regs_set_instruction_pointer(fregs, ip) \
+	instruction_pointer_set(&(fregs)->regs, ip)
 #define ftrace_regs_get_argument(fregs, n) \
 	regs_get_kernel_argument(&(fregs)->regs, n)
 #endif
@@ -97,6 +105,13 @@ static inline void shrinker_free(struct shrinker *shrinker)
 	unregister_shrinker(shrinker);
 	kfree(shrinker);
 }
+#endif
+
+/* "arm64: use XPACLRI to strip PAC" */
+#if defined(CONFIG_ARM64) && !DWU_SINCE(6, 4)
+#include <asm/pointer_auth.h>
+#define ptrauth_strip_kernel_insn_pac ptrauth_strip_insn_pac
+#define ptrauth_strip_user_insn_pac ptrauth_strip_insn_pac
 #endif
 
 #ifdef CONFIG_X86_64

@@ -184,7 +184,7 @@ static enum dwu_fault measure_by_table(struct loader *l, u64 hdr, u64 table,
 
 static enum dwu_fault find_by_hdr(struct loader *l, const Elf64_Phdr *segment)
 {
-	u8 prefix[HDR_MAX_PREFIX], pointer_encoding, count_encoding;
+	u8 prefix[HDR_MAX_PREFIX] = {}, pointer_encoding, count_encoding;
 	struct dwu_section hdr = {
 		.data = prefix,
 		.size = min_t(u64, segment->p_filesz, sizeof(prefix)),

@@ -45,8 +45,8 @@ static int install(struct dwu_hook *hook)
 	 */
 	hook->ops = (struct ftrace_ops){
 		.func = hook->callback,
-		.flags = FTRACE_OPS_FL_PERMANENT |
-			 (hook->redirects ? FTRACE_OPS_FL_IPMODIFY : 0),
+		.flags = FTRACE_OPS_FL_PERMANENT | DWU_FTRACE_ARGS |
+			 (hook->replacement ? FTRACE_OPS_FL_IPMODIFY : 0),
 	};
 	err = set_filter(hook);
 	if (!err)

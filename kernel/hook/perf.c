@@ -22,36 +22,6 @@ static void perf_user(struct perf_callchain_entry_ctx *ctx,
 						dwu_callchain_room(ctx)));
 }
 
-/* Samples of a virtual machine are left to the kernel, which ignores them. */
-static void notrace redirect_kernel(unsigned long ip, unsigned long parent,
-				    struct ftrace_ops *ops,
-				    struct ftrace_regs *fregs)
-{
-	if (!(current->flags & PF_VCPU))
-		ftrace_regs_set_instruction_pointer(
-			fregs, (unsigned long)dwu_perf_kernel_entry);
-}
-
-static void notrace redirect_user(unsigned long ip, unsigned long parent,
-				  struct ftrace_ops *ops,
-				  struct ftrace_regs *fregs)
-{
-	if (!(current->flags & PF_VCPU) && dwu_user_can_walk())
-		ftrace_regs_set_instruction_pointer(fregs,
-						    (unsigned long)perf_user);
-}
-
-#ifdef CONFIG_USER_STACKTRACE_SUPPORT
-static void notrace redirect_trace(unsigned long ip, unsigned long parent,
-				   struct ftrace_ops *ops,
-				   struct ftrace_regs *fregs)
-{
-	if (dwu_user_can_walk())
-		ftrace_regs_set_instruction_pointer(
-			fregs, (unsigned long)dwu_user_consume);
-}
-#endif
-
 #ifdef CONFIG_UNWIND_USER
 /* Deferred callchains come from here, and not from perf_callchain_user(). */
 static int deferred_user(struct unwind_stacktrace *trace, unsigned int size)
@@ -59,25 +29,33 @@ static int deferred_user(struct unwind_stacktrace *trace, unsigned int size)
 	trace->nr = dwu_user_save(task_pt_regs(current), trace->entries, size);
 	return size ? 0 : -EINVAL;
 }
-
-static void notrace redirect_deferred(unsigned long ip, unsigned long parent,
-				      struct ftrace_ops *ops,
-				      struct ftrace_regs *fregs)
-{
-	if (dwu_user_can_walk())
-		ftrace_regs_set_instruction_pointer(
-			fregs, (unsigned long)deferred_user);
-}
 #endif
+
+/* Samples of a virtual machine are left to the kernel, which ignores them. */
+static void notrace redirect_kernel(unsigned long ip, unsigned long parent,
+				    struct ftrace_ops *ops,
+				    struct ftrace_regs *fregs)
+{
+	if (!(current->flags & PF_VCPU))
+		dwu_hook_redirect(ops, fregs);
+}
+
+static void notrace redirect_user(unsigned long ip, unsigned long parent,
+				  struct ftrace_ops *ops,
+				  struct ftrace_regs *fregs)
+{
+	if (!(current->flags & PF_VCPU) && dwu_user_can_walk())
+		dwu_hook_redirect(ops, fregs);
+}
 
 static struct dwu_hook hooks[] = {
-	{ "perf_callchain_kernel", redirect_kernel, .redirects = true },
-	{ "perf_callchain_user", redirect_user, .redirects = true },
+	{ "perf_callchain_kernel", redirect_kernel, dwu_perf_kernel_entry },
+	{ "perf_callchain_user", redirect_user, perf_user },
 #ifdef CONFIG_USER_STACKTRACE_SUPPORT
-	{ "arch_stack_walk_user", redirect_trace, .redirects = true },
+	{ "arch_stack_walk_user", redirect_user, dwu_user_consume },
 #endif
 #ifdef CONFIG_UNWIND_USER
-	{ "unwind_user", redirect_deferred, .redirects = true },
+	{ "unwind_user", redirect_user, deferred_user },
 #endif
 };
 
