@@ -5,6 +5,7 @@
 #include <linux/pgtable.h>
 
 #include "arch/link/kernel.h"
+#include "compat.h"
 
 static __always_inline unsigned long dwu_arch_strip(unsigned long ra)
 {
@@ -58,6 +59,6 @@ static inline bool dwu_arch_is_kernel_code(unsigned long entry)
 }
 
 #define dwu_arch_graph_entry_is_for(entry, frame) \
-	((unsigned long)(entry)->retp == (frame))
+	((unsigned long)(entry)->retp == (frame)->fp)
 
 #endif /* DWU_ARM64_ARCH_INLINE_H */

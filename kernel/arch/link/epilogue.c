@@ -214,3 +214,19 @@ bool dwu_by_epilogue(struct dwu_walk *w, const struct dwu_view *view,
 	}
 	return true;
 }
+
+/*
+ * A tracer's trampoline asks where to return, so reading it gives only the SP
+ * that it returns with. Returns that, or 0 for any other code.
+ */
+unsigned long dwu_trampoline_sp(struct dwu_walk *w, const struct dwu_view *view)
+{
+	struct machine m = {};
+	u8 link;
+
+	set(&m, DWU_LINK_SP, !w->at.sp_is_bound, w->at.sp);
+	link = run(w, view, &m);
+	if (link == DWU_NO_REG || is_known(&m, link))
+		return 0;
+	return value_of(&m, DWU_LINK_SP);
+}

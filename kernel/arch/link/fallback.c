@@ -103,19 +103,21 @@ static bool by_diverted_rule(struct dwu_walk *w, struct dwu_frame *caller,
 /* The traced function has returned, and its trampoline has no frame record. */
 static bool by_trampoline(struct dwu_walk *w, struct dwu_frame *caller)
 {
+	const bool has_records = IS_ENABLED(CONFIG_FRAME_POINTER);
 	struct dwu_walker *walker = dwu_walker_of(w);
 	const struct dwu_rule *rule;
 
 	if (!dwu_task_is_diverted(walker->task))
 		return false;
 	*caller = (struct dwu_frame){
-		.pc = dwu_link_diverted_return(walker, w->at.fp),
-		.sp = w->at.sp,
+		.sp = has_records ? w->at.sp : dwu_trampoline_sp(w, &view),
 		.fp = w->at.fp,
 		.source = DWU_FROM_FALLBACK,
 	};
+	if (caller->sp)
+		caller->pc = dwu_link_diverted_return(walker, caller);
 	rule = caller->pc && caller->pc != w->at.pc ? find(w, caller) : NULL;
-	if (rule)
+	if (rule && has_records)
 		dwu_settle_sp(w, rule, caller);
 	return rule;
 }

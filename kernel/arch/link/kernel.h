@@ -18,7 +18,7 @@ bool dwu_link_read_code(struct dwu_walk *w, unsigned long addr,
 			unsigned int size, unsigned long *value);
 void dwu_link_undivert(struct dwu_walker *walker, struct dwu_frame *frame);
 unsigned long dwu_link_diverted_return(struct dwu_walker *walker,
-				       unsigned long fp);
+				       const struct dwu_frame *frame);
 
 static __always_inline void dwu_link_find_stack(struct dwu_walker *walker,
 						unsigned long sp)

@@ -75,6 +75,8 @@ bool dwu_by_link_register(struct dwu_walk *w, const struct dwu_view *view,
 bool dwu_by_record(struct dwu_walk *w, const struct dwu_view *view,
 		   struct dwu_frame *caller);
 
+unsigned long dwu_trampoline_sp(struct dwu_walk *w,
+				const struct dwu_view *view);
 bool dwu_follows_call(struct dwu_walk *w, const struct dwu_view *view,
 		      unsigned long pc);
 const struct dwu_rule *dwu_check_return(struct dwu_walk *w,

@@ -4,6 +4,7 @@
 
 #include <linux/ftrace.h>
 #include <linux/mm.h>
+#include <asm/asm-offsets.h>
 
 #include "arch/link/kernel.h"
 
@@ -61,12 +62,13 @@ static inline bool dwu_arch_is_kernel_code(unsigned long entry)
 	       (_PAGE_PRESENT | _PAGE_EXEC);
 }
 
-/* Its @retp is a place in ftrace's own frame, which no walk can know. */
 #ifdef HAVE_FUNCTION_GRAPH_FP_TEST
-#define dwu_arch_graph_entry_is_for(entry, frame) ((entry)->fp == (frame))
+#define dwu_arch_graph_entry_is_for(entry, frame) ((entry)->fp == (frame)->fp)
 #else
+/* Its @retp is where ftrace's trampoline saved LR, below the caller's SP. */
 #define dwu_arch_graph_entry_is_for(entry, frame) \
-	((void)(entry), (void)(frame), 0)
+	((unsigned long)(entry)->retp ==          \
+	 (frame)->sp - FREGS_SIZE_ON_STACK + FREGS_RA)
 #endif
 
 #endif /* DWU_RISCV_ARCH_INLINE_H */
