@@ -5,15 +5,42 @@
 checks = $(sanitizers) $(feedback)
 include ../host/core/core.mk
 
+link-arches := arm64 riscv
+walkers := $(addprefix fuzz-walk-,x86 $(link-arches))
+
 # Only the core guides the search. The checks around it would just slow it.
 $(core) $(out)/tests/host/core/support/task.o: \
 	feedback := -fsanitize=fuzzer-no-link
 
 .PHONY: all
-all: $(addprefix $(out)/,fuzz-cfi fuzz-load fuzz-walk seeds)
+all: $(addprefix $(out)/,fuzz-cfi fuzz-load $(walkers) seeds)
+
+link = $(CC) $(checks) -fsanitize=fuzzer -o $@ $^
 
 $(out)/fuzz-%: $(out)/tests/fuzz/%.o $(core) $(support)
-	$(CC) $(checks) -fsanitize=fuzzer -o $@ $^
+	$(link)
 
-$(out)/seeds: $(out)/tests/fuzz/seeds.o $(core) $(support)
+$(out)/fuzz-walk-x86: $(out)/tests/fuzz/walk.o $(core) $(support)
+	$(link)
+
+# Each architecture's guesses have the same names, and so a fuzzer of their own.
+guesses = $(patsubst $(top)/%.c,$(out)/$(1)/%.o,$(wildcard $(addprefix $(top)/, \
+	kernel/arch/link/epilogue.c kernel/arch/link/record.c \
+	kernel/arch/link/user_guess.c kernel/arch/$(1)/decode.c \
+	kernel/arch/$(1)/prologue.c kernel/arch/$(1)/signal.c \
+	tests/host/core/support/task.c tests/fuzz/walk.c)))
+
+define link-arch
+$(out)/$(1)/%.o: $(top)/%.c
+	@mkdir -p $$(@D)
+	$$(CC) $$(flags) -I$(top)/kernel/arch/$(1) -DTASK_ABI=dwu_abi_$(1) \
+		$$(checks) -fsanitize=fuzzer-no-link -MMD -MP -c -o $$@ $$<
+
+$(out)/fuzz-walk-$(1): $(call guesses,$(1)) $(filter-out %/user_guess.o,$(core))
+	$$(link)
+endef
+$(foreach arch,$(link-arches),$(eval $(call link-arch,$(arch))))
+
+$(out)/seeds: $(addprefix $(out)/tests/fuzz/,seeds.o seeds-link.o) $(core) \
+		$(support)
 	$(CC) $(checks) -fsanitize=fuzzer-no-link -o $@ $^

@@ -26,7 +26,7 @@ static const struct dwu_abi *const abis[] = { &dwu_abi_x86, &dwu_abi_arm64,
  */
 
 /*
- * fuzz-walk: the structure below, then .eh_frame. A word is packed in 16 bits,
+ * fuzz-walk-*: the structure below, then .eh_frame. A word is packed in 16 bits,
  * so that most of its values point at something.
  */
 enum {
@@ -40,7 +40,7 @@ enum {
 	WORD_HIGH = 0xc000,
 };
 
-#define WALK_STACK_WORDS 64
+#define WALK_STACK_WORDS 96
 #define WALK_TEXT_SIZE 128
 
 struct walk_input {
@@ -48,9 +48,9 @@ struct walk_input {
 	u8 pc_is_return_address : 1;
 	u8 no_red_zone : 1;
 	u8 sp;
-	u16 known;
 	u16 pc;
-	u16 regs[RIP];
+	u32 known;
+	u16 regs[DWU_NR_REGS];
 	u16 stack[WALK_STACK_WORDS];
 	/* Repeated, to fill the task's code. */
 	u8 text[WALK_TEXT_SIZE];

@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* seeds DIRECTORY: writes first inputs to its cfi/, load/ and walk/. */
+/* seeds DIRECTORY: writes first inputs to a folder for each fuzzer. */
 #include <err.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "inputs.h"
 #include "load/request.h"
+#include "seeds.h"
 #include "support/image.h"
 
 #define PLT_CFA                                                       \
 	LIST(DW_OP_breg7, 8, DW_OP_breg16, 0, DW_OP_lit15, DW_OP_and, \
 	     DW_OP_lit11, DW_OP_ge, DW_OP_lit3, DW_OP_shl, DW_OP_plus)
-#define FUNCTION 32
 /* Each function of the walk's seeds has a call that ends here. */
 #define RETURN 13
 
@@ -46,12 +46,13 @@ static const struct ops idioms[] = {
 	OPS(0xb8, 0x0f, 0, 0, 0, 0x0f, 0x05, 0xff, 0x54, 0x24, 0x08),
 };
 
-static void save(const char *fuzzer, struct ops head, struct ops tail)
+void save(const char *fuzzer, struct ops head, struct ops tail)
 {
 	static unsigned int count;
 	char path[32];
 	FILE *file;
 
+	mkdir(fuzzer, 0777);
 	snprintf(path, sizeof(path), "%s/seed-%03u", fuzzer, count++);
 	file = fopen(path, "w");
 	if (!file || !fwrite(head.data, head.size, 1, file) ||
@@ -59,8 +60,6 @@ static void save(const char *fuzzer, struct ops head, struct ops tail)
 	    fclose(file))
 		err(1, "%s", path);
 }
-
-#define WHOLE(object) ((struct ops){ (const u8 *)&(object), sizeof(object) })
 
 /* The functions lie from CODE on; the first has programs[@first]. */
 static void add_functions(struct cfi *cfi, size_t first, size_t count)
@@ -175,7 +174,7 @@ static void seed_walk(size_t first, u16 pc, struct ops idiom)
 	cfi_init(&cfi, &dwu_abi_x86);
 	cfi.cie.augmentation = first == 4 ? "zRS" : "zR";
 	add_functions(&cfi, first, 3);
-	save("walk", WHOLE(in), as_ops(&cfi.out));
+	save("walk-x86", WHOLE(in), as_ops(&cfi.out));
 	cfi_deinit(&cfi);
 }
 
@@ -195,5 +194,6 @@ int main(int argc, char **argv)
 		seed_walk(0, WORD_CODE + 3 * FUNCTION, idioms[i]);
 		seed_walk(1, WORD_JIT + 3 * FUNCTION + 7, idioms[i]);
 	}
+	seed_link_walks();
 	return 0;
 }

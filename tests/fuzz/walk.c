@@ -37,7 +37,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	memcpy(&in, data, sizeof(in));
 	job.no_red_zone = in.no_red_zone;
 	job.section = (struct dwu_section){
-		.abi = &dwu_abi_x86,
+		.abi = &TASK_ABI,
 		.data = data + sizeof(in),
 		.size = size - sizeof(in),
 		.addr = CFI_ADDR,
@@ -49,9 +49,9 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		memcpy(task.text + i, in.text, WALK_TEXT_SIZE);
 	for (size_t i = 0; i < WALK_STACK_WORDS; i++)
 		stack[i] = unpack(in.stack[i]);
-	for (size_t i = 0; i < RIP; i++)
+	for (size_t i = 0; i < TASK_ABI.nr_regs; i++)
 		task.regs.r[i] = unpack(in.regs[i]);
-	task.regs.r[RSP] = STACK + in.sp * 4;
+	task.regs.r[TASK_ABI.sp] = STACK + in.sp * 4;
 	task.regs.known = in.known;
 	task.pc = unpack(in.pc);
 	task.pc_is_return_address = in.pc_is_return_address;

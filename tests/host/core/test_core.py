@@ -35,11 +35,10 @@ def test_unit(unit, case):
     assert "[  PASSED  ] 1 test(s)" in run(unit, case)
 
 
-@pytest.mark.parametrize("name", ["cfi", "load", "walk"])
+@pytest.mark.parametrize("name", [
+    "cfi", "load", "walk-x86", "walk-arm64", "walk-riscv"])
 def test_fuzzer_from_its_seeds(name, tmp_path):
     programs = build("fuzz", "fuzz")
-    for corpus in "cfi", "load", "walk":
-        (tmp_path / corpus).mkdir()
     run(programs / "seeds", tmp_path)
     assert "Done 10000 runs" in run(programs / f"fuzz-{name}", "-seed=1",
                                     "-runs=10000", name, cwd=tmp_path)

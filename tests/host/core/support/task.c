@@ -8,6 +8,8 @@
 
 /* What one frame may cost, apart from the walk's budget for expressions. */
 #define MAX_READS_PER_FRAME 1200
+/* That budget also pays for reading code. */
+#define MAX_READS_PER_STEP (TASK_ABI.machine == EM_X86_64 ? 1 : 24)
 #define PSEUDO_REG 46
 #define PSEUDO_VALUE 4
 
@@ -98,14 +100,14 @@ struct dwu_walk *task_begin(struct task *task, bool keep_cache, bool may_fill)
 		.pseudo_reg = pseudo_reg,
 	};
 
-	assert(task->regs.r[RSP] >= STACK);
+	assert(task->regs.r[TASK_ABI.sp] >= STACK);
 	if (!keep_cache)
 		memset(&cache, 0, sizeof(cache));
 	task->nr_reads = 0;
 	task->walk = (struct dwu_walk){
 		.at = { .pc = task->pc,
-			.sp = task->regs.r[RSP],
-			.fp = task->regs.r[RBP],
+			.sp = task->regs.r[TASK_ABI.sp],
+			.fp = task->regs.r[TASK_ABI.fp],
 			.exact = !task->pc_is_return_address },
 		.stack_first = STACK,
 		.stack_last = STACK + (task->stack_words - 1) * 8,
@@ -115,7 +117,7 @@ struct dwu_walk *task_begin(struct task *task, bool keep_cache, bool may_fill)
 		.regs = &task->walk_regs[0],
 		.spare = &task->walk_regs[1],
 		.ops = &ops,
-		.abi = &dwu_abi_x86,
+		.abi = &TASK_ABI,
 	};
 	dwu_walk_begin(&task->walk, find);
 	return &task->walk;
@@ -136,16 +138,16 @@ static void finish(struct task *task, struct trace *trace)
 	trace->nr_fallback = w->nr_fallback;
 	assert(w->nr_dwarf + w->nr_fallback == trace->count);
 	assert(!w->end == (trace->count == MAX_FRAMES));
-	assert(task->nr_reads <=
-	       (trace->count + 1) * MAX_READS_PER_FRAME + w->nr_expr_steps);
+	assert(task->nr_reads <= (trace->count + 1) * MAX_READS_PER_FRAME +
+					 w->nr_expr_steps * MAX_READS_PER_STEP);
 
 	/* A PC is in code, or just past a call at its very end. */
 	for (unsigned int i = 0; i < trace->count; i++)
 		assert(trace->pcs[i] - CODE <= TEXT_SIZE ||
 		       trace->pcs[i] - JIT <= TEXT_SIZE);
-	for (unsigned int reg = 0; reg < RIP; reg++)
+	for (unsigned int reg = 0; reg < TASK_ABI.nr_regs; reg++)
 		if (dwu_walk_reg(w, reg, &trace->regs.r[reg]))
-			trace->regs.known |= 1 << reg;
+			trace->regs.known |= 1U << reg;
 }
 
 static struct trace trace_by_runs(struct task *task, unsigned int batch)

@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A made-up x86-64 task, and the ways to walk its stack. */
+/* A made-up task, and the ways to walk its stack. */
 #ifndef TASK_H
 #define TASK_H
 
 #include "support/encode.h"
 #include "walk/walk.h"
+
+/* It has to be linked with this architecture's guesses. */
+#ifndef TASK_ABI
+#define TASK_ABI dwu_abi_x86
+#endif
 
 /* The code is mapped twice: at CODE with the table, at JIT with none. */
 #define JIT 0x9000
@@ -17,11 +22,11 @@ struct task {
 	unsigned long *stack;
 	size_t stack_words;
 	const struct dwu_table *table;
-	/* With RSP and RBP. */
+	/* With SP and FP. */
 	struct dwu_regs regs;
 	unsigned long pc;
 	bool pc_is_return_address;
-	/* Whether frames with no CFI go to the x86 guesses, or end the walk. */
+	/* Whether frames with no CFI go to the guesses, or end the walk. */
 	bool guesses;
 
 	/* private: */
