@@ -18,7 +18,7 @@ from harness.cache import digest, once, run, say
 
 _SUITE = Suite("bookworm")
 _FLAVOUR = "-cloud-amd64"
-_PACKAGES = ("systemd-sysv udev dkms linux-perf git xz-utils pkg-config "
+_PACKAGES = ("systemd-sysv udev sudo dkms linux-perf git xz-utils pkg-config "
              "libc6-dev libelf-dev libdw-dev libjson-c-dev libiberty-dev "
              "liblzma-dev libzstd-dev pahole").split()
 _UNIT = """\

@@ -84,12 +84,23 @@ def extracted_tables(release, directory):
             for path in directory.iterdir()}
 
 
+def readme_commands():
+    """What the README has a user do with the packages."""
+    return re.search(r"^    make deb\n((?:    .*\n)+)",
+                     (ROOT / "README.md").read_text(), re.MULTILINE)[1]
+
+
 def test_packages(packages, machine, tmp_path):
     files = extracted_tables(machine.first, tmp_path / "tables")
-    files |= {path.name: path.read_bytes() for path in packages.glob("*.deb")
-              if "dbgsym" not in path.name}
+    files |= {f"build/{path.name}": path.read_bytes()
+              for path in packages.glob("*.deb")}
+    files["readme"] = readme_commands().encode()
     output = machine.boot(machine.first, f"""
-        apt-get -y --no-install-recommends install ./*.deb
+        useradd -m user
+        echo 'user ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/user
+        yes | runuser -u user -- sh -ex readme >report || (cat report; false)
+        grep -E '^ +[0-9.]+% ' report | head -n 5 | sed 's/^/report /'
+        dwunwind doctor | sed 's/^/doctor /'
         systemctl is-active dwunwind
         journalctl -u dwunwind -o cat | sed 's/^/journal /'
         mkdir /var/lib/dwunwind
@@ -97,6 +108,9 @@ def test_packages(packages, machine, tmp_path):
         """, files)
     assert any(f"linux-image-{machine.first}-dbg" in line
                for line in lines(output, "journal"))
+    assert lines(output, "report")
+    assert [line.split()[1] for line in lines(output, "doctor")
+            if line.startswith("PROBLEM")] == ["tables:"]
 
     output = machine.boot(machine.first, PROFILE + f"""
         modprobe {LATER}
