@@ -6,12 +6,16 @@ from portprofiler import PortProfiler
 
 
 @pytest.fixture(scope="module")
-def guest(kernel):
+def guest(kernel, request):
     if kernel.arch not in ("arm64", "riscv64"):
         pytest.skip("try --kernel 6.12-arm64 or 6.12-riscv64")
+    if request.path.parent.name not in ("ports", kernel.arch):
+        pytest.skip(f"these are for {request.path.parent.name}")
     # RISC-V cannot single-step, but this lets a timer stop it anywhere.
     with harness.boot(kernel, icount=kernel.arch == "riscv64",
                       append="kunit.enable=0") as booted:
+        if not kernel.patched:
+            booted.run("dwunwind load")
         yield booted
 
 
@@ -19,9 +23,3 @@ def guest(kernel):
 def profiler(guest, programs_for):
     return PortProfiler(guest,
                         programs_for(guest.kernel.arch, guest.kernel.cc))
-
-
-@pytest.fixture
-def arm64(profiler):
-    if profiler.arch != "arm64":
-        pytest.skip("the case is written for arm64")

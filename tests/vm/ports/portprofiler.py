@@ -5,17 +5,22 @@ It needs no shell and no tool in the guest, as RISC-V's has neither.
 """
 import re
 import shlex
-import subprocess
 from bisect import bisect
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Iterable, Optional
 
 from callchains import EXEC_AND_EXIT, SPOT, WORK, Profiler
 from elfinfo import Elf, elf
+from libdw import libdw_stacks
 from perfdata import Sample
 from userprograms import LINKED, RECIPES, Programs
+
+# The signal trampoline is in the vDSO.
+SIGNAL = "spot handler vdso interrupted"
 
 _PORT = LINKED + " ../../ports/cases.c"
 _NO_CFI = " -fno-asynchronous-unwind-tables -fno-unwind-tables"
@@ -30,9 +35,6 @@ RECIPES.update({
 _LIBRARIES = ("libc.so.6", "ld-linux-riscv64-lp64d.so.1")
 # glibc's resolver says this, which is as good as no CFI.
 _WRONG_CFI = r"r30 \(x30\) at cfa\+8\n"
-# The PC's place among perf's registers. The others are in DWARF's order.
-_PC = {"arm64": 32, "riscv64": 0}
-_SP = {"arm64": 31, "riscv64": 2}
 
 
 class PortProfiler(Profiler):
@@ -40,6 +42,8 @@ class PortProfiler(Profiler):
         self.guest = guest
         self.programs = programs
         self.arch = guest.kernel.arch
+        # Host files that a test has copied in, by their path in the guest.
+        self.copies: dict[str, Path] = {}
         self._installed = set()
         machine = guest.kernel.machine
         if machine.root:
@@ -75,7 +79,7 @@ class PortProfiler(Profiler):
     def file(self, path: str) -> Optional[Elf]:
         if path.startswith(WORK):
             return super().file(path)
-        there = self._root / path.lstrip("/")
+        there = self.copies.get(path, self._root / path.lstrip("/"))
         return elf(there) if there.is_file() else None
 
     @cached_property
@@ -98,26 +102,25 @@ class PortProfiler(Profiler):
                          for depth, pc in enumerate(sample.kernel))
                 for sample in samples]
 
-    def libdw_stacks(self, samples: list[Sample]) -> list[tuple[int, ...]]:
-        """What libdw makes of the samples' registers and copies of stacks."""
-        script, space = bytearray(), None
-        for sample in samples:
-            if sample.space != space:
-                space = sample.space
-                script += b"P\n"
-                for start, _, offset, path in space:
-                    if file := self.file(path):
-                        bias = start - file.address(offset)
-                        script += f"M {bias:x} {file.path}\n".encode()
-            fields = (sample.regs[_PC[self.arch]], sample.regs[_SP[self.arch]],
-                      len(sample.stack), *sample.regs[:32])
-            script += f"S {' '.join(f'{x:x}' for x in fields)}\n".encode()
-            script += sample.stack
-        output = subprocess.run([self.programs.path("libdw-unwind")],
-                                input=script, check=True,
-                                stdout=subprocess.PIPE)
-        return [tuple(int(x, 16) for x in line.split())
-                for line in output.stdout.splitlines()]
+    def kernel_samples(self, *how: str) -> tuple[list[Sample], Counter[str]]:
+        """Those with a kernel stack, and what they added to its counters."""
+        before = self.counters("kernel")
+        samples = [s for s in self.record(*how) if s.kernel]
+        return samples, self.counters("kernel") - before
+
+    def at_kill(self) -> tuple[Sample, Counter[str]]:
+        """The first of the two signals that main() sends itself."""
+        (first, _), counted = self.kernel_samples("./port plain",
+                                                  "tp:signal/signal_generate")
+        return first, counted
+
+    @contextmanager
+    def setting(self, path: str, value: str, afterwards: str) -> Iterator[None]:
+        self.guest.write(path, value.encode())
+        try:
+            yield
+        finally:
+            self.guest.write(path, afterwards.encode())
 
     def _fde(self, sample: Sample, address: int) -> tuple[int, str] | None:
         """The address's offset in its FDE, and that FDE's instructions."""
@@ -133,6 +136,10 @@ class PortProfiler(Profiler):
         fde = self._fde(sample, address)
         return fde is not None and not re.search(_WRONG_CFI, fde[1])
 
+    def frames_with_cfi(self, samples: list[Sample]) -> int:
+        return sum(self.has_cfi(s, pc - bool(depth))
+                   for s in samples for depth, pc in enumerate(s.user[:-1]))
+
     def enters_resolver(self, sample: Sample) -> bool:
         """There its CFI is wrong too, but reads like any function's."""
         offset, text = self._fde(sample, sample.user[0]) or (None, "")
@@ -142,13 +149,14 @@ class PortProfiler(Profiler):
         """Fails on any difference but where libdw, too, has had to guess."""
         tally: Counter[str] = Counter()
         samples = [s for s in self.with_user_stack(samples) if s.stack]
-        for ours, theirs in zip(samples, self.libdw_stacks(samples),
+        for ours, theirs in zip(samples, libdw_stacks(self, samples),
                                 strict=True):
             agreed = next((i for i, (a, b) in enumerate(zip(ours.user, theirs))
                            if a != b), None)
             tally["samples"] += 1
             tally["same"] += ours.user == theirs
-            tally["frames"] += agreed or min(len(ours.user), len(theirs))
+            tally["frames"] += len(ours.user)
+            tally["agreed"] += agreed or min(len(ours.user), len(theirs))
             if agreed is not None:
                 tally["guessed"] += 1
                 assert not all(self.has_cfi(ours, pc - bool(depth)) for

@@ -2,12 +2,9 @@
 """The hard user stacks on arm64 and RISC-V, each with its exact frames."""
 import pytest
 
-from test_hard_stacks import frames_found, matches, outer_parts, sample
+from portprofiler import SIGNAL
+from stackpatterns import LIBRARY, expect_paths, frames_found, matches, sample
 from userprograms import MAIN, STATIC_MAIN
-
-LIBRARY = "spot lib_inner lib_outer library"
-# The signal trampoline is in the vDSO.
-SIGNAL = "spot handler vdso interrupted"
 
 # Command: the stack at each spot().
 STACKS = {
@@ -31,45 +28,6 @@ STACKS = {
     "port-bare signal_same_stack": f"{SIGNAL} signal_same_stack {MAIN}",
     "static library": f"{LIBRARY} {STATIC_MAIN}",
 }
-# Every frame of these has to come from CFI.
-ARM64_STACKS = {
-    "port-signed deep 20": "spot " + "recurse " * 20 + f"deep {MAIN}",
-    "port-sve vectors 16": f"spot inner vectors_on_stack vectors {MAIN}",
-    "port-sve vectors 64": f"spot inner vectors_on_stack vectors {MAIN}",
-}
-
-# Command: the paths of its call tree, up to main().
-PROLOGUES = ["spot saves_registers variable_frame prologues"]
-STEPPED = {
-    "port prologues": PROLOGUES,
-    "port-signed prologues": PROLOGUES,
-    "port-records prologues": PROLOGUES,
-    "port-bare prologues": PROLOGUES,
-    "port-sve vectors 32": ["spot inner vectors_on_stack vectors",
-                            "plt vectors", "libc+ vectors"],
-    "port library": [LIBRARY, "plt library", "ld.so+ library"],
-    "port vdso_call": ["vdso+ libc vdso_call", "plt vdso_call"],
-    "port vforks": ["libc vforks", "plt vforks"],
-    "port signal_same_stack": [
-        f"{SIGNAL} signal_same_stack", "plt interrupted signal_same_stack",
-        "libc interrupted signal_same_stack", "plt handle signal_same_stack",
-        "libc+ handle signal_same_stack"],
-}
-
-
-def expect_paths(profiler, samples, paths):
-    """Each stack is the outer part of a path, and each path is seen whole."""
-    stacks = set(profiler.stacks(samples))
-    paths = [f"{path} {MAIN}" for path in paths]
-    allowed = [part for path in paths for part in outer_parts(path)
-               if part.endswith(MAIN)]
-    assert [s for s in stacks if not any(matches(p, s) for p in allowed)] == []
-    assert [p for p in paths if not any(matches(p, s) for s in stacks)] == []
-
-
-def frames_with_cfi(profiler, samples):
-    return sum(profiler.has_cfi(s, pc - bool(depth))
-               for s in samples for depth, pc in enumerate(s.user[:-1]))
 
 
 @pytest.mark.parametrize("command", STACKS)
@@ -77,30 +35,10 @@ def test_frames(profiler, command):
     samples, counted = sample(profiler, f"./{command}")
     assert [stack for stack in profiler.stacks(samples)
             if not matches(STACKS[command], stack)] == []
-    dwarf = frames_with_cfi(profiler, samples)
+    dwarf = profiler.frames_with_cfi(samples)
     assert counted["dwarf"] == dwarf
     assert counted["fallback"] == frames_found(samples) - dwarf
     assert counted["complete"] == len(samples)
-
-
-@pytest.mark.parametrize("command", ARM64_STACKS)
-def test_signed_and_scalable_frames(profiler, arm64, command):
-    samples, counted = sample(profiler, f"./{command}")
-    assert profiler.stacks(samples) == [ARM64_STACKS[command]]
-    assert counted == {"dwarf": frames_found(samples), "complete": 1}
-
-
-@pytest.mark.parametrize("command", STEPPED)
-def test_each_instruction(profiler, arm64, command):
-    # Only one case steps through the dynamic linker.
-    bind_now = "" if command == "port library" else "env LD_BIND_NOW=1"
-    samples, counted = sample(profiler, f"{bind_now} ./{command}", "step")
-    misled = [s for s in samples if profiler.enters_resolver(s)]
-    assert len(misled) == (command == "port library")
-    expect_paths(profiler, [s for s in samples if s not in misled],
-                 STEPPED[command])
-    assert counted["complete"] == len(samples)
-    assert counted["dwarf"] == frames_with_cfi(profiler, samples) + len(misled)
 
 
 @pytest.mark.parametrize("program", ["port", "port-records", "port-bare"])
@@ -120,7 +58,7 @@ def test_same_frames_as_libdw_in_leaves(profiler):
                         "-s 1024")
     tally = profiler.compare_with_libdw(samples)
     print(dict(tally))
-    assert tally["samples"] >= 30 and tally["frames"] >= 3 * tally["samples"]
+    assert tally["samples"] >= 30 and tally["agreed"] >= 3 * tally["samples"]
 
 
 def test_timer_in_vdso(profiler):

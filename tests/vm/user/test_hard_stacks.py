@@ -1,24 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Stacks that break unwinders, each with its exact frames.
-
-A stack is written innermost first, and "name+" is one or more such frames.
-"""
-import re
-
+"""Stacks that break unwinders on x86-64, each with its exact frames."""
 import pytest
 
+from stackpatterns import LIBRARY, expect_paths, frames_found, matches, sample
 from userprograms import MAIN, STATIC_MAIN
 
 MODULE = "/sys/module/dwunwind/parameters"
 X86_SP = 7  # its place among perf's registers
 
-LIBRARY = "spot lib_inner lib_outer library"
 SIGNAL = "spot handler sigreturn interrupted"
 LINKERS = [f"{linker}-{kind}" for linker in ("bfd", "gold", "lld", "mold")
            for kind in ("pie", "no-pie")]
 
 # Command: the stack at each spot(). Every frame has to come from CFI.
-PORTABLE = {
+FROM_CFI = {
     "stacks plain": [f"spot inner plain {MAIN}"],
     "stacks call_is_last": [f"spot never_returns call_is_last {MAIN}"],
     "stacks large_frame": [f"spot inner large_frame {MAIN}"],
@@ -35,8 +30,6 @@ PORTABLE = {
     "no-sections library": [f"{LIBRARY} {MAIN}"] * 2,
     "odd-fdes plain": [f"spot inner plain {MAIN}"],
     **{f"{name} library": [f"{LIBRARY} {MAIN}"] * 2 for name in LINKERS},
-}
-X86_64 = {
     "stacks first_instruction": [
         f"spot spot_and_leave ends_in_call first_instruction {MAIN}",
         f"spot skip_trap sigreturn starts_with_trap first_instruction {MAIN}",
@@ -106,39 +99,10 @@ STEPPED = {
 BARE_PLT = ("lld", "mold")
 
 
-def matches(pattern, stack):
-    words = [f"(?:{re.escape(word[:-1])} )+" if word.endswith("+")
-             else re.escape(word) + " " for word in pattern.split()]
-    return re.fullmatch("".join(words), stack + " ")
-
-
-def outer_parts(pattern):
-    words = pattern.split()
-    return [" ".join(words[i:]) for i in range(len(words))]
-
-
-def sample(profiler, command, *how):
-    """The samples, and what they added to the module's counters."""
-    before = profiler.counters()
-    samples = profiler.record(command, *how)
-    return samples, profiler.counters() - before
-
-
-def frames_found(samples):
-    return sum(len(s.user) - 1 for s in samples)
-
-
-def only_x86_64(profiler):
-    if profiler.guest.kernel.arch != "x86_64":
-        pytest.skip("the case is written for x86-64")
-
-
-@pytest.mark.parametrize("command", [*PORTABLE, *X86_64])
+@pytest.mark.parametrize("command", FROM_CFI)
 def test_frames_from_cfi(profiler, command):
-    if command in X86_64:
-        only_x86_64(profiler)
     samples, counted = sample(profiler, f"./{command}")
-    expected = {**PORTABLE, **X86_64}[command]
+    expected = FROM_CFI[command]
     assert [pattern if matches(pattern, stack) else stack for pattern, stack
             in zip(expected, profiler.stacks(samples), strict=True)
             ] == expected
@@ -148,7 +112,6 @@ def test_frames_from_cfi(profiler, command):
 
 @pytest.mark.parametrize("command", FALLBACK)
 def test_frame_pointers_then_cfi_again(profiler, command):
-    only_x86_64(profiler)
     samples, counted = sample(profiler, f"./{command}")
     expected, fallback = FALLBACK[command]
     assert profiler.stacks(samples) == expected
@@ -158,7 +121,6 @@ def test_frame_pointers_then_cfi_again(profiler, command):
 
 @pytest.mark.parametrize("case", STOPS)
 def test_stop_with_a_reason(profiler, case):
-    only_x86_64(profiler)
     samples, counted = sample(profiler, f"./stacks {case}")
     last, reasons = STOPS[case]
     assert profiler.stacks(samples) == [f"spot inner {last}"]
@@ -167,16 +129,10 @@ def test_stop_with_a_reason(profiler, case):
 
 @pytest.mark.parametrize("command", STEPPED)
 def test_each_instruction(profiler, command):
-    only_x86_64(profiler)
     # Only the cases about binding step through the dynamic linker.
     bind_now = "" if STEPPED[command] is BINDING else "env LD_BIND_NOW=1"
     samples, counted = sample(profiler, f"{bind_now} ./{command}", "step")
-    stacks = set(profiler.stacks(samples))
-    paths = [f"{path} {MAIN}" for path in STEPPED[command]]
-    allowed = [part for path in paths for part in outer_parts(path)
-               if part.endswith(MAIN)]
-    assert [s for s in stacks if not any(matches(p, s) for p in allowed)] == []
-    assert [p for p in paths if not any(matches(p, s) for s in stacks)] == []
+    expect_paths(profiler, samples, STEPPED[command])
     assert counted["complete"] == len(samples)
     assert counted["dwarf"] + counted["fallback"] == frames_found(samples)
     assert bool(counted["fallback"]) == command.startswith(BARE_PLT)
@@ -200,7 +156,6 @@ def true_stacks(samples):
     "static", pytest.param("stacks", marks=pytest.mark.slow)])
 def test_from_exec_to_exit(profiler, program, record_property):
     """ld.so's entry, .init, .fini and the crt helpers have no CFI."""
-    only_x86_64(profiler)
     samples, counted = sample(profiler, f"./{program} library", "step-all",
                               "-s 8")
     wrong, short = set(), []
@@ -238,7 +193,6 @@ def test_makecontext(profiler):
 
 
 def test_musl_signal_trampoline(profiler):
-    only_x86_64(profiler)
     samples, counted = sample(profiler, "./musl signal_stack_below")
     assert profiler.stacks(samples) == [
         f"{SIGNAL} signal_stack_below main libc_start_main_stage2"]
@@ -246,7 +200,6 @@ def test_musl_signal_trampoline(profiler):
 
 
 def test_go(profiler):
-    only_x86_64(profiler)
     samples, counted = sample(profiler, "./words")
     stack, = profiler.stacks(samples)
     assert stack.endswith(" main.inner main.outer main.main runtime.main"
@@ -256,7 +209,6 @@ def test_go(profiler):
 
 def test_node(profiler):
     """V8's builtins and generated code lie between C++ frames."""
-    only_x86_64(profiler)
     samples, counted = sample(profiler,
                               "node -e 'require(\"os\").getPriority()'")
     assert all(map(profiler.is_complete, samples))
@@ -265,7 +217,6 @@ def test_node(profiler):
 
 
 def test_32_bit_task(profiler):
-    only_x86_64(profiler)
 
     def stacks():
         return [stack for stack in profiler.stacks(

@@ -1,37 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0
 """Stock programs under stock perf and bpftrace: whole stacks, and right."""
 import re
-import subprocess
 
 import pytest
 
+from libdw import libdw_stacks
 from perfdata import Sample
+from stockprograms import WORKLOADS, command
 from userprograms import HERE
 
 slow = pytest.mark.slow
 
-# Each takes about {n} seconds under emulation.
-WORKLOADS = {
-    "python": "/usr/bin/python3 documents.py $((6 * {n}))",
-    "perl": "perl words.pl $((15 * {n}))",
-    "sqlite": "sqlite3 -cmd \".parameter set @rows $((15000 * {n}))\""
-              " :memory: '.read orders.sql'",
-    "xz": "xz -T2 -1 --block-size=256K -c"
-          " $(yes /usr/bin/xz | head -$((8 * {n})))",
-    "openssl": "openssl speed -seconds {n} -bytes 4096 sha512 rsa2048",
-    "c++": "g++ -O2 -S -o /dev/null -DDEPTH=$((3 * {n})) templates.cc",
-    "rust": "./tree $((400 * {n}))",
-    "go": "./words $((40 * {n}))",
-    "node": "node words.js $((20 * {n}))",
-    "shell": "sh -c 'for i in $(seq $((10 * {n}))); do"
-             " /bin/true; ls / | cat; done'",
-}
 # The share that has to be complete, where it is not 99%.
 FLOORS = {"shell": 0.95}
 # Most of their frames have no CFI.
 FRAME_POINTERS = ("go", "node")
-# perf's x86-64 registers, in DWARF's order.
-DWARF_ORDER = (0, 3, 2, 1, 4, 5, 6, 7, *range(9, 17), 8)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -57,10 +40,6 @@ def check_complete(profiler, record_property):
             assert counted["dwarf"] > 20 * counted["fallback"]
 
     return check
-
-
-def command(name, seconds):
-    return WORKLOADS[name].format(n=seconds)
 
 
 def perf_record(profiler, arguments):
@@ -120,26 +99,6 @@ def test_bpftrace(profiler, check_complete, name):
             sample = Sample(int(pid), kernel, user, spaces[int(pid)])
             samples += [sample] * int(count)
     check_complete(name, samples)
-
-
-def libdw_stacks(profiler, samples):
-    script, space = bytearray(), None
-    for sample in samples:
-        if sample.space != space:
-            space = sample.space
-            script += b"P\n"
-            for start, _, offset, path in space:
-                if file := profiler.file(path):
-                    bias = start - file.address(offset)
-                    script += f"M {bias:x} {file.path}\n".encode()
-        regs = [sample.regs[i] for i in DWARF_ORDER]
-        fields = (regs[16], regs[7], len(sample.stack), *regs)
-        script += f"S {' '.join(f'{x:x}' for x in fields)}\n".encode()
-        script += sample.stack
-    output = subprocess.run([profiler.programs.path("libdw-unwind")],
-                            input=script, check=True, stdout=subprocess.PIPE)
-    return [tuple(int(x, 16) for x in line.split())
-            for line in output.stdout.splitlines()]
 
 
 def follows_call(profiler, sample, address):

@@ -5,10 +5,9 @@ import re
 import pytest
 
 from callchains import WORK
-from test_user_workloads import command
+from stockprograms import command
 from userprograms import HERE
 
-pytestmark = pytest.mark.usefixtures("arm64")
 slow = pytest.mark.slow
 NAMES = ["python", "sqlite", "xz", "openssl", "perl", "shell"]
 
@@ -31,7 +30,7 @@ def expect_complete(profiler, name, samples, counted):
     complete, total, cuts = profiler.judge(samples)
     print(f"{name}: {complete} of {total} complete, {dict(counted)}\n{cuts}")
     assert total >= 200
-    assert complete / total >= (0.95 if name == "shell" else 0.99), cuts
+    assert complete / total >= 0.99, cuts
     assert counted["dwarf"] > 5 * counted["fallback"]
 
 
@@ -51,18 +50,17 @@ def test_perf_record_cycles(profiler, name):
     for name in NAMES])
 def test_same_frames_as_libdw(profiler, name):
     before = profiler.counters()
-    profiler.run("./record -s 16384 -e clock -o perf.data"
+    profiler.run("./record -s 49152 -e clock -o perf.data"
                  f" {workload(name)} > /dev/null")
     samples = profiler.fetch().samples
     expect_complete(profiler, name, samples, profiler.counters() - before)
     tally = profiler.compare_with_libdw(samples)
     print(dict(tally))
-    assert tally["frames"] > tally["samples"]
+    assert tally["agreed"] >= 0.99 * tally["frames"]
 
 
 def test_bpftrace(profiler):
     profiler.install("port")
-    profiler.run("dwunwind load")
     before = [profiler.counters(side) for side in ("kernel", "user")]
     output = profiler.run(
         "bpftrace -e 'tracepoint:syscalls:sys_enter_getpriority"
