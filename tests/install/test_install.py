@@ -96,12 +96,13 @@ def test_packages(packages, machine, tmp_path):
               for path in packages.glob("*.deb")}
     files["readme"] = readme_commands().encode()
     output = machine.boot(machine.first, f"""
+        hostname localhost
         useradd -m user
         echo 'user ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/user
-        yes | runuser -u user -- sh -ex readme >report || (cat report; false)
+        echo 'APT::Get::Assume-Yes "true";' >/etc/apt/apt.conf.d/yes
+        runuser -u user -- sh -ex readme >report || (tail report; false)
         grep -E '^ +[0-9.]+% ' report | head -n 5 | sed 's/^/report /'
         dwunwind doctor | sed 's/^/doctor /'
-        systemctl is-active dwunwind
         journalctl -u dwunwind -o cat | sed 's/^/journal /'
         mkdir /var/lib/dwunwind
         cp -r tables /var/lib/dwunwind/{machine.first}

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from os.path import commonprefix
 from pathlib import Path
 from typing import Any, Iterable, Optional
 
@@ -146,20 +147,27 @@ class PortProfiler(Profiler):
         return offset == 0 and bool(re.search(_WRONG_CFI, text))
 
     def compare_with_libdw(self, samples: list[Sample]) -> Counter[str]:
-        """Fails on any difference but where libdw, too, has had to guess."""
+        """Sorts the samples by how libdw's frames compare with ours.
+
+        It may differ, or stop, only above a frame that has no CFI.
+        """
         tally: Counter[str] = Counter()
         samples = [s for s in self.with_user_stack(samples) if s.stack]
         for ours, theirs in zip(samples, libdw_stacks(self, samples),
                                 strict=True):
-            agreed = next((i for i, (a, b) in enumerate(zip(ours.user, theirs))
-                           if a != b), None)
+            common = len(commonprefix([ours.user, theirs]))
             tally["samples"] += 1
-            tally["same"] += ours.user == theirs
-            tally["frames"] += len(ours.user)
-            tally["agreed"] += agreed or min(len(ours.user), len(theirs))
-            if agreed is not None:
-                tally["guessed"] += 1
-                assert not all(self.has_cfi(ours, pc - bool(depth)) for
-                               depth, pc in enumerate(ours.user[:agreed])), (
-                    self.names(ours), [hex(pc) for pc in theirs])
+            if ours.user == theirs:
+                tally["same"] += 1
+                continue
+            tally["stopped" if common == len(theirs) else "guessed"] += 1
+            assert not all(self.has_cfi(ours, pc - bool(depth)) for
+                           depth, pc in enumerate(ours.user[:common])), (
+                self.names(ours), common, [hex(pc) for pc in theirs])
         return tally
+
+
+def expect_agreement(tally: Counter[str]) -> None:
+    """For programs with CFI everywhere but in their PLTs and start-up code."""
+    assert tally["same"] + tally["stopped"] >= 0.99 * tally["samples"], tally
+    assert tally["same"] >= 0.9 * tally["samples"], tally

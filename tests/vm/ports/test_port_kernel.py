@@ -7,8 +7,9 @@ HOOK = "/sys/module/dwunwind/parameters/perf_hook"
 # Patterns, by architecture.
 SYSCALL = {"arm64": r"el0_svc el0t_64_sync_handler el0t_64_sync",
            "riscv64": r"do_trap_ecall_u \w+"}
-READ_ZERO = {"arm64": "__arch_clear_user read_zero vfs_read",
-             "riscv64": r"\w*clear_user\w* read_zero vfs_read"}
+# Without frame pointers, vfs_read() makes a tail call.
+READ_ZERO = {"arm64": "__arch_clear_user read_zero vfs_read ksys_read",
+             "riscv64": r"\w*clear_user\w* read_zero(?: vfs_read)? ksys_read"}
 INTERRUPT = {
     "arm64": "call_on_irq_stack do_interrupt_handler el1_interrupt "
              "el1h_64_irq_handler el1h_64_irq",
@@ -37,9 +38,9 @@ def test_tracepoint(profiler):
 def test_leaf_in_assembly_keeps_its_caller(profiler):
     samples, counted = profiler.kernel_samples("./port reads_zeros", "clock")
     stacks = [s for s in profiler.kernel_stacks(samples)
-              if "clear_user" in s.split()[0] and "vfs_read" in s]
+              if "clear_user" in s.split()[0] and "ksys_read" in s]
     assert len(stacks) >= 10
-    whole = f"{READ_ZERO[profiler.arch]} .* {SYSCALL[profiler.arch]}"
+    whole = f"{READ_ZERO[profiler.arch]} (.* )?{SYSCALL[profiler.arch]}"
     assert [s for s in stacks if not re.fullmatch(whole, s)] == []
     assert counted["complete"] == len(samples)
     assert counted["dwarf"] > 2 * counted["fallback"]
@@ -49,9 +50,9 @@ def test_from_the_irq_stack_to_what_it_interrupted(profiler):
     samples, counted = profiler.kernel_samples(
         "./port reads_zeros", "tp:timer/hrtimer_expire_entry")
     stacks = [s for s in profiler.kernel_stacks(samples)
-              if re.search(r"clear_user.* vfs_read", s)]
-    whole = (f"{INTERRUPT[profiler.arch]} {READ_ZERO[profiler.arch]} .* "
-             f"{SYSCALL[profiler.arch]}$")
+              if re.search(r"clear_user.* ksys_read", s)]
+    whole = (f"{INTERRUPT[profiler.arch]} {READ_ZERO[profiler.arch]} "
+             f"(.* )?{SYSCALL[profiler.arch]}$")
     assert any(re.search(whole, s) for s in stacks), stacks
     assert counted["complete"] == len(samples)
     assert counted["dwarf"] > 2 * counted["fallback"]

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from callchains import WORK
+from portprofiler import expect_agreement
 from stockprograms import command
 from userprograms import HERE
 
@@ -56,7 +57,7 @@ def test_same_frames_as_libdw(profiler, name):
     expect_complete(profiler, name, samples, profiler.counters() - before)
     tally = profiler.compare_with_libdw(samples)
     print(dict(tally))
-    assert tally["agreed"] >= 0.99 * tally["frames"]
+    expect_agreement(tally)
 
 
 def test_bpftrace(profiler):
