@@ -9,6 +9,7 @@ Usage: share.py EMPTY_DIRECTORY LISTENING_FD
 
 import ctypes
 import os
+import resource
 import struct
 import sys
 
@@ -31,6 +32,9 @@ def main(view: str, socket_fd: str) -> None:
     attributes = struct.pack("4Q", MOUNT_ATTR_RDONLY, 0, 0, 0)
     check(libc.mount_setattr(AT_FDCWD, view.encode(), AT_RECURSIVE,
                              attributes, len(attributes)))
+    # It holds each file that the guest knows, and only root gets more at will.
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     os.execl("/usr/lib/qemu/virtiofsd", "virtiofsd", f"--fd={socket_fd}",
              "-o", f"source={view},cache=always,sandbox=chroot,log_level=err")
 

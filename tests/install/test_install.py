@@ -96,7 +96,6 @@ def test_packages(packages, machine, tmp_path):
               for path in packages.glob("*.deb")}
     files["readme"] = readme_commands().encode()
     output = machine.boot(machine.first, f"""
-        hostname localhost
         useradd -m user
         echo 'user ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/user
         echo 'APT::Get::Assume-Yes "true";' >/etc/apt/apt.conf.d/yes

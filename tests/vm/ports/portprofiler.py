@@ -9,6 +9,7 @@ from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from os.path import commonprefix
 from pathlib import Path
@@ -36,6 +37,9 @@ RECIPES.update({
 _LIBRARIES = ("libc.so.6", "ld-linux-riscv64-lp64d.so.1")
 # glibc's resolver says this, which is as good as no CFI.
 _WRONG_CFI = r"r30 \(x30\) at cfa\+8\n"
+# Their places among perf's registers.
+_PC_AND_LR = {"arm64": (32, 30), "riscv64": (0, 1)}
+_PLT_HEADER_SIZE = 32
 
 
 class PortProfiler(Profiler):
@@ -146,28 +150,45 @@ class PortProfiler(Profiler):
         offset, text = self._fde(sample, sample.user[0]) or (None, "")
         return offset == 0 and bool(re.search(_WRONG_CFI, text))
 
-    def compare_with_libdw(self, samples: list[Sample]) -> Counter[str]:
-        """Sorts the samples by how libdw's frames compare with ours.
+    def _is_in_plt_entry(self, sample: Sample) -> bool:
+        mapping = sample.mapping(sample.user[0])
+        file = self.file(mapping.path) if mapping else None
+        if not mapping or not file or ".plt" not in file.sections:
+            return False
+        plt = file.sections[".plt"]
+        offset = sample.user[0] - mapping.start + mapping.offset
+        return _PLT_HEADER_SIZE <= offset - plt.offset < plt.size
 
-        It may differ, or stop, only above a frame that has no CFI.
-        """
+    def _libdw_stacks(self, samples: list[Sample]) -> list[tuple[int, ...]]:
+        """A PLT entry has no CFI and no frame, so libdw starts at the call."""
+        pc, lr = _PC_AND_LR[self.arch]
+
+        def at_call(sample: Sample) -> Sample:
+            regs = list(sample.regs)
+            regs[pc] = regs[lr] - 1
+            return replace(sample, regs=tuple(regs))
+
+        starts = [at_call(s) if self._is_in_plt_entry(s) else s
+                  for s in samples]
+        return [stack if start is s else (s.regs[pc], s.regs[lr], *stack[1:])
+                for s, start, stack
+                in zip(samples, starts, libdw_stacks(self, starts), strict=True)]
+
+    def compare_with_libdw(self, samples: list[Sample]) -> Counter[str]:
+        """Fails on any difference, unless libdw lacked the CFI or the stack."""
         tally: Counter[str] = Counter()
         samples = [s for s in self.with_user_stack(samples) if s.stack]
-        for ours, theirs in zip(samples, libdw_stacks(self, samples),
-                                strict=True):
+        for ours, theirs in zip(samples, self._libdw_stacks(samples)):
             common = len(commonprefix([ours.user, theirs]))
-            tally["samples"] += 1
             if ours.user == theirs:
                 tally["same"] += 1
-                continue
-            tally["stopped" if common == len(theirs) else "guessed"] += 1
-            assert not all(self.has_cfi(ours, pc - bool(depth)) for
-                           depth, pc in enumerate(ours.user[:common])), (
-                self.names(ours), common, [hex(pc) for pc in theirs])
+            elif not all(self.has_cfi(ours, pc - bool(depth))
+                         for depth, pc in enumerate(ours.user[:common])):
+                tally["no_cfi"] += 1
+            else:
+                # perf's copy ends at the first page that it cannot read.
+                lost = ours.user[common].to_bytes(8, "little")
+                assert lost not in ours.stack, (
+                    self.names(ours), [hex(pc) for pc in theirs])
+                tally["not_copied"] += 1
         return tally
-
-
-def expect_agreement(tally: Counter[str]) -> None:
-    """For programs with CFI everywhere but in their PLTs and start-up code."""
-    assert tally["same"] + tally["stopped"] >= 0.99 * tally["samples"], tally
-    assert tally["same"] >= 0.9 * tally["samples"], tally

@@ -58,7 +58,7 @@ def test_same_frames_as_libdw_in_leaves(profiler):
                         "-s 1024")
     tally = profiler.compare_with_libdw(samples)
     print(dict(tally))
-    assert tally["same"] >= max(30, 0.9 * tally["samples"])
+    assert tally["same"] >= max(30, 0.99 * tally.total())
 
 
 def test_timer_in_vdso(profiler):

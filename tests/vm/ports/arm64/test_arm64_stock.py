@@ -5,12 +5,14 @@ import re
 import pytest
 
 from callchains import WORK
-from portprofiler import expect_agreement
 from stockprograms import command
 from userprograms import HERE
 
 slow = pytest.mark.slow
 NAMES = ["python", "sqlite", "xz", "openssl", "perl", "shell"]
+# The share of samples that libdw has the CFI for, where it is not 99%.
+# OpenSSL's assembly has none, nor has much of a program's start-up.
+WITH_CFI = {"openssl": 0.5, "shell": 0.95}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -57,7 +59,8 @@ def test_same_frames_as_libdw(profiler, name):
     expect_complete(profiler, name, samples, profiler.counters() - before)
     tally = profiler.compare_with_libdw(samples)
     print(dict(tally))
-    expect_agreement(tally)
+    judged = tally.total() - tally["not_copied"]
+    assert tally["same"] >= WITH_CFI.get(name, 0.99) * judged
 
 
 def test_bpftrace(profiler):

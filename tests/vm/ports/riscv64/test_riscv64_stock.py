@@ -7,7 +7,6 @@ import pytest
 from callchains import WORK
 from harness.cache import run
 from harness.foreign import debian_root
-from portprofiler import expect_agreement
 from stackpatterns import sample
 from userprograms import HERE
 
@@ -46,5 +45,5 @@ def test_same_frames_as_libdw(profiler, name):
     tally = profiler.compare_with_libdw(samples)
     print(f"{complete} of {total} complete, {dict(counted)}, {dict(tally)}")
     assert total >= 200 and complete >= 0.99 * total, cuts
-    expect_agreement(tally)
+    assert tally["same"] >= 0.99 * tally.total()
     assert counted["dwarf"] > 20 * counted["fallback"]
