@@ -22,7 +22,7 @@ class BuiltKernel(Kernel):
     """allnoconfig plus the named fragments of configs/.
 
     `like` names a kernel whose objects a first build starts from.
-    `patches` are applied after the series' own, from kernel/patches/.
+    `patches` are applied after the series' own; they are paths in the tree.
     """
 
     patched = True
@@ -36,8 +36,8 @@ class BuiltKernel(Kernel):
         self._suite = suite
         self._fragments = fragments.split()
         self._like = like
-        self._patches = [SOURCE / "kernel/patches" / patch
-                         for patch in (f"linux-{series}.patch", *patches)]
+        self._patches = [SOURCE / patch for patch in (
+            f"kernel/patches/linux-{series}.patch", *patches)]
         # With the objects right below the source, kbuild records relative
         # paths, and a copy of them is up to date in another tree.
         self._tree = CACHE / "build" / name

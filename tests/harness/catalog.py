@@ -22,6 +22,7 @@ KERNELS: dict[str, Kernel] = {kernel.name: kernel for kernel in (
                 like=_BUILTIN),
     # Under KASAN, ACPI's interpreter would take most of the boot.
     BuiltKernel("6.12-debug", X86_64, "6.12", f"{_FULL} system debug module",
+                patches=("tests/harness/configs/debug.patch",),
                 cmdline="acpi=off"),
     BuiltKernel("6.12-nomodules", X86_64, "6.12", f"{_SMALL} builtin"),
     BuiltKernel("7.3-builtin", X86_64, "7.3", f"{_FULL} builtin",

@@ -34,7 +34,7 @@ RISCV64 = Arch(
     cmdline="console=ttyS0", agent_port=VIRTIO_AGENT_PORT, mem=256)
 
 _BUILTIN = "mmio modules probes builtin"
-_RISCV_PATCHES = ("linux-6.12-riscv.patch",)
+_RISCV_PATCHES = ("kernel/patches/linux-6.12-riscv.patch",)
 
 KERNELS = (
     StockKernel("6.1-arm64", ARM64, "6.1"),

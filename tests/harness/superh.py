@@ -55,4 +55,4 @@ class _Kernel(BuiltKernel):
 
 
 KERNEL = _Kernel("6.12-sh4", SH4, "6.12", "base sh4 modules builtin",
-                 patches=("linux-6.12-sh.patch",))
+                 patches=("kernel/patches/linux-6.12-sh.patch",))

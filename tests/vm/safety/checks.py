@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from callchains import Profiler
+from harness.cache import run
 from userprograms import MAIN
 
 HERE = Path(__file__).resolve().parent
@@ -18,6 +19,13 @@ def as_user(uid: int) -> str:
 def module(guest: Any, name: str) -> str:
     """The guest's path of one of the modules in modules/."""
     return str(guest.put(guest.kernel.build_module(HERE / "modules", name)))
+
+
+def program(guest: Any, name: str, directory: Path) -> str:
+    """The guest's path of one of the programs here, built in `directory`."""
+    run(guest.kernel.cc, "-O2", "-Wall", "-Werror", "-static", "-o",
+        directory / name, HERE / f"{name}.c")
+    return str(guest.put(directory / name))
 
 
 def assert_healthy(profiler: Profiler, prefix: str = "") -> None:

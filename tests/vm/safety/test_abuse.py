@@ -1,11 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
 """A user's files and processes cost nobody else anything."""
-import subprocess
-
 import pytest
 
 from callchains import SPOT, WORK
-from checks import HERE, PARAMETERS, as_user, assert_healthy
+from checks import PARAMETERS, as_user, assert_healthy, program
 from userprograms import STATIC_MAIN
 
 # Runs until it is killed, and meanwhile keeps tables up to date.
@@ -31,9 +29,7 @@ def start_watch(profiler):
     500, pytest.param(2000, marks=pytest.mark.slow)])
 def test_damaged_binaries(profiler, budget, tmp_path, count):
     guest = profiler.guest
-    subprocess.run([guest.kernel.cc, "-O2", "-Wall", "-static", "-o",
-                    tmp_path / "damage", HERE / "damage.c"], check=True)
-    damage = guest.put(tmp_path / "damage")
+    damage = program(guest, "damage", tmp_path)
     library = profiler.programs.symbols("libone.so")
     first, last = (library.sections[name]
                    for name in (".eh_frame_hdr", ".eh_frame"))

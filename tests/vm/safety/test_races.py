@@ -4,23 +4,31 @@ from collections import Counter
 
 import pytest
 
-from checks import HERE, assert_healthy, assert_no_leak, module
+from checks import assert_healthy, assert_no_leak, module, program
 
 
 @pytest.mark.parametrize("seconds, loads, walks", [
     pytest.param(20, 3, 5000, id="short"),
     pytest.param(900, 200, 500_000, id="whole", marks=pytest.mark.slow),
 ])
-def test_races(profiler, seconds, loads, walks):
+def test_races(profiler, tmp_path, seconds, loads, walks):
     guest = profiler.guest
-    profiler.install("stacks", "static", "libtwo.so")
-    script = guest.put(HERE / "races.sh")
     source = module(guest, "nmi_source")
-    guest.insmod(source)
+    # At a higher rate an emulated debug kernel does nothing but sample.
+    guest.insmod(source, "interval_ms=50")
+    # Memory is freed sooner, which is when a late reader shows.
+    guest.write("/sys/kernel/rcu_expedited", b"1")
 
+    # Both fail now and then, as dwunwind goes.
+    meanwhile = ("./static execs ./stacks reloads" + " ./libtwo.so" * 5 +
+                 f"; sleep 7; dwunwind load {source}; sleep 7")
     lines = profiler.run(
-        f"{script} {guest.module} {module(guest, 'bystander')} {source}"
-        f" {seconds} {loads} {walks}", timeout=600 + 6 * seconds).splitlines()
+        f"rm -f stop; until [ -e stop ]; do {meanwhile}; done"
+        " > /dev/null 2>&1 || : & "
+        f"{program(guest, 'upheaval', tmp_path)} {guest.module}"
+        f" {module(guest, 'bystander')} {seconds} {loads} {walks} > counters;"
+        " touch stop; pkill -x sleep || :; wait; cat counters",
+        timeout=600 + 6 * seconds).splitlines()
     guest.rmmod("nmi_source")
 
     counts = Counter()

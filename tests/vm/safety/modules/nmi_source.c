@@ -10,6 +10,9 @@
 #include <linux/kthread.h>
 #include <linux/module.h>
 
+static unsigned int interval_ms = 10;
+module_param(interval_ms, uint, 0);
+
 static struct task_struct *sender;
 
 static int claim(unsigned int type, struct pt_regs *regs)
@@ -25,7 +28,7 @@ static int send(void *unused)
 		apic->send_IPI_mask(cpu_online_mask, NMI_VECTOR);
 		preempt_enable();
 		cpus_read_unlock();
-		usleep_range(8000, 12000);
+		usleep_range(interval_ms * 800, interval_ms * 1200);
 	}
 	return 0;
 }
