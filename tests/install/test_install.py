@@ -40,6 +40,12 @@ def status(output):
     return json.loads(lines(output, "status")[-1])
 
 
+def left_behind(output):
+    """perf keeps its own copy of each file that it has sampled."""
+    return [path for path in lines(output, "left")
+            if not path.startswith("/root/.debug/")]
+
+
 def assert_whole_stacks(output):
     stacks = [line.rsplit(" ", 1) for line in lines(output, "stack")]
     counted = [(stack, int(count)) for stack, count in stacks
@@ -133,7 +139,7 @@ def test_packages(packages, machine, tmp_path):
         apt-get -y purge dwunwind dwunwind-dkms
         """ + NOTHING_LEFT)
     assert_whole_stacks(output)
-    assert lines(output, "left") == []
+    assert left_behind(output) == []
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
@@ -160,4 +166,4 @@ def test_clone(machine, tmp_path):
         rm -r /usr/src/dwunwind-$version /root/moved
         """ + NOTHING_LEFT)
     assert_whole_stacks(output)
-    assert lines(output, "left") == []
+    assert left_behind(output) == []
