@@ -170,9 +170,9 @@ class PortProfiler(Profiler):
 
         starts = [at_call(s) if self._is_in_plt_entry(s) else s
                   for s in samples]
+        walks = zip(samples, starts, libdw_stacks(self, starts), strict=True)
         return [stack if start is s else (s.regs[pc], s.regs[lr], *stack[1:])
-                for s, start, stack
-                in zip(samples, starts, libdw_stacks(self, starts), strict=True)]
+                for s, start, stack in walks]
 
     def compare_with_libdw(self, samples: list[Sample]) -> Counter[str]:
         """Fails on any difference, unless libdw lacked the CFI or the stack."""
