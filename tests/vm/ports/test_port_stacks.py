@@ -41,24 +41,29 @@ def test_frames(profiler, command):
     assert counted["complete"] == len(samples)
 
 
+def in_leaves(profiler, samples):
+    return [s for s in samples
+            if profiler.names(s).startswith(("leaf ", "shrink_", "leaves "))]
+
+
 @pytest.mark.parametrize("program", ["port", "port-records", "port-bare"])
 def test_timer_in_leaves_and_prologues(profiler, program):
     samples, counted = sample(profiler, f"./{program} repeats leaves 6000000",
                               "clock")
-    inside = [s for s in samples
-              if profiler.names(s).startswith(("leaf ", "shrink_", "leaves "))]
+    inside = in_leaves(profiler, samples)
     assert len(inside) >= 30
     expect_paths(profiler, inside, ["leaf shrink_wrapped leaves repeats"])
     assert counted["dwarf" if program == "port" else "fallback"] > len(inside)
 
 
 def test_same_frames_as_libdw_in_leaves(profiler):
-    """Every frame here has CFI, even in RISC-V's C library."""
+    """Unlike the dynamic linker's, these frames have CFI and fit the copy."""
     samples, _ = sample(profiler, "./port repeats leaves 6000000", "clock",
                         "-s 1024")
-    tally = profiler.compare_with_libdw(samples)
-    print(dict(tally))
-    assert tally["same"] >= max(30, 0.99 * tally.total())
+    inside = in_leaves(profiler, samples)
+    print(dict(profiler.compare_with_libdw(samples)))
+    assert len(inside) >= 30
+    assert profiler.compare_with_libdw(inside) == {"same": len(inside)}
 
 
 def test_timer_in_vdso(profiler):

@@ -154,7 +154,7 @@ def true_stacks(samples):
 
 @pytest.mark.parametrize("program", [
     "static", pytest.param("stacks", marks=pytest.mark.slow)])
-def test_from_exec_to_exit(profiler, program, record_property):
+def test_from_exec_to_exit(profiler, program):
     """ld.so's entry, .init, .fini and the crt helpers have no CFI."""
     samples, counted = sample(profiler, f"./{program} library", "step-all",
                               "-s 8")
@@ -164,7 +164,7 @@ def test_from_exec_to_exit(profiler, program, record_property):
             wrong.add(f"{step.user[0]:#x} {profiler.names(step)}")
         elif step.user != truth:
             short.append(step)
-    record_property("whole", f"{len(samples) - len(short)}/{len(samples)}")
+    print(f"{len(samples) - len(short)} of {len(samples)} are whole")
     assert not wrong
     leaves = {profiler.names(step).split()[0] for step in samples}
     assert leaves >= {".init", ".fini", "frame_dummy"}

@@ -93,9 +93,10 @@ def test_under_uretprobes(profiler, uprobe):
 
 
 def test_bpftrace_ustack(profiler):
+    """A map, as bpftrace 0.17 aborts if a program exits while it is printed."""
     output = profiler.run(
         "bpftrace -e 'tracepoint:syscalls:sys_enter_getpriority"
-        " { printf(\"%s\", ustack(perf)); }' -c './bfd-no-pie deep 3'")
+        " { @[ustack(perf)] = count(); }' -c './bfd-no-pie deep 3'")
     frames = [int(x, 16) for x in re.findall(r"^\t(\w+) ", output, re.M)]
     program = profiler.programs.symbols("bfd-no-pie")
     names = [next((name for name, code in program.functions.items()

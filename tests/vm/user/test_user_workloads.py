@@ -26,13 +26,12 @@ def scripts(profiler):
 
 
 @pytest.fixture
-def check_complete(profiler, record_property):
+def check_complete(profiler):
     before = profiler.counters()
 
     def check(name, samples):
         complete, total, cuts = profiler.judge(samples)
         counted = profiler.counters() - before
-        record_property("complete", f"{complete}/{total}")
         print(f"{name}: {complete} of {total} complete, {dict(counted)}")
         assert total >= 200
         assert complete / total >= FLOORS.get(name, 0.99), cuts

@@ -68,7 +68,7 @@ def test_bpftrace(profiler):
     before = [profiler.counters(side) for side in ("kernel", "user")]
     output = profiler.run(
         "bpftrace -e 'tracepoint:syscalls:sys_enter_getpriority"
-        " { printf(\"%s%s\", kstack, ustack); }' -c './port deep 3'")
+        " { @[kstack, ustack] = count(); }' -c './port deep 3'")
     kernel, user = (profiler.counters(side) - counts
                     for side, counts in zip(("kernel", "user"), before))
     frames = re.findall(r"^ +(\w+)", output, re.M)
