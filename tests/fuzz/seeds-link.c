@@ -6,7 +6,7 @@
 #define RETURN 12
 #define NR_IDIOMS 4
 
-static const struct machine {
+struct machine {
 	const char *fuzzer;
 	const struct dwu_abi *abi;
 	u8 lr;
@@ -14,40 +14,41 @@ static const struct machine {
 	u8 fp_bias;
 	u32 call;
 	u32 idioms[NR_IDIOMS][FUNCTION / 4];
-} machines[] = {
-	{ "walk-arm64",
-	  &dwu_abi_arm64,
-	  30,
-	  0,
-	  0xd63f0000,
-	  {
-		  /* stp; mov x29, sp; blr; cbz; ldp; ret */
-		  { 0xa9bf7bfd, 0x910003fd, 0xd63f0000, 0xb4000020, 0xa8c17bfd,
-		    0xd65f03c0 },
-		  /* sub sp; str x30; blr; ldr x30; add sp; b */
-		  { 0xd10043ff, 0xf90007fe, 0xd63f0000, 0xf94007fe, 0x910043ff,
-		    0x17fffff0 },
-		  /* A PLT's header */
-		  { 0xa9bf7bf0, 0x90000010, 0xf9400211, 0x91000210, 0xd61f0220 },
-		  /* The signal trampoline */
-		  { 0xd2801168, 0xd4000001 },
-	  } },
-	{ "walk-riscv",
-	  &dwu_abi_riscv,
-	  1,
-	  2,
-	  0x000500e7,
-	  {
-		  /* addi sp; sd ra; jalr; ld ra; addi sp; ret */
-		  { 0xff010113, 0x00113423, 0x000500e7, 0x00813083, 0x01010113,
-		    0x00008067 },
-		  /* The same, compressed, with FP set and no way out */
-		  { 0xe4061141, 0x0800e022, 0x000500e7, 0x8782c111 },
-		  /* A PLT's entry */
-		  { 0x00000e17, 0x000e3e03, 0x000e0367 },
-		  /* The signal trampoline */
-		  { 0x08b00893, 0x00000073 },
-	  } },
+};
+
+static const struct machine arm64 = {
+	.fuzzer = "walk-arm64",
+	.abi = &dwu_abi_arm64,
+	.lr = 30,
+	.call = 0xd63f0000,
+	/* stp; mov x29, sp; blr; cbz; ldp; ret */
+	.idioms[0] = { 0xa9bf7bfd, 0x910003fd, 0xd63f0000, 0xb4000020,
+		       0xa8c17bfd, 0xd65f03c0 },
+	/* sub sp; str x30; blr; ldr x30; add sp; b */
+	.idioms[1] = { 0xd10043ff, 0xf90007fe, 0xd63f0000, 0xf94007fe,
+		       0x910043ff, 0x17fffff0 },
+	/* A PLT's header */
+	.idioms[2] = { 0xa9bf7bf0, 0x90000010, 0xf9400211, 0x91000210,
+		       0xd61f0220 },
+	/* The signal trampoline */
+	.idioms[3] = { 0xd2801168, 0xd4000001 },
+};
+
+static const struct machine riscv = {
+	.fuzzer = "walk-riscv",
+	.abi = &dwu_abi_riscv,
+	.lr = 1,
+	.fp_bias = 2,
+	.call = 0x000500e7,
+	/* addi sp; sd ra; jalr; ld ra; addi sp; ret */
+	.idioms[0] = { 0xff010113, 0x00113423, 0x000500e7, 0x00813083,
+		       0x01010113, 0x00008067 },
+	/* The same, compressed, with FP set and no way out */
+	.idioms[1] = { 0xe4061141, 0x0800e022, 0x000500e7, 0x8782c111 },
+	/* A PLT's entry */
+	.idioms[2] = { 0x00000e17, 0x000e3e03, 0x000e0367 },
+	/* The signal trampoline */
+	.idioms[3] = { 0x08b00893, 0x00000073 },
 };
 
 /* Three functions with CFI and one without, in frames of two words. */
@@ -80,11 +81,15 @@ static void seed(const struct machine *m, size_t idiom, u16 pc)
 	cfi_deinit(&cfi);
 }
 
+static void seed_idioms(const struct machine *m)
+{
+	for (size_t idiom = 0; idiom < NR_IDIOMS; idiom++)
+		for (size_t offset = 0; offset < 16; offset += 4)
+			seed(m, idiom, WORD_CODE + 3 * FUNCTION + offset);
+}
+
 void seed_link_walks(void)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(machines); i++)
-		for (size_t idiom = 0; idiom < NR_IDIOMS; idiom++)
-			for (size_t offset = 0; offset < 16; offset += 4)
-				seed(&machines[i], idiom,
-				     WORD_CODE + 3 * FUNCTION + offset);
+	seed_idioms(&arm64);
+	seed_idioms(&riscv);
 }

@@ -38,7 +38,7 @@ static const struct setting {
 /* How long dwunwind stays: it also goes while it is still finding its feet. */
 static const unsigned int stays_ms[] = { 4000, 100, 400, 800 };
 #define OVERLAP_MS 300
-#define NR_CPUS 2
+#define GUEST_CPUS 2
 #define CLOCK_PERIOD_NS 7000003
 #define EVENTS_PER_HIT 4
 
@@ -149,9 +149,9 @@ static int open_tracepoint(const char *name, int cpu)
 static void *sample_cpus(void *unused)
 {
 	while (!done) {
-		int fds[NR_CPUS][2];
+		int fds[GUEST_CPUS][2];
 
-		for (int cpu = 0; cpu < NR_CPUS; cpu++) {
+		for (int cpu = 0; cpu < GUEST_CPUS; cpu++) {
 			fds[cpu][0] = open_tracepoint("nmi/nmi_handler", cpu);
 			fds[cpu][1] = open_event(PERF_TYPE_SOFTWARE,
 						 PERF_COUNT_SW_CPU_CLOCK,
@@ -160,7 +160,7 @@ static void *sample_cpus(void *unused)
 		if (fds[0][0] < 0 || fds[0][1] < 0)
 			err(1, "perf_event_open");
 		sleep_ms(11000);
-		for (int cpu = 0; cpu < NR_CPUS; cpu++) {
+		for (int cpu = 0; cpu < GUEST_CPUS; cpu++) {
 			close(fds[cpu][0]);
 			close(fds[cpu][1]);
 		}
