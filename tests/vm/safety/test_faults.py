@@ -11,6 +11,8 @@ FAILSLAB = "/sys/kernel/debug/failslab"
 TRACING = "/sys/kernel/tracing"
 HOOKED = ("perf_callchain_kernel", "perf_callchain_user", "perf_event_mmap",
           "exit_mmap", "get_callchain_buffers")
+# KASLR puts the kernel anywhere in the gigabyte below.
+MODULES_START, MODULES_END = 0xffffffffc0000000, 0xffffffffff000000
 MAX_FAULTS = 100000
 STRIDES = [61, pytest.param(1, marks=pytest.mark.slow)]
 
@@ -25,8 +27,8 @@ def failslab(guest):
               " echo 1 > $kind; done;"
               f" cd {FAILSLAB}; echo N > ignore-gfp-wait; echo 0 > verbose;"
               f" echo 8 > stacktrace-depth; echo {MAX_FAULTS} > times;"
-              " echo 0xffffffffa0000000 > require-start;"
-              " echo 0xffffffffff000000 > require-end")
+              f" echo {MODULES_START:#x} > require-start;"
+              f" echo {MODULES_END:#x} > require-end")
     yield
     guest.run(f"echo 0 > {FAILSLAB}/probability")
 
