@@ -17,8 +17,9 @@ EVENTS = ["raw_syscalls:sys_enter", "xfs:xfs_file_buffered_write",
           "calls:udp_rcv", "calls:vfs_rename"]
 # For each event, what the chains that every run has in common look like.
 LANDMARKS = [r"^\w*(syscall|sys_enter)", "^xfs_file_buffered_write",
-             "^__netif_receive_skb.* do_softirq", "pipe_read",
-             "^xfs_file_fsync", "^udp_rcv.* do_softirq", "^vfs_rename"]
+             "^__netif_receive_skb.* __local_bh_enable_ip", "pipe_read",
+             "^xfs_file_fsync", "^udp_rcv.* __local_bh_enable_ip",
+             "^vfs_rename"]
 INTERRUPTED = "sysvec_|common_interrupt"
 
 

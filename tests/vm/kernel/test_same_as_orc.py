@@ -116,7 +116,8 @@ def test_mixed_load(guest, tables, sample):
 
     assert report.fell_back_in("bpf_prog_.*_load_filter")
     assert report.fell_back_in("asm_exc_page_fault")
-    assert report.fell_back_in("do_softirq")
+    if "SOFTIRQ_ON_OWN_STACK" in guest.kernel.config:
+        assert report.fell_back_in("do_softirq")
 
 
 def test_function_graph_tracing(guest, tables, sample):
