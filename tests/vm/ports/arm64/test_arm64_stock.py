@@ -66,8 +66,9 @@ def test_same_frames_as_libdw(profiler, name):
 def test_bpftrace(profiler):
     profiler.install("port")
     before = [profiler.counters(side) for side in ("kernel", "user")]
+    # getpriority(); on Linux 6.1 its own tracepoint gives BPF no kernel stack.
     output = profiler.run(
-        "bpftrace -e 'tracepoint:syscalls:sys_enter_getpriority"
+        "bpftrace -e 'tracepoint:raw_syscalls:sys_enter /args->id == 141/"
         " { @[kstack, ustack] = count(); }' -c './port deep 3'")
     kernel, user = (profiler.counters(side) - counts
                     for side, counts in zip(("kernel", "user"), before))
