@@ -63,7 +63,6 @@ def _storage(stack: ExitStack, temp: Path, log: Path, mem: int) -> list[str]:
 @contextmanager
 def boot(kernel: Kernel | str, *, icount: bool = False, smp: int | None = None,
          mem: int | None = None, append: str = "", load: bool = True,
-         parallel: bool = False,
          allow_warnings: bool = False) -> Iterator[Guest]:
     """Boot a guest for the length of a `with` block.
 
@@ -71,8 +70,6 @@ def boot(kernel: Kernel | str, *, icount: bool = False, smp: int | None = None,
     mem: MiB of memory
     append: more words for the kernel's command line
     load: insert dwunwind.ko, unless it is built in
-    parallel: run the CPUs at once, not in turns; QEMU 7.2 then sometimes
-        runs stale code after the kernel has patched itself, which panics it
     allow_warnings: the boot itself is expected to warn
     """
     kernel = find_kernel(kernel)
@@ -90,7 +87,9 @@ def boot(kernel: Kernel | str, *, icount: bool = False, smp: int | None = None,
             *arch.qemu.format(console="chardev=console",
                               agent="chardev=agent").split(),
             "-nodefaults", "-no-reboot", "-display", "none", "-nic", "none",
-            "-accel", f"tcg,thread={'multi' if parallel else 'single'}",
+            # With a thread for each CPU, QEMU 7.2 sometimes runs stale code
+            # after the kernel has patched itself, which panics it.
+            "-accel", "tcg,thread=single",
             "-m", str(mem),
             "-smp", str(1 if icount else smp or arch.smp),
             "-chardev", f"file,id=console,path={log},append=on",
