@@ -87,18 +87,30 @@ def test_each_allocation_of_a_load(guest, failslab):
     guest.rmmod("bystander")
 
 
-def test_allocations_fail_while_profiling(profiler, failslab):
-    profiler.install("static", "stacks", "libtwo.so")
+def test_tracking_starts_once_there_is_memory(profiler, failslab):
     guest = profiler.guest
+    guest.rmmod("dwunwind")
+    guest.load()
     log = len(guest.log)
     profiler.run(
-        f"echo 10 > {FAILSLAB}/probability;"
-        f" ./record -a -e {SPOT} -o /dev/null sh -c 'for i in $(seq 15); do"
-        "  cp ./static copy$i; $PWD/copy$i library; ./stacks forks; done'"
-        f" || true; echo 0 > {FAILSLAB}/probability")
+        f"echo 100 > {FAILSLAB}/probability;"
+        f" ./record -a -e {SPOT} -o /dev/null sh -c '"
+        f"  echo 0 > {FAILSLAB}/probability;"
+        "  until grep -q tracking.1 /dev/dwunwind; do sleep 1; done'",
+        timeout=120)
+    assert "cannot hook" in guest.log[log:]
+    assert_healthy(profiler)
+
+
+def test_allocations_fail_while_profiling(profiler, failslab):
+    guest = profiler.guest
+    profiler.run(
+        f"./record -a -e {SPOT} -o /dev/null sh -c '"
+        f" echo 10 > {FAILSLAB}/probability; for i in $(seq 30); do"
+        "  cp ./static copy$i; $PWD/copy$i library; ./stacks forks; done;"
+        f" echo 0 > {FAILSLAB}/probability'")
     assert faults_so_far(guest) > 10
-    assert "cannot hook" in guest.log[log:] or any(
-        "memory" in (t["error"] or "") for t in guest.status()["tables"])
+    assert any("memory" in (t["error"] or "") for t in guest.status()["tables"])
     assert_no_leak(guest)
     assert_healthy(profiler)
 
