@@ -97,5 +97,16 @@ def test_sparse_and_extra_warnings(kernel, tmp_path):
     assert ours == []
 
 
+@pytest.mark.kernels("6.12")
+def test_make_clean_spares_the_sources(kernel, tmp_path):
+    """kbuild takes every file named like *.s or *.mod for its own output."""
+    for name in [*FILES, "kernel/main.o"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    check("make", *kernel.make_args(), f"M={tmp_path}", "clean")
+    assert not (tmp_path / "kernel/main.o").exists()
+    assert [name for name in FILES if not (tmp_path / name).exists()] == []
+
+
 def test_manual_builds_with_no_warning(tmp_path):
     check(sys.executable, "-m", "sphinx", "-q", "-W", "Documentation", tmp_path)

@@ -21,7 +21,7 @@ TARGETS = {
 def assemble(tmp_path, target, sections):
     flags = ["--big"] if target == "sh4eb" else []
     target = target.removesuffix("eb")
-    source = HERE / f"sample-{target}.s"
+    source = HERE / f"sample-{target}.S"
     if target in TARGETS:
         source = tmp_path / "sample.s"
         run("clang", f"--target={target}-linux-gnu", *TARGETS[target], "-O2",

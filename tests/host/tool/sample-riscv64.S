@@ -1,5 +1,5 @@
-# SPDX-License-Identifier: GPL-2.0
-# The linker may shorten a call, so each advance over one has relocations.
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The linker may shorten a call, so each advance over one has relocations. */
 
 	.macro	function name, length
 	.section .text.\name, "ax"

@@ -1,5 +1,5 @@
-# SPDX-License-Identifier: GPL-2.0
-# clang cannot compile sample.c for SuperH.
+/* SPDX-License-Identifier: GPL-2.0 */
+/* clang cannot compile sample.c for SuperH. */
 
 	.macro	function name, length
 	.globl	\name
