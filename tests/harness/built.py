@@ -13,6 +13,8 @@ from .cache import (CACHE, JOBS, SOURCE, HarnessError, digest, locked, product,
 from .kernel import Files, Kernel
 
 _CONFIGS = Path(__file__).parent / "configs"
+# The fragments name options as Linux 6.12 does.
+_RENAMED = {"7.3": {"PROC_SYSCTL": "SYSCTL"}}
 # A build that differs only in its date would relink for nothing.
 _FIXED_BANNER = ["KBUILD_BUILD_TIMESTAMP=@0", "KBUILD_BUILD_VERSION=1",
                  "KBUILD_BUILD_USER=test", "KBUILD_BUILD_HOST=dwunwind"]
@@ -85,8 +87,11 @@ class BuiltKernel(Kernel):
                     entry, self._tree)
 
     def _wanted_config(self) -> str:
-        return "".join((_CONFIGS / f"{fragment}.config").read_text()
+        text = "".join((_CONFIGS / f"{fragment}.config").read_text()
                        for fragment in self._fragments)
+        for old, new in _RENAMED.get(self._series, {}).items():
+            text = text.replace(f"CONFIG_{old}=", f"CONFIG_{new}=")
+        return text
 
     def _configure(self) -> None:
         wanted = self._wanted_config()
