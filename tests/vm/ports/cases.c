@@ -3,6 +3,7 @@
 #include <err.h>
 #include <pthread.h>
 #include <regex.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -85,6 +86,36 @@ __attribute__((optimize("no-omit-frame-pointer"))) CASE(generated)
 	__builtin___clear_cache(code, code + sizeof(trampoline));
 	((void (*)(void (*)(void)))code)(inner);
 	asm volatile("");
+}
+
+/* Its length varies too. */
+static FRAME void lingers(int sig)
+{
+	static unsigned int turn;
+
+	for (int i = turn++ % 4099; i; i--)
+		asm volatile("");
+}
+
+/* Like OpenSSL's assembly, it keeps a number in the link register. */
+static FRAME void signals_itself(pid_t self)
+{
+#ifdef __aarch64__
+	asm volatile("mov x30, #4" : : : "x30");
+#else
+	asm volatile("li ra, 4" : : : "ra");
+#endif
+	bare_syscall(SYS_kill, self, SIGUSR1);
+}
+
+/* The timer often fires while the kernel rewrites its registers. */
+CASE(signals)
+{
+	pid_t self = getpid();
+
+	signal(SIGUSR1, lingers);
+	for (long i = atol(args[0]); i; i--)
+		signals_itself(self);
 }
 
 /* The kernel spends its time in a leaf that is written in assembly. */

@@ -40,6 +40,9 @@ _WRONG_CFI = r"r30 \(x30\) at cfa\+8\n"
 # Their places among perf's registers.
 _PC_AND_LR = {"arm64": (32, 30), "riscv64": (0, 1)}
 _PLT_HEADER_SIZE = 32
+# These store the user registers one by one, with interrupts on.
+_SWITCHES_FRAMES = (r"\b(do_signal|arch_do_signal_or_restart|\w+_rt_sigreturn)"
+                    r"\b|^do_notify_resume")
 
 
 class PortProfiler(Profiler):
@@ -174,8 +177,12 @@ class PortProfiler(Profiler):
         return [stack if start is s else (s.regs[pc], s.regs[lr], *stack[1:])
                 for s, start, stack in walks]
 
+    def is_between_frames(self, sample: Sample) -> bool:
+        """The user registers may be half those of a handler, half not."""
+        return bool(re.search(_SWITCHES_FRAMES, *self.kernel_stacks([sample])))
+
     def compare_with_libdw(self, samples: list[Sample]) -> Counter[str]:
-        """Fails on any difference, unless libdw lacked the CFI or the stack."""
+        """Fails on any difference, unless libdw lacked something it needs."""
         tally: Counter[str] = Counter()
         samples = [s for s in self.with_user_stack(samples) if s.stack]
         for ours, theirs in zip(samples, self._libdw_stacks(samples)):
@@ -185,10 +192,14 @@ class PortProfiler(Profiler):
             elif not all(self.has_cfi(ours, pc - bool(depth))
                          for depth, pc in enumerate(ours.user[:common])):
                 tally["no_cfi"] += 1
+            elif self.is_between_frames(ours):
+                tally["between_frames"] += 1
             else:
                 # perf's copy ends at the first page that it cannot read.
-                lost = ours.user[common].to_bytes(8, "little")
-                assert lost not in ours.stack, (
-                    self.names(ours), [hex(pc) for pc in theirs])
+                lost = ours.user[common:]
+                assert (lost and
+                        lost[0].to_bytes(8, "little") not in ours.stack), (
+                    self.names(ours), [hex(pc) for pc in theirs],
+                    self.kernel_stacks([ours]))
                 tally["not_copied"] += 1
         return tally

@@ -6,6 +6,8 @@ from portprofiler import SIGNAL
 from stackpatterns import LIBRARY, expect_paths, frames_found, matches, sample
 from userprograms import MAIN, STATIC_MAIN
 
+# What signals_itself() keeps in the link register.
+NOT_AN_ADDRESS = 4
 # Command: the stack at each spot().
 STACKS = {
     "port plain": f"spot inner plain {MAIN}",
@@ -70,6 +72,19 @@ def test_timer_in_vdso(profiler):
     samples, _ = sample(profiler, "./port repeats vdso_loop 5", "clock")
     inside = [s for s in samples if profiler.names(s).startswith("vdso ")]
     expect_paths(profiler, inside, ["vdso+ libc vdso_loop repeats"])
+
+
+def test_timer_while_signals_are_delivered(profiler):
+    """With the handler's PC but not yet its LR, there is no caller to find."""
+    samples, counted = sample(profiler, "./port signals 20000", "clock",
+                              "-s 8192")
+    inside = [s for s in samples
+              if profiler.names(s).startswith(("lingers", "vdso", "signals"))]
+    settled = [s for s in inside if not profiler.is_between_frames(s)]
+    print(len(inside), len(settled), dict(profiler.compare_with_libdw(inside)))
+    expect_paths(profiler, settled, ["lingers vdso signals_itself signals"])
+    assert [s for s in inside if NOT_AN_ADDRESS in s.user] == []
+    assert counted["dwarf"] > 3 * len(settled)
 
 
 def test_threads_in_the_c_library(profiler):
