@@ -31,9 +31,8 @@ class BuiltKernel(Kernel):
 
     def __init__(self, name: str, arch: Arch, series: str, fragments: str,
                  suite: str = "bookworm", like: "BuiltKernel | None" = None,
-                 patches: tuple[str, ...] = (), cmdline: str = "") -> None:
+                 patches: tuple[str, ...] = ()) -> None:
         super().__init__(name, arch)
-        self.cmdline = cmdline
         self._series = series
         self._suite = suite
         self._fragments = fragments.split()

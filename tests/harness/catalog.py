@@ -20,10 +20,8 @@ KERNELS: dict[str, Kernel] = {kernel.name: kernel for kernel in (
     _BUILTIN,
     BuiltKernel("6.12-module", X86_64, "6.12", f"{_FULL} module",
                 like=_BUILTIN),
-    # Under KASAN, ACPI's interpreter would take most of the boot.
     BuiltKernel("6.12-debug", X86_64, "6.12", f"{_FULL} system debug module",
-                patches=("tests/harness/configs/debug.patch",),
-                cmdline="acpi=off"),
+                patches=("tests/harness/configs/debug.patch",)),
     BuiltKernel("6.12-nomodules", X86_64, "6.12", f"{_SMALL} builtin"),
     BuiltKernel("7.3-builtin", X86_64, "7.3", f"{_FULL} builtin",
                 suite="trixie-backports"),

@@ -31,8 +31,6 @@ class Kernel(ABC):
 
     # Whether it carries .eh_frame, and so needs no `dwunwind load`.
     patched: bool
-    # Its own words for the command line.
-    cmdline = ""
 
     def __init__(self, name: str, arch: Arch) -> None:
         self.name = name

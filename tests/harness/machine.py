@@ -101,7 +101,7 @@ def boot(kernel: Kernel | str, *, icount: bool = False, smp: int | None = None,
         if arch.root:
             cmdline += f" agent_root={arch.root()}"
             argv += _storage(stack, temp, log, mem)
-        argv += ["-append", f"{cmdline} {kernel.cmdline} {append}"]
+        argv += ["-append", f"{cmdline} {append}"]
         stack.enter_context(_child(argv, theirs, log))
 
         guest = Guest(kernel, ours, log)
