@@ -6,8 +6,10 @@ import re
 import pytest
 
 import harness
+from callchains import kallsyms_hidden
 from harness.cache import run
 from harness.programs import tool
+from perfdata import Recording
 
 EXTRACTED = "/var/lib/dwunwind/$(uname -r)"
 NO_DEBUG_FILES = "--debug-dir=/nowhere"
@@ -49,12 +51,12 @@ def build_id(path):
 def stacks(guest):
     """The kernel stacks of a file's creation on xfs, and who found them."""
     before = guest.status()["frames"]["kernel"]
-    script = guest.run(
-        "perf record -qBN --no-bpf-event --synth=no --kernel-callchains -g "
-        "-e xfs:xfs_create -o data -- "
-        "touch mnt/$$ && perf script -i data -F ip").stdout
+    with kallsyms_hidden(guest):
+        guest.run("perf record -qBN --no-bpf-event --synth=no -g -o data "
+                  "--kernel-callchains -e xfs:xfs_create -- touch mnt/$$")
+    chains = [s.kernel for s in Recording(guest.get("/tmp/data")).samples]
     after = guest.status()["frames"]["kernel"]
-    return script.split(), {key: after[key] - before[key] for key in after}
+    return chains, {key: after[key] - before[key] for key in after}
 
 
 def test_extracted_files_give_the_same_stacks(fresh, kernel, debug_module,
@@ -63,6 +65,7 @@ def test_extracted_files_give_the_same_stacks(fresh, kernel, debug_module,
     assert "xfs: " in result.stdout and "vmlinux: " in result.stdout
     assert "already has a table" in fresh.run("dwunwind load").stdout
     whole, (frames, sources) = tables(fresh), stacks(fresh)
+    assert len(frames[0]) > 6
     assert sources["dwarf"] >= 6 and sources["dwarf"] > sources["fallback"]
 
     run(tool(), "extract", kernel.debug_vmlinux, debug_module("xfs"), tmp_path)

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from callchains import kallsyms_hidden
 from perfdata import Recording
 
 HOOK = "/sys/module/dwunwind/parameters/perf_hook"
@@ -45,7 +46,8 @@ def record(guest, load, name):
 
     def chains(options=f"-c 1 -P --sample-cpu -e {','.join(EVENTS)}",
                command=f"{load} 1"):
-        guest.run(f"{RECORD} {options} {command}")
+        with kallsyms_hidden(guest):
+            guest.run(f"{RECORD} {options} {command}")
         recording = Recording(guest.get("/tmp/perf.data"))
         assert not recording.lost
         return Counter(tuple(map(name, sample.kernel))

@@ -3,6 +3,7 @@ import pytest
 
 import harness
 from portprofiler import PortProfiler
+from userprograms import Programs
 
 
 @pytest.fixture(scope="module")
@@ -20,6 +21,5 @@ def guest(kernel, request):
 
 
 @pytest.fixture(scope="module")
-def profiler(guest, programs_for):
-    return PortProfiler(guest,
-                        programs_for(guest.kernel.arch, guest.kernel.cc))
+def profiler(guest):
+    return PortProfiler(guest, Programs(guest.kernel.arch, guest.kernel.cc))

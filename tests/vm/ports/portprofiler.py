@@ -131,14 +131,12 @@ class PortProfiler(Profiler):
             self.guest.write(path, afterwards.encode())
 
     def _fde(self, sample: Sample, address: int) -> tuple[int, str] | None:
-        """The address's offset in its FDE, and that FDE's instructions."""
         mapping = sample.mapping(address)
         file = self.file(mapping.path) if mapping else None
         if not mapping or not file:
             return None
-        linked = file.address(address - mapping.start + mapping.offset)
-        return next(((linked - code.start, text) for _, code, text in file.fdes
-                     if linked in code), None)
+        return file.fde_at(
+            file.address(address - mapping.start + mapping.offset))
 
     def has_cfi(self, sample: Sample, address: int) -> bool:
         fde = self._fde(sample, address)

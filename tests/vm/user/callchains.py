@@ -3,9 +3,10 @@
 import re
 import shlex
 from collections import Counter
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Iterable, Optional
+from typing import Any, Iterable, Iterator, Optional
 
 from elfinfo import Elf, elf
 from perfdata import Recording, Sample, Space, outside
@@ -21,6 +22,17 @@ STOCK_NAMES = {"libc.so": "libc", "ld-linux": "ld.so", "[vdso]": "vdso",
 
 def counters(status: dict[str, Any]) -> Counter[str]:
     return Counter({**status["frames"]["user"], **status["walks"]["user"]})
+
+
+@contextmanager
+def kallsyms_hidden(guest: Any) -> Iterator[None]:
+    """perf record then does not read them, which takes a guest seconds."""
+    setting = "/proc/sys/kernel/kptr_restrict"
+    guest.write(setting, b"2")
+    try:
+        yield
+    finally:
+        guest.write(setting, b"0")
 
 
 class Profiler:

@@ -60,6 +60,12 @@ class Elf:
         return [(int(at, 16), range(int(start, 16), int(end, 16)), text)
                 for at, start, end, text in rows]
 
+    @cache
+    def fde_at(self, address: int) -> tuple[int, str] | None:
+        """The address's offset in its FDE, and that FDE's instructions."""
+        return next(((address - code.start, text) for _, code, text in self.fdes
+                     if address in code), None)
+
     @cached_property
     def roots(self) -> list[range]:
         """Where a stack can begin: _start, clone3 and the like."""
@@ -88,6 +94,7 @@ class Elf:
         at = self.data.find(SIGRETURN, start, offset + len(SIGRETURN))
         return at >= 0 and offset - at in (0, 7, 9)
 
+    @cache
     def function(self, offset: int) -> Optional[str]:
         address = self.address(offset)
         for name, section in self.sections.items():

@@ -5,9 +5,13 @@ import pytest
 from userprograms import MAIN
 
 
-def test_deferred_callchain(profiler):
-    if "UNWIND_USER" not in profiler.guest.kernel.config:
+@pytest.fixture(scope="module", autouse=True)
+def skip_before_boot(kernel):
+    if "UNWIND_USER" not in kernel.config:
         pytest.skip("this kernel does not defer user callchains")
+
+
+def test_deferred_callchain(profiler):
     before = profiler.counters()
     samples = profiler.record("./stacks plain", options="-d")
     assert profiler.fetch().deferred == 1

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from callchains import kallsyms_hidden
 from libdw import libdw_stacks
 from perfdata import Sample
 from stockprograms import WORKLOADS, command
@@ -42,8 +43,9 @@ def check_complete(profiler):
 
 
 def perf_record(profiler, arguments):
-    profiler.run("perf record -g -F 999 -B -N --no-bpf-event -o perf.data"
-                 f" {arguments} > /dev/null")
+    with kallsyms_hidden(profiler.guest):
+        profiler.run("perf record -g -F 999 -B -N --no-bpf-event -o perf.data"
+                     f" {arguments} > /dev/null")
     return profiler.fetch().samples
 
 

@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Build the test programs on the host, each when it is first needed."""
+"""Build the test programs on the host, each when it is first needed.
+
+They are kept in the cache, so the jobs for several kernels share them.
+"""
 import os
 import shlex
 import struct
@@ -8,6 +11,7 @@ from pathlib import Path
 from typing import Callable
 
 from elfinfo import Elf, elf
+from harness.cache import CACHE, digest, product, run, snapshot
 
 HERE = Path(__file__).resolve().parent
 
@@ -92,20 +96,25 @@ PATCHED: dict[str, tuple[str, Callable[[bytearray, Elf], None]]] = {
 
 
 class Programs:
-    def __init__(self, directory: Path, arch: str, cc: str) -> None:
-        self.directory = directory
+    def __init__(self, arch: str, cc: str) -> None:
+        self._arch = arch
         self._words = {"cc": cc, "cflags": CFLAGS,
                        "arch_sources": ARCH_SOURCES.get(arch, "")}
+        self._key = digest(snapshot(HERE.parent, "user", "ports"),
+                           Path(__file__).read_text(), run(cc, "--version"))
+        self._paths: dict[str, Path] = {}
 
     @staticmethod
     def knows(name: str) -> bool:
         return name in RECIPES or name in PATCHED or name == "words"
 
     def path(self, name: str) -> Path:
-        path = self.directory / name
-        if not path.exists():
-            self._build(name, path)
-        return path
+        if name not in self._paths:
+            self._paths[name] = product(
+                CACHE / "programs" / self._arch / name,
+                digest(self._key, RECIPES.get(name, "")),
+                lambda out: self._build(name, out / name)) / name
+        return self._paths[name]
 
     def symbols(self, name: str) -> Elf:
         return elf(self.path(PATCHED[name][0] if name in PATCHED else name))
@@ -120,7 +129,7 @@ class Programs:
         elif name == "words":
             subprocess.run(
                 ["go", "build", "-o", path, HERE / "workloads/words.go"],
-                env={**os.environ, "GOCACHE": str(self.directory / "go")},
+                env={**os.environ, "GOCACHE": str(CACHE / "programs/go")},
                 check=True)
         else:
             recipe = RECIPES[name]

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from callchains import WORK
+from callchains import WORK, kallsyms_hidden
 from stockprograms import command
 from userprograms import HERE
 
@@ -42,8 +42,9 @@ def expect_complete(profiler, name, samples, counted):
     for name in NAMES])
 def test_perf_record_cycles(profiler, name):
     before = profiler.counters()
-    profiler.run("perf record -g -e cycles -c 1000000 -B -N --no-bpf-event"
-                 f" -o perf.data {workload(name)} > /dev/null")
+    with kallsyms_hidden(profiler.guest):
+        profiler.run("perf record -g -e cycles -c 1000000 -B -N --no-bpf-event"
+                     f" -o perf.data {workload(name)} > /dev/null")
     expect_complete(profiler, name, profiler.fetch().samples,
                     profiler.counters() - before)
 
