@@ -180,7 +180,7 @@ class PortProfiler(Profiler):
         return bool(re.search(_SWITCHES_FRAMES, *self.kernel_stacks([sample])))
 
     def compare_with_libdw(self, samples: list[Sample]) -> Counter[str]:
-        """Fails on any difference, unless libdw lacked something it needs."""
+        """Fails on any difference, unless libdw cannot be the judge."""
         tally: Counter[str] = Counter()
         samples = [s for s in self.with_user_stack(samples) if s.stack]
         for ours, theirs in zip(samples, self._libdw_stacks(samples)):
@@ -190,6 +190,9 @@ class PortProfiler(Profiler):
             elif not all(self.has_cfi(ours, pc - bool(depth))
                          for depth, pc in enumerate(ours.user[:common])):
                 tally["no_cfi"] += 1
+            elif common == len(ours.user) and not ours.mapping(theirs[common]):
+                # libdw reports any word as a caller, code or not.
+                tally["not_code"] += 1
             elif self.is_between_frames(ours):
                 tally["between_frames"] += 1
             else:
