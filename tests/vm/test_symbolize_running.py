@@ -24,8 +24,10 @@ def test_kernel_and_module_lines(recorded, options):
         pytest.skip("needs the debug file of xfs")
     folded = recorded.run(
         f"perf script -i data {options} | dwunwind symbolize --lines").stdout
+    version = tuple(map(int, re.findall(r"\d+", recorded.kernel.release)[:2]))
+    entry = "common.c" if version < (6, 15) else "syscall_64.c"
     assert re.fullmatch(
-        r"(dd;.*;do_syscall_64 common.c:\d+;do_syscall_x64 common.c:\d+;"
+        rf"(dd;.*;do_syscall_64 {entry}:\d+;do_syscall_x64 {entry}:\d+;"
         r".*;vfs_write read_write.c:\d+;.*"
         r";xfs_file_buffered_write xfs_file.c:\d+;"
         r"trace_xfs_file_buffered_write xfs_trace.h:\d+.*\n)+", folded)
