@@ -32,7 +32,8 @@ def parse(text: str) -> Frames:
     section = ""
     for block in text.split("\n\n"):
         title, *lines = block.strip("\n").split("\n")
-        if match := re.match(r"Contents of the (\S+) section", title):
+        # A remark about an empty section of the same name may come first.
+        if match := re.search(r"^Contents of the (\S+) section", block, re.M):
             section = match[1]
         rows = []
         for line in lines[1:] if lines and "LOC" in lines[0] else []:
