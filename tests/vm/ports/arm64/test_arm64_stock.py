@@ -25,8 +25,8 @@ def scripts(profiler):
 
 
 def workload(name):
-    """Long enough for some hundreds of samples on a fast host."""
-    return command(name, 3 if name in ("xz", "perl") else 1)
+    """Long enough on a fast host for hundreds of samples after start-up."""
+    return command(name, 3 if name in ("python", "xz", "perl") else 1)
 
 
 def expect_complete(profiler, name, samples, counted):
