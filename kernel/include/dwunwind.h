@@ -31,7 +31,8 @@ enum dwunwind_source {
  * struct dwunwind_frame - one frame of a stack
  * @pc: where it will go on
  * @sp: its stack pointer there
- * @interrupted: @pc is the next instruction to run, and not a return address
+ * @interrupted: @pc is the next instruction to run, and not a return address;
+ *	false at an x86 kprobe, whose @pc lies one byte past the probe
  * @source: how it was found
  */
 struct dwunwind_frame {

@@ -99,8 +99,58 @@ static void breakpoint_exception(struct kunit *test)
 	KUNIT_ASSERT_EQ(test, register_kprobe(&probe), 0);
 	run_chain_to(dwunwind_untraced);
 	unregister_kprobe(&probe);
+	/* ORC is no judge if the probe is on a push. */
+	trace.native.count = 0;
 	expect_chain_and_call(test);
 }
+
+#ifdef CONFIG_X86
+static noinline notrace void dwunwind_pushes(void)
+{
+	asm volatile("nop" : : : "rbx", "rbp");
+}
+
+static bool from_regs, afterwards;
+
+static int before_step(struct kprobe *probe, struct pt_regs *regs)
+{
+	if (!afterwards)
+		dwunwind_test_take(&trace, from_regs ? regs : NULL);
+	return 0;
+}
+
+static void after_step(struct kprobe *probe, struct pt_regs *regs,
+		       unsigned long flags)
+{
+	if (afterwards)
+		dwunwind_test_take(&trace, from_regs ? regs : NULL);
+}
+
+/* Two pushes, a nop and two pops, each seen before and after it runs. */
+static void breakpoint_on_one_byte(struct kunit *test)
+{
+	static struct kprobe probe;
+
+	for (unsigned int i = 0; i < 5 * 4; i++) {
+		unsigned int offset = i / 4;
+
+		from_regs = i & 1;
+		afterwards = i & 2;
+		memset(&trace, 0, sizeof(trace));
+		probe = (struct kprobe){
+			.addr = (kprobe_opcode_t *)dwunwind_pushes +
+				ENDBR_INSN_SIZE + offset,
+			.pre_handler = before_step,
+			.post_handler = after_step,
+		};
+		KUNIT_ASSERT_EQ(test, register_kprobe(&probe), 0);
+		run_chain_to(dwunwind_pushes);
+		unregister_kprobe(&probe);
+		trace.native.count = 0;
+		expect_chain_and_call(test);
+	}
+}
+#endif
 
 static void run_with_kretprobe(struct kunit *test, kretprobe_handler_t handler)
 {
@@ -195,6 +245,9 @@ static struct kunit_case cases[] = {
 #endif
 #ifdef CONFIG_KRETPROBES
 	KUNIT_CASE(breakpoint_exception),
+#ifdef CONFIG_X86
+	KUNIT_CASE(breakpoint_on_one_byte),
+#endif
 	KUNIT_CASE(below_kretprobe),
 	KUNIT_CASE(kretprobe_trampoline),
 #endif

@@ -7,6 +7,7 @@
 
 void dwu_x86_find_other_stack(struct dwu_walker *walker, unsigned long sp);
 void dwu_x86_undivert_first(struct dwu_walker *walker);
+bool dwu_x86_is_at_probe(const struct dwu_walk *w, const struct pt_regs *regs);
 
 static inline void dwu_arch_frame_from_regs(struct dwu_frame *frame,
 					    const struct pt_regs *regs)
@@ -44,7 +45,10 @@ static __always_inline void dwu_arch_begin(struct dwu_walker *walker)
 {
 	walker->arch.orc_started = false;
 	dwu_x86_find_stack(walker, walker->walk.at.sp);
-	if (unlikely(walker->diverted))
+	if (walker->regs)
+		walker->walk.at.exact =
+			!dwu_x86_is_at_probe(&walker->walk, walker->regs);
+	else if (unlikely(walker->diverted))
 		dwu_x86_undivert_first(walker);
 }
 

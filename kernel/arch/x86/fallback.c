@@ -71,7 +71,7 @@ void dwu_x86_undivert_first(struct dwu_walker *walker)
 	struct dwu_frame *first = &walker->walk.at;
 	struct unwind_state *orc = &walker->arch.orc;
 
-	if (walker->task != current || first->exact)
+	if (walker->task != current)
 		return;
 	__unwind_start(orc, current, NULL, (unsigned long *)first->sp - 1);
 	if (!unwind_done(orc) && orc->sp == first->sp)
@@ -139,10 +139,13 @@ static noinline enum dwu_end step_orc(struct dwu_walker *walker,
 	caller->pc = orc->ip;
 	caller->sp = orc->sp;
 	caller->fp = orc->bp;
-	caller->exact = orc->signal;
-	if (orc->regs && orc->full_regs)
-		dwu_arch_regs_from_regs(regs, orc->regs);
 	dwu_x86_find_stack(walker, caller->sp);
+	if (orc->regs && orc->full_regs) {
+		dwu_arch_regs_from_regs(regs, orc->regs);
+		if (dwu_x86_is_at_probe(&walker->walk, orc->regs))
+			orc->signal = false;
+	}
+	caller->exact = orc->signal;
 	return DWU_GOING;
 }
 

@@ -9,9 +9,13 @@ from contextlib import contextmanager
 import pytest
 
 from callchains import kallsyms_hidden
+from harness.cache import run
 from perfdata import Recording
 
 HOOK = "/sys/module/dwunwind/parameters/perf_hook"
+KPROBES = "/sys/kernel/tracing/kprobe_events"
+LISTED = "/sys/kernel/debug/kprobes/list"
+OPTIMISE = "/proc/sys/debug/kprobes-optimization"
 RECORD = "perf record -o perf.data -q -g -B -N --no-bpf-event --synth=no"
 EVENTS = ["raw_syscalls:sys_enter", "xfs:xfs_file_buffered_write",
           "net:netif_receive_skb", "page-faults:k", "calls:xfs_file_fsync",
@@ -42,7 +46,7 @@ def name(guest, load):
 @pytest.fixture(scope="module")
 def record(guest, load, name):
     guest.run("for f in xfs_file_fsync udp_rcv vfs_rename; do "
-              "echo p:calls/$f $f; done > /sys/kernel/tracing/kprobe_events")
+              f"echo p:calls/$f $f; done > {KPROBES}")
 
     def chains(options=f"-c 1 -P --sample-cpu -e {','.join(EVENTS)}",
                command=f"{load} 1"):
@@ -106,6 +110,50 @@ def test_tracepoints_kprobes_and_faults(guest, record, expected):
     with counting(guest) as frames:
         assert steady(record()) == expected
     assert frames["dwarf"] > 4 * frames["fallback"]
+
+
+@pytest.fixture(scope="module")
+def push(kernel):
+    """The offset in vfs_mkdir() of its first push that is one byte long."""
+    start, size = (int(word, 16) for word in re.search(
+        r"^(\w+) (\w+) T vfs_mkdir$", run("nm", "-pS", kernel.debug_vmlinux),
+        re.M).groups())
+    code = run("objdump", "-d", f"--start-address={start}",
+               f"--stop-address={start + size}", kernel.debug_vmlinux)
+    return int(re.search(r"^(\w+):\s+5\w\s+push", code, re.M)[1], 16) - start
+
+
+@pytest.mark.parametrize("optimised", [0, 1])
+@pytest.mark.parametrize("source", ["fallback", "dwarf"])
+def test_kprobe_on_a_push(guest, record, push, source, optimised):
+    """A probe's PC is a byte too far, and so past all of such a push."""
+    if "OPTPROBES" not in guest.kernel.config:
+        pytest.skip("this kernel optimises no probes")
+    if guest.kernel.patched and source == "fallback":
+        pytest.skip("this kernel is never without tables")
+    guest.rmmod("dwunwind")
+    guest.load()
+    if source == "dwarf":
+        guest.run("dwunwind load")
+
+    def callers(offset):
+        # The jump goes in some time after the list shows it.
+        wait = (f"grep -q vfs_mkdir.*OPTIMIZED {LISTED} || exit; sleep 1;"
+                if offset and optimised else "")
+        guest.run(f"echo {optimised} > {OPTIMISE};"
+                  f"echo p:calls/push vfs_mkdir+{offset} >> {KPROBES}")
+        try:
+            chains = record("-c 1 -e calls:push",
+                            f"sh -c '{wait} mkdir d; rmdir d'")
+        finally:
+            guest.run(f"echo -:calls/push >> {KPROBES}; echo 1 > {OPTIMISE}")
+        return {chain[1:] for chain in chains}
+
+    at_entry = callers(0)
+    assert at_entry
+    with counting(guest) as frames:
+        assert callers(push) == at_entry
+    assert frames[source] >= 3
 
 
 def test_timer_samples(guest, record):
