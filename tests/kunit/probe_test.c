@@ -8,7 +8,7 @@
 #include "trace.h"
 
 static struct trace trace;
-static bool take_in_body;
+static bool take_in_body, from_regs, afterwards;
 
 static __always_inline void body(void)
 {
@@ -77,7 +77,8 @@ static void ftrace_trampoline(struct kunit *test)
 #ifdef CONFIG_KRETPROBES
 static int in_kprobe(struct kprobe *probe, struct pt_regs *regs)
 {
-	dwunwind_test_take(&trace, NULL);
+	if (!afterwards)
+		dwunwind_test_take(&trace, from_regs ? regs : NULL);
 	return 0;
 }
 
@@ -85,23 +86,31 @@ static int in_kprobe(struct kprobe *probe, struct pt_regs *regs)
 static void after_kprobe(struct kprobe *probe, struct pt_regs *regs,
 			 unsigned long flags)
 {
+	if (afterwards)
+		dwunwind_test_take(&trace, from_regs ? regs : NULL);
 }
 
-static void breakpoint_exception(struct kunit *test)
+static void run_with_breakpoint(struct kunit *test, void (*function)(void),
+				unsigned int offset)
 {
 	static struct kprobe probe;
 
 	probe = (struct kprobe){
-		.addr = (kprobe_opcode_t *)dwunwind_untraced,
+		.addr = (kprobe_opcode_t *)function + offset,
 		.pre_handler = in_kprobe,
 		.post_handler = after_kprobe,
 	};
 	KUNIT_ASSERT_EQ(test, register_kprobe(&probe), 0);
-	run_chain_to(dwunwind_untraced);
+	run_chain_to(function);
 	unregister_kprobe(&probe);
 	/* ORC is no judge if the probe is on a push. */
 	trace.native.count = 0;
 	expect_chain_and_call(test);
+}
+
+static void breakpoint_exception(struct kunit *test)
+{
+	run_with_breakpoint(test, dwunwind_untraced, 0);
 }
 
 #ifdef CONFIG_X86
@@ -110,44 +119,15 @@ static noinline notrace void dwunwind_pushes(void)
 	asm volatile("nop" : : : "rbx", "rbp");
 }
 
-static bool from_regs, afterwards;
-
-static int before_step(struct kprobe *probe, struct pt_regs *regs)
-{
-	if (!afterwards)
-		dwunwind_test_take(&trace, from_regs ? regs : NULL);
-	return 0;
-}
-
-static void after_step(struct kprobe *probe, struct pt_regs *regs,
-		       unsigned long flags)
-{
-	if (afterwards)
-		dwunwind_test_take(&trace, from_regs ? regs : NULL);
-}
-
 /* Two pushes, a nop and two pops, each seen before and after it runs. */
 static void breakpoint_on_one_byte(struct kunit *test)
 {
-	static struct kprobe probe;
-
 	for (unsigned int i = 0; i < 5 * 4; i++) {
-		unsigned int offset = i / 4;
-
 		from_regs = i & 1;
 		afterwards = i & 2;
 		memset(&trace, 0, sizeof(trace));
-		probe = (struct kprobe){
-			.addr = (kprobe_opcode_t *)dwunwind_pushes +
-				ENDBR_INSN_SIZE + offset,
-			.pre_handler = before_step,
-			.post_handler = after_step,
-		};
-		KUNIT_ASSERT_EQ(test, register_kprobe(&probe), 0);
-		run_chain_to(dwunwind_pushes);
-		unregister_kprobe(&probe);
-		trace.native.count = 0;
-		expect_chain_and_call(test);
+		run_with_breakpoint(test, dwunwind_pushes,
+				    ENDBR_INSN_SIZE + i / 4);
 	}
 }
 #endif
@@ -236,6 +216,8 @@ static int forget_trace(struct kunit *test)
 {
 	memset(&trace, 0, sizeof(trace));
 	take_in_body = false;
+	from_regs = false;
+	afterwards = false;
 	return 0;
 }
 
