@@ -4,38 +4,26 @@ ifneq ($(KBUILD_EXTMOD),)
 obj-m += dwunwind.o
 else
 obj-$(CONFIG_DWUNWIND) += dwunwind.o
-obj-$(CONFIG_DWUNWIND_TABLES) += kernel/builtin/vmlinux.o
+obj-$(CONFIG_DWUNWIND_TABLES) += kernel/compat/vmlinux.o
 obj-$(CONFIG_DWUNWIND_KUNIT_TEST) += tests/kunit/
 endif
 
 # Before Linux 6.10, $(src) is relative to the kernel's source.
-dwu-root := $(if $(wildcard $(src)/kernel/base.h),$(src),$(srctree)/$(src))/kernel
+dwu-root := $(if $(wildcard $(src)/kernel/version.h),$(src),$(srctree)/$(src))/kernel
 dwu-arch := arch/$(SRCARCH)
 
 ifeq ($(wildcard $(dwu-root)/$(dwu-arch)/Makefile),)
 $(error dwunwind does not support the $(SRCARCH) architecture)
 endif
-# Adds to dwu-y and dwu-hooks-y.
-include $(dwu-root)/$(dwu-arch)/Makefile
+include $(dwu-root)/core/Makefile
+dwu-y := $(dwu-core) $(dwu-isa-$(SRCARCH))
 
-# The portable core
-dwu-y += dwarf/expr.o dwarf/fault.o dwarf/record.o dwarf/rows.o
-dwu-y += table/compile.o table/dict.o table/pack.o table/pairs.o
-dwu-y += walk/apply.o walk/step.o load/request.o
+# Each layer adds its objects to dwu-y, or to dwu-hooks-y if they need ftrace.
+dwu-layers := compat percpu $(dwu-arch) kstack ustack front
+include $(patsubst %,$(dwu-root)/%/Makefile,$(dwu-layers))
 
-dwu-y += main.o control.o status.o hook/report.o
-dwu-y += stack/api.o stack/kwalk.o stack/registry.o stack/walker.o
-dwu-y += load/ioctl.o load/resident.o
-dwu-$(CONFIG_MODULES) += load/modules.o
-dwu-$(CONFIG_PERF_EVENTS) += hook/callchain.o
-
-# What rests on ftrace: the perf hook, and user stacks. A kernel that builds
-# dwunwind in may do without; a module that lacked them would be of little use.
-dwu-hooks-y += hook/hook.o hook/perf.o elf/elf.o
-dwu-hooks-y += user/account.o user/events.o user/file.o user/read.o
-dwu-hooks-y += user/reserve.o user/snapshot.o user/space.o user/track.o
-dwu-hooks-y += user/uwalk.o user/work.o
-dwu-hooks-$(CONFIG_UPROBES) += user/uprobes.o
+# The perf hook and user stacks need ftrace. A kernel that builds dwunwind in
+# may do without them; a module that lacked them would be of little use.
 dwu-ftrace := DYNAMIC_FTRACE_WITH_$(if $(CONFIG_DYNAMIC_FTRACE_WITH_REGS),REGS,ARGS)
 dwu-missing := $(strip $(foreach option, \
 	PERF_EVENTS $(dwu-ftrace) TRACEPOINTS, \

@@ -5,12 +5,12 @@
  * arch_types.h:
  *	DWU_ABI			its &struct dwu_abi
  *	struct dwu_saved	a call's return address, SP and callee-saved
- *				registers, as entry.S and a context switch
+ *				registers, as stubs.S and a context switch
  *				leave them
  *	struct dwu_arch_state	what its fallback keeps during a walk
  *
- * entry.S:
- *	the entry points that stack/entries.S lists, and the one in user/work.h
+ * stubs.S:
+ *	the entry points that arch/stub_list.S lists, and the one in ustack/work.h
  *
  * arch_inline.h, for the hot path:
  *	dwu_arch_frame_from_regs(frame, regs)

@@ -25,8 +25,8 @@ $(out)/fuzz-walk-x86: $(out)/tests/fuzz/walk.o $(core) $(support)
 
 # Each architecture's guesses have the same names, and so a fuzzer of their own.
 guesses = $(patsubst $(top)/%.c,$(out)/$(1)/%.o,$(wildcard $(addprefix $(top)/, \
-	kernel/arch/link/epilogue.c kernel/arch/link/record.c \
-	kernel/arch/link/user_guess.c kernel/arch/$(1)/decode.c \
+	kernel/arch/common/epilogue.c kernel/arch/common/record.c \
+	kernel/arch/common/user_guess.c kernel/arch/$(1)/decode.c \
 	kernel/arch/$(1)/prologue.c kernel/arch/$(1)/signal.c \
 	tests/host/core/support/task.c tests/fuzz/walk.c)))
 

@@ -2,7 +2,7 @@
 /* Fuzzes the decoder, the compiler and the evaluator, for every target. */
 #include <assert.h>
 
-#include "dwarf/expr.h"
+#include "core/source/dwarf/expr.h"
 #include "inputs.h"
 #include "support/oracle.h"
 

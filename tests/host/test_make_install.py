@@ -51,8 +51,8 @@ def test_module_source_has_no_build_products(tree, tmp_path):
         (tree / "kernel" / name).touch()
     run("make", "-C", tree, f"DESTDIR={tmp_path}/stage", "install-source")
     [source] = (tmp_path / "stage/usr/src").iterdir()
-    assert [name for name in files_in(source) if "kernel/main" in name
-            or "/." in name] == ["kernel/main.c"]
+    assert [name for name in files_in(source) if "front/main" in name
+            or "/." in name] == ["kernel/front/main.c"]
 
 
 def test_one_version():

@@ -100,11 +100,11 @@ def test_sparse_and_extra_warnings(kernel, tmp_path):
 @pytest.mark.kernels("6.12")
 def test_make_clean_spares_the_sources(kernel, tmp_path):
     """kbuild takes every file named like *.s or *.mod for its own output."""
-    for name in [*FILES, "kernel/main.o"]:
+    for name in [*FILES, "kernel/front/main.o"]:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
     check("make", *kernel.make_args(), f"M={tmp_path}", "clean")
-    assert not (tmp_path / "kernel/main.o").exists()
+    assert not (tmp_path / "kernel/front/main.o").exists()
     assert [name for name in FILES if not (tmp_path / name).exists()] == []
 
 

@@ -9,10 +9,10 @@ CFLAGS ?= -O2 -g
 LDLIBS := -ldw -lelf -ljson-c -llzma -lzstd -lz -liberty
 flags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter \
 	-Wno-sign-compare -Wno-missing-field-initializers -Wmissing-prototypes \
-	-I$(here) -I$(top)/kernel -I$(top)/kernel/include/uapi -I$(top)/tools/include
+	-I$(here) -I$(top)/kernel -I$(top)/kernel/include/uapi
 
-core := $(wildcard $(addprefix $(top)/kernel/, \
-	dwarf/*.c table/*.c elf/*.c walk/*.c arch/*/abi.c))
+include $(top)/kernel/core/Makefile
+core := $(patsubst %.o,$(top)/kernel/%.c,$(dwu-core) $(dwu-isas))
 sources := $(wildcard $(here)/*.c $(here)/*/*.c)
 # verify runs programs, so it needs to know the machine that it is built for.
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)

@@ -6,7 +6,7 @@
 #include <getopt.h>
 #include <stdio.h>
 
-#include "base.h"
+#include "core/base.h"
 
 #define __printf(string, first) __attribute__((format(printf, string, first)))
 

@@ -4,8 +4,8 @@
 
 #include <linux/pgtable.h>
 
-#include "arch/link/kernel.h"
-#include "compat.h"
+#include "arch/common/kernel.h"
+#include "compat/compat.h"
 
 static __always_inline unsigned long dwu_arch_strip(unsigned long ra)
 {

@@ -8,7 +8,7 @@
 
 #include <linux/sched.h>
 
-#include "arch/link/types.h"
+#include "arch/common/types.h"
 
 #define DWU_ABI dwu_abi_arm64
 

@@ -4,7 +4,7 @@
 
 #include <linux/mm.h>
 
-#include "compat.h"
+#include "compat/compat.h"
 
 /* The length of an SVE vector in 64-bit words, on which frame sizes depend. */
 #define DWU_ARM64_VG 46

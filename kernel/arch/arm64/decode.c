@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What an A64 instruction does to the general registers and the PC. */
-#include "arch/link/link.h"
+#include "arch/common/link.h"
 
 /* A PLT's header pushes two words, and the resolver that it jumps to pops. */
 #define PUSH_X16_LR 0xa9bf7bf0

@@ -1,4 +1,4 @@
 # SPDX-License-Identifier: GPL-2.0
-include $(dwu-root)/arch/link/Makefile
-dwu-y += $(addprefix arch/riscv/,abi.o decode.o entry.o frames.o prologue.o)
+include $(dwu-root)/arch/common/Makefile
+dwu-y += $(addprefix arch/riscv/,decode.o frames.o prologue.o stubs.o)
 dwu-y += arch/riscv/signal.o

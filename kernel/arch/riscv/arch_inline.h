@@ -6,7 +6,7 @@
 #include <linux/mm.h>
 #include <asm/asm-offsets.h>
 
-#include "arch/link/kernel.h"
+#include "arch/common/kernel.h"
 
 static __always_inline unsigned long dwu_arch_strip(unsigned long ra)
 {

@@ -6,7 +6,7 @@
 #error "dwunwind does not support 32-bit RISC-V"
 #endif
 
-#include "arch/link/types.h"
+#include "arch/common/types.h"
 
 #define DWU_ABI dwu_abi_riscv
 

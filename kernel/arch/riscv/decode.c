@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What an RV64GC instruction does to the general registers and the PC. */
-#include "arch/link/link.h"
+#include "arch/common/link.h"
 
 #define REG_T0 5 /* the alternate link register */
 #define REG_T1 6 /* for tail calls */

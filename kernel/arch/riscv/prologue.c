@@ -3,7 +3,7 @@
  * A function that is long, or never returns, has no epilogue within reach, and
  * on RISC-V no frame record either. Much of the C library is like that.
  */
-#include "arch/link/link.h"
+#include "arch/common/link.h"
 
 #define MAX_FUNCTION_SIZE (16 << 10)
 #define BYTES_PER_STEP 16

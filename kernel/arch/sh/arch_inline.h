@@ -2,8 +2,8 @@
 #ifndef DWU_SH_ARCH_INLINE_H
 #define DWU_SH_ARCH_INLINE_H
 
-#include "stack/walker.h"
-#include "table/compile.h"
+#include "percpu/percpu.h"
+#include "core/source/dwarf/compile.h"
 
 /* The first and the last routine of arch/sh/kernel/cpu/sh3/entry.S */
 extern const char tlb_miss_load[], exception_none[];

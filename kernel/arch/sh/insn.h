@@ -2,7 +2,7 @@
 #ifndef DWU_SH_INSN_H
 #define DWU_SH_INSN_H
 
-#include "walk/walk.h"
+#include "core/walk/walk.h"
 
 /* DWARF numbers */
 #define DWU_SH_FP 14

@@ -2,8 +2,8 @@
 #ifndef DWU_X86_ARCH_INLINE_H
 #define DWU_X86_ARCH_INLINE_H
 
-#include "stack/walker.h"
-#include "table/compile.h"
+#include "percpu/percpu.h"
+#include "core/source/dwarf/compile.h"
 
 void dwu_x86_find_other_stack(struct dwu_walker *walker, unsigned long sp);
 void dwu_x86_undivert_first(struct dwu_walker *walker);

@@ -5,7 +5,7 @@
 #include <linux/mm.h>
 #include <asm/vdso.h>
 
-#include "compat.h"
+#include "compat/compat.h"
 
 #define dwu_arch_user_pseudo_reg NULL
 

@@ -4,7 +4,7 @@
  * address, so each way of finding the caller wants evidence from the code, and
  * the ways are tried from the surest to the least sure.
  */
-#include "walk/guess.h"
+#include "core/walk/guess.h"
 
 #define WORD 8
 #define REG_RBP 6

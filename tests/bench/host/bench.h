@@ -8,7 +8,7 @@
 #include <sys/types.h>
 #include <time.h>
 
-#include "walk/walk.h"
+#include "core/walk/walk.h"
 
 #define MAX_DEPTH 127
 #define MAX_FILES 128

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The module's walk of a user stack, with plain loads for its reads. */
 #include "bench.h"
-#include "walk/guess.h"
-#include "walk/run.h"
+#include "core/walk/guess.h"
+#include "core/walk/run.h"
 
 static const struct sample *sample;
 /* From an address in the stack to its copy. */

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "bench.h"
-#include "elf/elf.h"
+#include "core/source/elf.h"
 
 struct space space;
 

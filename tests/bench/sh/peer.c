@@ -11,7 +11,7 @@
 #include <asm/unwinder.h>
 
 #include "bench.h"
-#include "builtin/vmlinux.h"
+#include "compat/vmlinux.h"
 
 MARK_CFI(bench_cfi_start);
 

@@ -7,15 +7,15 @@ out := $(abspath $(or $(O),$(top)/build))
 CC := clang
 flags := -std=gnu11 -D_GNU_SOURCE -O1 -g -Wall -Wextra -Wno-unused-parameter \
 	-Wno-sign-compare -Wno-missing-field-initializers \
-	-I$(top)/kernel -I$(top)/tools/include -I$(top)/tests/host/core
+	-I$(top)/kernel -I$(top)/tests/host/core
 sanitizers := -fsanitize=address,undefined -fno-sanitize-recover=all
 ifdef COVERAGE
 checks := -O0 -fprofile-instr-generate -fcoverage-mapping
 endif
 
 objects = $(patsubst $(top)/%.c,$(out)/%.o,$(wildcard $(addprefix $(top)/,$(1))))
-core := $(call objects,$(addprefix kernel/,dwarf/*.c table/*.c elf/*.c \
-	walk/*.c load/request.c arch/*/abi.c arch/x86/user_guess.c))
+include $(top)/kernel/core/Makefile
+core := $(addprefix $(out)/kernel/,$(dwu-core) $(dwu-isas) arch/x86/user_guess.o)
 support := $(call objects,tests/host/core/support/*.c)
 
 $(out)/%.o: $(top)/%.c

@@ -2,7 +2,7 @@
 /* Each operation of an expression. */
 #include "unit.h"
 
-#include "dwarf/expr.h"
+#include "core/source/dwarf/expr.h"
 
 #define LIT(n) (DW_OP_lit0 + (n))
 #define MINUS(n) LIST(DW_OP_consts, SLEB(-(n)))

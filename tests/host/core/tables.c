@@ -2,7 +2,7 @@
 /* How FDEs make up a table. */
 #include "unit.h"
 
-#include "walk/cache.h"
+#include "core/walk/cache.h"
 
 #define WIDE OPS(CFA_OFFSET(16))
 #define WIDE_RULE "r7+16 ra=c-8"

@@ -4,8 +4,8 @@
 tests := $(dir $(abspath $(lastword $(MAKEFILE_LIST))))
 include $(tests)../../../tools/dwunwind/Makefile
 
-used := $(filter %/abi.o %/util.o $(out)/.obj/tools/dwunwind/file/% \
-	$(out)/.obj/kernel/dwarf/% $(out)/.obj/kernel/table/%,$(objects))
+used := $(filter %/util.o $(out)/.obj/tools/dwunwind/file/% \
+	$(out)/.obj/kernel/core/%,$(objects))
 
 $(out)/libdw-rows: $(tests)libdw-rows.c $(used)
 	$(CC) $(flags) $(CFLAGS) -o $@ $^ $(LDLIBS)

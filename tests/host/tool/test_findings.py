@@ -256,7 +256,7 @@ def test_debians_kernel_switches_stacks(series):
 
 
 def test_every_name_is_planted_and_documented():
-    sources = ((ROOT / "kernel/dwarf/fault.c").read_text() +
+    sources = ((ROOT / "kernel/core/error.c").read_text() +
                (ROOT / "tools/dwunwind/check/findings.c").read_text())
     known = set(re.findall(r'\] =[ {\s]+"([a-z-]+)"', sources)) - {"ok"}
     only_in_status = {"over-budget", "cancelled", "not-elf", "wrong-machine"}

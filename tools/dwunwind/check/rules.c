@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Rules that the module accepts, but that are unlikely to be what was meant. */
-#include "dwarf/expr.h"
+#include "core/source/dwarf/expr.h"
 #include "findings.h"
 
 /* What every register and word of memory holds in the trial of an expression */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Runs the module's own code on a file, and reports what that drops. */
-#include "elf/elf.h"
+#include "core/source/elf.h"
 #include "findings.h"
 #include "file/orctable.h"
 #include "load/request.h"

@@ -3,7 +3,7 @@
 #ifndef TOOL_NOTATION_H
 #define TOOL_NOTATION_H
 
-#include "table/table.h"
+#include "core/table/table.h"
 #include "util.h"
 
 /* @columns has a bit for each DWARF column to show, beside the CFA's. */

@@ -5,7 +5,7 @@
 
 #include "contents.h"
 #include "symbols.h"
-#include "table/compile.h"
+#include "core/source/dwarf/compile.h"
 
 /*
  * The two sections that only an extracted file has: the module's name, which

@@ -4,8 +4,8 @@
 #include <zlib.h>
 #include <zstd.h>
 
-#include "bounds.h"
-#include "dwarf/cursor.h"
+#include "core/bounds.h"
+#include "core/cursor.h"
 
 /* ELFCOMPRESS_ZSTD, which is newer than some libelfs in use */
 #define COMPRESS_ZSTD 2

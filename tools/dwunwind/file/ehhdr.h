@@ -3,7 +3,7 @@
 #ifndef TOOL_EHHDR_H
 #define TOOL_EHHDR_H
 
-#include "dwarf/record.h"
+#include "core/source/dwarf/record.h"
 #include "elffile.h"
 
 /**

@@ -5,7 +5,7 @@
 
 #include <gelf.h>
 
-#include "dwarf/abi.h"
+#include "core/isa/abi.h"
 #include "util.h"
 
 #define MAX_BUILD_ID 64

@@ -3,7 +3,7 @@
 #ifndef TOOL_ORCTABLE_H
 #define TOOL_ORCTABLE_H
 
-#include "arch/x86/orc.h"
+#include "core/source/orc.h"
 #include "binary.h"
 
 /* It holds from @addr to the next entry's. */

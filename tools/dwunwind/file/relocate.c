@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The relocations that assemblers leave in CFI and in ORC. */
 #include "contents.h"
-#include "dwarf/cursor.h"
+#include "core/cursor.h"
 #include "symbols.h"
 
 /* Newer than some C libraries in use */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sort.h"
 
-#include "table/pairs.h"
+#include "core/table/pairs.h"
 
 static u64 address_of(const void *array, size_t index, size_t size)
 {

@@ -7,7 +7,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "dwarf/fault.h"
+#include "core/error.h"
 #include "version.h"
 
 #define DEVICE_PATH "/dev/" DWUNWIND_DEVICE

@@ -5,7 +5,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "dwarf/cursor.h"
+#include "core/cursor.h"
 
 const char *running_release(void)
 {

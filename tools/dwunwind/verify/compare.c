@@ -7,9 +7,9 @@
 
 #include <limits.h>
 
-#include "walk/apply.h"
-#include "walk/guess.h"
-#include "walk/run.h"
+#include "core/walk/apply.h"
+#include "core/walk/guess.h"
+#include "core/walk/run.h"
 
 #define MAX_DEPTH 127
 

@@ -4,7 +4,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "elf/elf.h"
+#include "core/source/elf.h"
 #include "machine.h"
 
 /* A block lies within one page, so it can be read whole or not at all. */

@@ -5,7 +5,7 @@
 
 #include "symbolize/image.h"
 #include "machine/maps.h"
-#include "walk/walk.h"
+#include "core/walk/walk.h"
 
 /* Shared by all tasks. @table and @image are NULL where there is none. */
 struct code_file {

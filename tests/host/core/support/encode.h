@@ -5,7 +5,7 @@
 
 #include <dwarf.h>
 
-#include "table/compile.h"
+#include "core/source/dwarf/compile.h"
 
 /* Unless a test says otherwise, code is looked up at its own address. */
 #define CODE 0x1000

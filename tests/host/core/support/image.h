@@ -3,7 +3,7 @@
 #ifndef IMAGE_H
 #define IMAGE_H
 
-#include "elf/elf.h"
+#include "core/source/elf.h"
 #include "support/encode.h"
 
 /* The addresses of the two segments, less their offsets in the file. */

@@ -3,7 +3,7 @@
 #ifndef ORACLE_H
 #define ORACLE_H
 
-#include "table/compile.h"
+#include "core/source/dwarf/compile.h"
 
 /* Each lookup must give what the plain interpretation of @job's CFI does. */
 void check_table(const struct dwu_job *job, const struct dwu_table *table);

@@ -3,8 +3,8 @@
 
 #include <assert.h>
 
-#include "walk/guess.h"
-#include "walk/run.h"
+#include "core/walk/guess.h"
+#include "core/walk/run.h"
 
 /* What one frame may cost, apart from the walk's budget for expressions. */
 #define MAX_READS_PER_FRAME 1200

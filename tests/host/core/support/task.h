@@ -4,7 +4,7 @@
 #define TASK_H
 
 #include "support/encode.h"
-#include "walk/walk.h"
+#include "core/walk/walk.h"
 
 /* It has to be linked with this architecture's guesses. */
 #ifndef TASK_ABI

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0
+/* User frames with no CFI: signal frames, PLTs, the vDSO, assembly and JITs. */
+#include "arch/common/link.h"
+#include "core/walk/guess.h"
+
+/* Reading the code of each of a JIT's many frames would cost too much. */
+#define MAX_FRAMES_READ 8
+
+/*
+ * RISC-V's signal trampoline is marked as one, but its frame is not described.
+ * glibc's arm64 resolver forgets what the PLT has pushed, and so has the return
+ * address in its caller's frame.
+ */
+bool dwu_arch_distrusts(const struct dwu_table *table,
+			const struct dwu_rule *rule)
+{
+	const struct dwu_save *save;
+
+	if (rule->cfa_is_expr ||
+	    (rule->cfa_reg != DWU_LINK_SP && rule->cfa_reg != DWU_LINK_FP))
+		return false;
+	if (rule->signal)
+		return !rule->cfa_offset;
+	dwu_for_each_save(save, table, rule)
+		if (save->column == DWU_COLUMN_RA && save->how == DWU_AT_OFFSET)
+			return save->value >= 0;
+	return false;
+}
+
+static bool guess(struct dwu_walk *w, const struct dwu_view *view,
+		  struct dwu_frame *caller, struct dwu_regs *regs)
+{
+	if (dwu_by_epilogue(w, view, caller, regs))
+		return true;
+	if (!DWU_LINK_HAS_RECORDS && dwu_arch_by_prologue(w, view, caller))
+		return true;
+	return dwu_by_link_register(w, view, caller);
+}
+
+enum dwu_end dwu_arch_user_guess(struct dwu_walk *w, struct dwu_frame *caller,
+				 struct dwu_regs *regs)
+{
+	const struct dwu_view view = {
+		.code = w->ops->read,
+		.stack = w->ops->read,
+		.find = w->ops->find,
+	};
+	bool has_cfi = dwu_entry_kind(w->entry) < DWU_RULE_NO_CFI;
+	bool in_chain = DWU_LINK_HAS_RECORDS && !w->at.exact &&
+			w->at.source == DWU_FROM_FALLBACK;
+	bool read_code = !in_chain || w->nr_fallback < MAX_FRAMES_READ;
+
+	if (dwu_arch_by_signal_frame(w, caller, regs) ||
+	    (!has_cfi && read_code && guess(w, &view, caller, regs)))
+		return DWU_GOING;
+	if (!has_cfi && in_chain && !w->at.fp)
+		return DWU_END_COMPLETE;
+	return dwu_by_record(w, &view, caller) ? DWU_GOING : DWU_END_NO_CFI;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Callbacks at the entry of kernel functions, by ftrace. */
+#ifndef DWU_HOOK_H
+#define DWU_HOOK_H
+
+#include "compat/compat.h"
+
+/* If there is a @replacement, @callback may send the call there. */
+struct dwu_hook {
+	const char *function;
+	ftrace_func_t callback;
+	const void *replacement;
+	unsigned long address; /* of @function, once known */
+	struct ftrace_ops ops;
+};
+
+static __always_inline void dwu_hook_redirect(struct ftrace_ops *ops,
+					      struct ftrace_regs *fregs)
+{
+	const struct dwu_hook *hook = container_of(ops, struct dwu_hook, ops);
+
+	ftrace_regs_set_instruction_pointer(fregs,
+					    (unsigned long)hook->replacement);
+}
+
+int dwu_hooks_install(struct dwu_hook *hooks, unsigned int count);
+void dwu_hooks_remove(struct dwu_hook *hooks, unsigned int count);
+
+#endif /* DWU_HOOK_H */

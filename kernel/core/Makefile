@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0
+# The portable core's objects, as paths from kernel/. The module, the tool, the
+# unit tests and the fuzzers all read this list.
+
+dwu-core := core/error.o
+dwu-core += $(addprefix core/table/,dict.o pack.o pairs.o)
+dwu-core += $(addprefix core/source/dwarf/,compile.o expr.o record.o rows.o)
+dwu-core += $(addprefix core/source/,elf.o request.o)
+dwu-core += $(addprefix core/walk/,apply.o step.o)
+
+# The module takes only its own instruction set, and the host all of them.
+dwu-isa-x86 := core/isa/x86/abi.o
+dwu-isa-arm64 := core/isa/arm64/abi.o
+dwu-isa-riscv := core/isa/riscv/abi.o
+dwu-isa-sh := core/isa/sh/abi.o
+dwu-isas := $(foreach isa,x86 arm64 riscv sh,$(dwu-isa-$(isa)))

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "core/isa/abi.h"
+
+const struct dwu_abi dwu_abi_sh = {
+	.name = "sh",
+	.machine = EM_SH,
+	.word_size = 4,
+	.nr_regs = 18,
+	.sp = 15,
+	.fp = 14,
+	.pc = 16,
+	/* r8-r14 */
+	.callee_saved = GENMASK_ULL(14, 8),
+};

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Compiles a section of CFI to a table. May sleep, and may fail. */
+#ifndef DWU_COMPILE_H
+#define DWU_COMPILE_H
+
+#include "core/table/table.h"
+
+/* Code that the CFI places at @addr is looked up at @offset. */
+struct dwu_span {
+	u64 addr;
+	u64 size;
+	u64 offset;
+};
+
+/**
+ * struct dwu_job - what to compile, and how. The callbacks are optional.
+ * @section: the CFI
+ * @spans: the code, sorted by address and disjoint
+ * @nr_spans: their number
+ * @partial: there is code outside @spans, so an FDE there is no fault
+ * @no_red_zone: an interrupt may overwrite what lies below SP. Compilers leave
+ *	a register's rule standing after they pop it; this drops such rules.
+ * @vet: says whether to trust @row at @start. It may lower *@end, though not
+ *	to @start, and is then asked again about the rest.
+ * @report: is told of each record with a fault. See dwu_reader_next() for @fde.
+ * @keep_going: is called every so often; false cancels the job
+ * @ctx: for the callbacks
+ */
+struct dwu_job {
+	struct dwu_section section;
+	const struct dwu_span *spans;
+	unsigned int nr_spans;
+	bool partial;
+	bool no_red_zone;
+	bool (*vet)(void *ctx, const struct dwu_row *row, u64 start, u64 *end);
+	void (*report)(void *ctx, const struct dwu_fde *fde,
+		       enum dwu_fault fault);
+	bool (*keep_going)(void *ctx);
+	void *ctx;
+};
+
+enum dwu_fault dwu_compile(const struct dwu_job *job, struct dwu_table **table);
+
+#endif /* DWU_COMPILE_H */

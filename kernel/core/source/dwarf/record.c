@@ -1,0 +1,332 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "core/source/dwarf/record.h"
+
+#include "core/bounds.h"
+
+#define NO_CIE ((size_t)-1)
+
+/* What CIEs and FDEs have in common. */
+struct record {
+	size_t end;
+	u64 cie_offset;
+	enum {
+		RECORD_PADDING,
+		RECORD_CIE,
+		RECORD_FDE
+	} kind;
+};
+
+static bool read_format(struct dwu_cursor *c, u8 format, u8 addr_size,
+			u64 *value)
+{
+	switch (format) {
+	case DWU_PE_SDATA4:
+		*value = dwu_signed(c, 4);
+		return true;
+	case DWU_PE_ABSPTR:
+	case DWU_PE_SIGNED:
+		*value = dwu_unsigned(c, addr_size);
+		return true;
+	case DWU_PE_ULEB128:
+	case DWU_PE_SLEB128:
+		*value = dwu_leb(c, format & DWU_PE_SIGNED);
+		return true;
+	case DWU_PE_UDATA2:
+	case DWU_PE_UDATA4:
+	case DWU_PE_UDATA8:
+		*value = dwu_unsigned(c, 1 << (format - 1));
+		return true;
+	case DWU_PE_SDATA2:
+		*value = dwu_signed(c, 2);
+		return true;
+	case DWU_PE_SDATA8:
+		*value = dwu_signed(c, 8);
+		return true;
+	}
+	return false;
+}
+
+/**
+ * dwu_read_pointer() - read an encoded pointer
+ * @section: the section that @c reads
+ * @c: is at the pointer
+ * @encoding: DWU_PE_*. An indirect pointer is refused, since what it points at
+ *	is not known before the dynamic linker has run.
+ * @addr_size: bytes in an address
+ * @func: the base of function-relative pointers
+ * @pointer: the result
+ *
+ * Return: %DWU_OK, or the fault.
+ */
+enum dwu_fault dwu_read_pointer(const struct dwu_section *section,
+				struct dwu_cursor *c, u8 encoding, u8 addr_size,
+				u64 func, u64 *pointer)
+{
+	u64 here = section->addr + (c->pos - section->data);
+	u64 base = 0, value;
+
+	switch (encoding & ~DWU_PE_FORMAT) {
+	case DWU_PE_ABSPTR:
+		break;
+	case DWU_PE_PCREL:
+		base = here;
+		break;
+	case DWU_PE_TEXTREL:
+		base = section->text_base;
+		break;
+	case DWU_PE_DATAREL:
+		base = section->data_base;
+		break;
+	case DWU_PE_FUNCREL:
+		base = func;
+		break;
+	case DWU_PE_ALIGNED:
+		dwu_skip(c, -here & (addr_size - 1));
+		break;
+	default:
+		return DWU_FAULT_ENCODING;
+	}
+
+	if (!read_format(c, encoding & DWU_PE_FORMAT, addr_size, &value))
+		return DWU_FAULT_ENCODING;
+	*pointer = addr_size == 4 ? (u32)(base + value) : base + value;
+	return c->failed ? DWU_FAULT_TRUNCATED : DWU_OK;
+}
+
+/* Leaves @c on the body. Always sets @rec->end, to where the next may be. */
+static __always_inline enum dwu_fault
+read_record(const struct dwu_section *section, size_t offset,
+	    struct dwu_cursor *c, struct record *rec)
+{
+	size_t id_offset;
+	u64 length, id;
+	bool dwarf64;
+
+	*c = dwu_cursor(section->data + offset, section->size - offset,
+			section->big_endian);
+	length = dwu_unsigned(c, 4);
+	dwarf64 = length == U32_MAX;
+	if (dwarf64)
+		length = dwu_unsigned(c, 8);
+	*rec = (struct record){ .end = section->size, .kind = RECORD_PADDING };
+	if (c->failed || length > dwu_left(c))
+		return DWU_FAULT_LENGTH;
+
+	id_offset = c->pos - section->data;
+	c->end = c->pos + length;
+	rec->end = id_offset + length;
+	if (!length)
+		return DWU_OK;
+
+	if (section->debug_frame) {
+		id = dwarf64 ? dwu_unsigned(c, 8) : dwu_unsigned(c, 4);
+		rec->kind = id == (dwarf64 ? U64_MAX : U32_MAX) ? RECORD_CIE :
+								  RECORD_FDE;
+		rec->cie_offset = id;
+	} else {
+		/* The LSB keeps this field at 4 bytes in a 64-bit record. */
+		id = dwu_unsigned(c, 4);
+		rec->kind = id ? RECORD_FDE : RECORD_CIE;
+		rec->cie_offset = id_offset - id;
+	}
+	return c->failed ? DWU_FAULT_TRUNCATED : DWU_OK;
+}
+
+static enum dwu_fault read_augmentation(const struct dwu_section *section,
+					struct dwu_cursor *c,
+					const char *letters,
+					struct dwu_cie *cie)
+{
+	u64 size = dwu_uleb(c), personality;
+	struct dwu_cursor data = *c;
+	enum dwu_fault fault = DWU_OK;
+	u8 encoding;
+
+	dwu_skip(c, size);
+	data.end = c->pos;
+
+	for (; *letters && !fault; letters++) {
+		switch (*letters) {
+		case 'R':
+			cie->encoding = dwu_u8(&data);
+			break;
+		case 'P':
+			encoding = dwu_u8(&data);
+			if (encoding == DWU_PE_OMIT)
+				break;
+			fault = dwu_read_pointer(section, &data,
+						 encoding & ~DWU_PE_INDIRECT,
+						 cie->addr_size, 0,
+						 &personality);
+			break;
+		case 'L':
+			dwu_u8(&data);
+			break;
+		case 'S': /* noted by the caller */
+		case 'B': /* arm64: signed with the B key, and stripped alike */
+		case 'G': /* arm64: the frame is tagged memory */
+			break;
+		default:
+			return DWU_FAULT_AUGMENTATION;
+		}
+	}
+	return data.failed ? DWU_FAULT_TRUNCATED : fault;
+}
+
+static enum dwu_fault read_cie(const struct dwu_section *section,
+			       struct dwu_cursor c, struct dwu_cie *cie)
+{
+	enum dwu_fault fault = DWU_OK;
+	const char *letters;
+	u8 version;
+
+	if (dwu_left(&c) > DWU_MAX_CIE_BYTES)
+		return DWU_FAULT_CIE_SIZE;
+
+	version = dwu_u8(&c);
+	if (version != 1 && version != 3 && version != 4)
+		return DWU_FAULT_CIE_VERSION;
+
+	letters = (const char *)c.pos;
+	dwu_skip(&c, strnlen(letters, dwu_left(&c)) + 1);
+	if (c.failed)
+		return DWU_FAULT_TRUNCATED;
+
+	cie->addr_size = section->abi->word_size;
+	if (version == 4) {
+		cie->addr_size = dwu_u8(&c);
+		if ((cie->addr_size != 4 && cie->addr_size != 8) || dwu_u8(&c))
+			return DWU_FAULT_ADDRESS_SIZE;
+	}
+	cie->code_align = dwu_uleb(&c);
+	cie->data_align = dwu_sleb(&c);
+	cie->ra_column = version == 1 ? dwu_u8(&c) : dwu_uleb(&c);
+	cie->encoding = DWU_PE_ABSPTR;
+	cie->has_aug_data = letters[0] == 'z';
+	/* In .debug_frame, gas writes 'S' with no 'z' before it. */
+	cie->signal_frame = strchr(letters, 'S');
+
+	if (cie->has_aug_data)
+		fault = read_augmentation(section, &c, letters + 1, cie);
+	else if (letters[strspn(letters, "SBG")])
+		fault = DWU_FAULT_AUGMENTATION;
+
+	cie->program = c;
+	return c.failed ? DWU_FAULT_TRUNCATED : fault;
+}
+
+static enum dwu_fault find_cie(struct dwu_reader *r, u64 offset,
+			       const struct dwu_cie **found)
+{
+	enum dwu_fault fault;
+	struct dwu_cursor body;
+	struct dwu_cie *cie;
+	struct record rec;
+
+	if (offset >= r->section->size)
+		return DWU_FAULT_CIE_POINTER;
+
+	if (r->cies[r->newest].offset != offset)
+		r->newest = !r->newest;
+	cie = &r->cies[r->newest];
+	*found = cie;
+	if (cie->offset == offset)
+		return DWU_OK;
+
+	if (read_record(r->section, offset, &body, &rec) ||
+	    rec.kind != RECORD_CIE)
+		return DWU_FAULT_CIE_POINTER;
+	fault = read_cie(r->section, body, cie);
+	cie->offset = fault ? NO_CIE : offset;
+	return fault;
+}
+
+static enum dwu_fault read_range(const struct dwu_section *section,
+				 struct dwu_cursor *c,
+				 const struct dwu_cie *cie, struct dwu_fde *fde)
+{
+	enum dwu_fault fault;
+
+	/* Nearly every .eh_frame, which is worth a short cut. */
+	if (cie->encoding == (DWU_PE_PCREL | DWU_PE_SDATA4) &&
+	    cie->addr_size == 8 && dwu_left(c) >= 8) {
+		fde->start = section->addr + (c->pos - section->data);
+		fde->start += dwu_signed(c, 4);
+		fde->size = dwu_signed(c, 4);
+		return DWU_OK;
+	}
+
+	fault = dwu_read_pointer(section, c, cie->encoding, cie->addr_size, 0,
+				 &fde->start);
+	if (!fault)
+		read_format(c, cie->encoding & DWU_PE_FORMAT, cie->addr_size,
+			    &fde->size);
+	return fault;
+}
+
+static enum dwu_fault read_fde(struct dwu_reader *r, u64 cie_offset,
+			       struct dwu_fde *fde)
+{
+	struct dwu_cursor *c = &fde->program;
+	const struct dwu_cie *cie;
+	enum dwu_fault fault;
+
+	fault = find_cie(r, cie_offset, &cie);
+	if (fault)
+		return fault;
+	fault = read_range(r->section, c, cie, fde);
+	if (fault)
+		return fault;
+
+	if (cie->has_aug_data)
+		dwu_skip(c, dwu_uleb(c));
+	if (c->failed)
+		return DWU_FAULT_TRUNCATED;
+	if (fde->start + fde->size < fde->start)
+		return DWU_FAULT_LOCATION;
+
+	fde->cie = cie;
+	return DWU_OK;
+}
+
+void dwu_reader_init(struct dwu_reader *r, const struct dwu_section *section)
+{
+	*r = (struct dwu_reader){
+		.section = section,
+		.cies = { { .offset = NO_CIE }, { .offset = NO_CIE } },
+	};
+}
+
+/**
+ * dwu_reader_next() - read the next FDE
+ * @r: the reader
+ * @fde: the result. After a fault only its offset is set, and its start if
+ *	that could be read (else zero).
+ * @fault: %DWU_OK, or why the record is of no use. A broken CIE is reported at
+ *	each FDE that is lost with it.
+ *
+ * Reading goes on after a fault, unless the record's length was at fault:
+ * nothing else says where the next one is.
+ *
+ * Return: false at the end of the section.
+ */
+bool dwu_reader_next(struct dwu_reader *r, struct dwu_fde *fde,
+		     enum dwu_fault *fault)
+{
+	struct record rec;
+
+	while (r->next < r->section->size) {
+		fde->offset = r->next;
+		fde->start = 0;
+		*fault = read_record(r->section, r->next, &fde->program, &rec);
+		r->next = rec.end;
+		if (*fault)
+			return true;
+		/* "ld -r" can leave a terminator in mid-section. */
+		if (rec.kind != RECORD_FDE)
+			continue;
+		*fault = read_fde(r, rec.cie_offset, fde);
+		return true;
+	}
+	return false;
+}

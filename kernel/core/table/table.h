@@ -1,0 +1,168 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The compiled table: immutable, one allocation, readable from any context.
+ *
+ * It maps an offset into the code to a rule. Each distinct rule is stored
+ * once, and the most used have the lowest numbers. A row is a 16-bit slot:
+ *
+ *	offset within its 256-byte chunk << 8 | code
+ *
+ * A code below DWU_CODE_LONG is the rule's number. Rarer rules spill theirs
+ * into the codes of extra slots, just before and with the same offset. Two
+ * arrays give each chunk's first slot: pages[chunk / 64] + chunks[chunk].
+ */
+#ifndef DWU_TABLE_H
+#define DWU_TABLE_H
+
+#include "core/source/dwarf/rows.h"
+
+#define DWU_CHUNK_SHIFT 8
+#define DWU_PAGE_SHIFT 6 /* in chunks, so that 4 slots a byte fit chunks[] */
+#define DWU_CODE_LONG 224 /* and up: one more slot holds the low byte */
+#define DWU_CODE_HUGE 255 /* three more slots hold the number */
+
+enum dwu_kind {
+	/*
+	 * CFA = (SP or FP) + cfa_offset, RA = *(CFA + ra_offset), and FP is
+	 * unchanged or *(CFA + fp_offset). Nearly every call is made so.
+	 */
+	DWU_RULE_PLAIN,
+	DWU_RULE_GENERAL,
+	DWU_RULE_OUTERMOST, /* the return address is undefined: no caller */
+	DWU_RULE_NO_CFI, /* a gap, or CFI that is not trusted */
+	DWU_RULE_NO_TABLE, /* never in a table: for code that has none */
+};
+
+/*
+ * One register's rule, in a chain that ends with the return address's. Chains
+ * share their tails. For an expression, @value is for dwu_table_expr().
+ */
+struct dwu_save {
+	s32 value;
+	u32 next : 20;
+	u32 column : 6;
+	u32 how : 6;
+};
+
+/* Set in fp_offset when the CFA is based on FP. Slots are word-aligned. */
+#define DWU_FROM_FP 1
+
+/**
+ * struct dwu_rule - how to get from a frame to its caller
+ * @cfa_offset: CFA = register + this; or, for dwu_table_expr(), its expression
+ * @saves: the first of a chain in the table's saves[]; 0 ends a chain
+ * @cfa_reg: the CFA's register
+ * @cfa_is_expr: the CFA is an expression
+ * @signal: the caller was interrupted, so its PC is not a return address
+ * @kind: an &enum dwu_kind
+ * @ra_offset: for a plain rule, as the chain has it; else -1
+ * @fp_offset: for a plain rule, as the chain has it, or 0, with DWU_FROM_FP;
+ *	else @kind << 1. The rule cache takes both as they are.
+ */
+struct dwu_rule {
+	s32 cfa_offset;
+	u32 saves : 20;
+	u32 cfa_reg : 6;
+	u32 cfa_is_expr : 1;
+	u32 signal : 1;
+	u32 kind : 4;
+	s16 ra_offset;
+	s16 fp_offset;
+};
+
+/**
+ * struct dwu_table - compiled CFI
+ * @base: the offset of the first row
+ * @size: the distance from there to the end of the last row
+ * @pages: see above
+ * @chunks: see above
+ * @slots: see above
+ * @rules: by number
+ * @saves: the rules' chains
+ * @exprs: each a 16-bit size, then that many bytes
+ * @abi: the architecture
+ * @big_endian: the byte order of @exprs
+ * @bytes: the size of the whole allocation
+ * @nr_rows: the rows of CFI that went in
+ * @nr_dropped: the records that had a fault
+ * @first_fault: the first such fault
+ * @first_fault_offset: its record's offset in the section
+ */
+struct dwu_table {
+	u32 base;
+	u32 size;
+	const u32 *pages;
+	const u16 *chunks;
+	const u16 *slots;
+	const struct dwu_rule *rules;
+	const struct dwu_save *saves;
+	const u8 *exprs;
+	const struct dwu_abi *abi;
+	bool big_endian;
+	size_t bytes;
+	u32 nr_rows;
+	u32 nr_dropped;
+	enum dwu_fault first_fault;
+	u32 first_fault_offset;
+};
+
+extern const struct dwu_rule dwu_rule_no_cfi;
+extern const struct dwu_rule dwu_rule_no_table;
+
+static inline u32 dwu_chunk_start(const struct dwu_table *table, u32 chunk)
+{
+	return table->pages[chunk >> DWU_PAGE_SHIFT] + table->chunks[chunk];
+}
+
+/* Returns the rule for the instruction at @offset; never NULL. */
+static __always_inline const struct dwu_rule *
+dwu_table_lookup(const struct dwu_table *table, unsigned long offset)
+{
+	const u16 *slot;
+	u32 first, count, key, number;
+
+	offset -= table->base;
+	if (unlikely(offset >= table->size))
+		return &dwu_rule_no_cfi;
+
+	/*
+	 * Start at the slot before the chunk, whose row reaches into it. The
+	 * first chunk has a row at offset 0, so that slot is never the answer.
+	 */
+	first = dwu_chunk_start(table, offset >> DWU_CHUNK_SHIFT);
+	count = dwu_chunk_start(table, (offset >> DWU_CHUNK_SHIFT) + 1) - first;
+	slot = table->slots + first - 1;
+	key = (u16)(offset << 8) | 0xff;
+	while (count) {
+		u32 half = (count + 1) / 2;
+
+		slot = slot[half] <= key ? slot + half : slot;
+		count -= half;
+	}
+
+	number = (u8)slot[0];
+	if (unlikely(number == DWU_CODE_HUGE))
+		number = (u8)slot[-3] << 16 | (u8)slot[-2] << 8 | (u8)slot[-1];
+	else if (number >= DWU_CODE_LONG)
+		number = (number - DWU_CODE_LONG) << 8 | (u8)slot[-1];
+	return &table->rules[number];
+}
+
+static inline struct dwu_cursor dwu_table_expr(const struct dwu_table *table,
+					       u32 offset)
+{
+	const u8 *p = table->exprs + offset;
+
+	return dwu_cursor(p + 2, p[0] | p[1] << 8, table->big_endian);
+}
+
+#define dwu_for_each_save(save, table, rule)                                \
+	for (save = &(table)->saves[(rule)->saves]; save != (table)->saves; \
+	     save = &(table)->saves[save->next])
+
+static inline void dwu_table_free(const struct dwu_table *table)
+{
+	dwu_free(table);
+}
+
+#endif /* DWU_TABLE_H */

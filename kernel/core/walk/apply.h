@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef DWU_APPLY_H
+#define DWU_APPLY_H
+
+#include "core/walk/walk.h"
+
+bool dwu_frame_reg(struct dwu_walk *w, const struct dwu_frame *frame, u64 reg,
+		   unsigned long *value);
+enum dwu_end dwu_apply_rule(struct dwu_walk *w, struct dwu_frame *frame,
+			    struct dwu_frame *caller);
+bool dwu_apply_rule_briefly(struct dwu_walk *w, struct dwu_frame *caller);
+
+#endif /* DWU_APPLY_H */

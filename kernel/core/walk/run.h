@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The hot path. Each environment makes its own copy, with its accessors
+ * inlined. Whatever is not a plain step is left to dwu_walk_step().
+ */
+#ifndef DWU_RUN_H
+#define DWU_RUN_H
+
+#include "core/walk/walk.h"
+
+enum dwu_pause {
+	DWU_PAUSE_FULL,
+	DWU_PAUSE_MISS, /* the caller was found, but its rule is not cached */
+	DWU_PAUSE_STUCK,
+};
+
+/* Where the next return addresses go. */
+struct dwu_output {
+	unsigned long *next;
+	unsigned long *end;
+};
+
+/* Reads a word that is known to lie within the stack's bounds. */
+typedef bool dwu_peek_t(struct dwu_walk *w, unsigned long addr,
+			unsigned long *value);
+/* Removes the signature from a return address. */
+typedef unsigned long dwu_strip_t(unsigned long ra);
+typedef enum dwu_pause dwu_follow_t(struct dwu_walk *w, struct dwu_output *out,
+				    struct dwu_frame *caller);
+
+/*
+ * Takes plain steps for as long as the rules are cached. It calls nothing, so
+ * it can run with user access open. A frame is stored only once its rule is
+ * found, which shows that it is in code.
+ *
+ * A plain rule's slots lie below the CFA, and a table holds none based on SP
+ * that lies below SP. So a frame that fits in the stack's remaining room has
+ * its slots within bounds, and SP rises at every step.
+ */
+static __always_inline enum dwu_pause
+dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
+	   dwu_peek_t peek, dwu_strip_t strip)
+{
+	unsigned long sp = w->at.sp, fp = w->at.fp, room;
+	unsigned long *store = out->next, *end = out->end;
+	struct dwu_entry *entry = w->entry;
+	struct dwu_cache *cache = w->cache;
+	enum dwu_pause pause = DWU_PAUSE_STUCK;
+	u64 salt = w->salt;
+
+	if (unlikely(sp > w->stack_last))
+		return pause;
+	room = w->stack_last - sp;
+
+	for (;;) {
+		long ra_offset = entry->ra_offset, fp_offset = entry->fp_offset;
+		unsigned long size = entry->cfa_offset, cfa, ra, caller_fp = fp;
+		struct dwu_entry *next;
+
+		if (unlikely(fp_offset & DWU_FROM_FP)) {
+			fp_offset &= ~DWU_FROM_FP;
+			size += fp - sp;
+			if (unlikely(ra_offset == -1 ||
+				     size < (unsigned long)-ra_offset ||
+				     size < (unsigned long)-fp_offset))
+				break;
+		}
+		if (unlikely(size > room))
+			break;
+		room -= size;
+		cfa = sp + size;
+
+		if (unlikely(!peek(w, cfa + ra_offset, &ra)))
+			break;
+		if (fp_offset &&
+		    unlikely(!peek(w, cfa + fp_offset, &caller_fp)))
+			break;
+
+		ra = strip(ra);
+		next = (struct dwu_entry *)((u8 *)cache + entry->link);
+		if (unlikely(next->key != ra + salt)) {
+			next = dwu_cache_get(cache, ra + salt);
+			if (!next) {
+				*caller = (struct dwu_frame){
+					.pc = ra,
+					.sp = cfa,
+					.fp = caller_fp,
+					.source = DWU_FROM_DWARF,
+				};
+				pause = DWU_PAUSE_MISS;
+				break;
+			}
+			entry->link = (u8 *)next - (u8 *)cache;
+		}
+
+		entry = next;
+		sp = cfa;
+		fp = caller_fp;
+		*store++ = ra;
+		if (unlikely(store == end)) {
+			pause = DWU_PAUSE_FULL;
+			break;
+		}
+	}
+
+	if (store != out->next) {
+		w->at.pc = store[-1];
+		w->at.sp = sp;
+		w->at.fp = fp;
+		w->at.exact = false;
+		w->at.source = DWU_FROM_DWARF;
+		w->entry = entry;
+		w->nr_dwarf += store - out->next;
+		out->next = store;
+	}
+	return pause;
+}
+
+/**
+ * dwu_walk_run() - store the PCs of the next frames
+ * @w: a walk that has begun
+ * @store: where they go
+ * @size: how many are wanted
+ * @follow: the environment's wrapper of dwu_follow()
+ * @find: as for dwu_walk_begin()
+ *
+ * Return: their number. If it is short of @size, @w->end says why.
+ */
+static __always_inline unsigned int
+dwu_walk_run(struct dwu_walk *w, unsigned long *store, unsigned int size,
+	     dwu_follow_t follow, dwu_find_t find)
+{
+	struct dwu_output out = { store, store + size };
+	struct dwu_frame *caller = &w->caller;
+
+	if (unlikely(w->end))
+		return 0;
+
+	while (out.next != out.end) {
+		struct dwu_entry *entry = NULL;
+		enum dwu_pause pause;
+
+		pause = follow(w, &out, caller);
+		if (pause == DWU_PAUSE_FULL)
+			break;
+		if (pause == DWU_PAUSE_MISS)
+			entry = dwu_resolve_miss(w, caller, find);
+
+		if (entry) {
+			w->at = *caller;
+			w->entry = entry;
+			w->nr_dwarf++;
+		} else if (!dwu_walk_step(w)) {
+			break;
+		}
+		*out.next++ = w->at.pc;
+	}
+	return out.next - store;
+}
+
+static __always_inline unsigned long dwu_strip_nothing(unsigned long ra)
+{
+	return ra;
+}
+
+#endif /* DWU_RUN_H */

@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A walk over a stack of this machine. It takes no lock and allocates nothing.
+ *
+ * Plain steps track only PC, SP and FP. When a rule needs more, the walk goes
+ * over those frames again from its anchor, the last frame where it knew all
+ * that could be known. The anchor then moves up, so this stays linear.
+ *
+ * An environment (the kernel, a user task, the tool) plugs in like this:
+ *
+ *	once:	   set @ops, @abi, @cache, @may_fill, @regs and @spare
+ *	each walk: set @at, @salt and the stack's bounds, call dwu_walk_begin(),
+ *		   and then dwu_walk_run() from run.h, or dwu_walk_step()
+ */
+#ifndef DWU_WALK_H
+#define DWU_WALK_H
+
+#include "core/walk/cache.h"
+
+/* How a frame was found. */
+enum dwu_source {
+	DWU_FROM_START,
+	DWU_FROM_DWARF,
+	DWU_FROM_FALLBACK,
+};
+
+/* Why a walk ended. */
+enum dwu_end {
+	DWU_GOING,
+	DWU_END_COMPLETE,
+	DWU_END_DEPTH_LIMIT,
+	DWU_END_NO_TABLE,
+	DWU_END_NO_CFI,
+	DWU_END_BAD_STACK, /* memory that is unreadable, or is not the stack */
+	DWU_END_BAD_RULE, /* a rule that cannot be evaluated */
+	DWU_END_BAD_PC, /* a return address that is not in code */
+	DWU_END_NO_PROGRESS,
+	DWU_NR_ENDS
+};
+
+/*
+ * @fp is 0 where it is not known. An @exact PC is not a return address. With
+ * @sp_is_bound, SP is at least @sp, and only the fallback can go on from there.
+ */
+struct dwu_frame {
+	unsigned long pc;
+	unsigned long sp;
+	unsigned long fp;
+	bool exact;
+	bool sp_is_bound;
+	u8 source;
+};
+
+/* The instruction that the frame is in: a call may be a function's last. */
+static inline unsigned long dwu_frame_site(const struct dwu_frame *frame)
+{
+	return frame->pc - !frame->exact;
+}
+
+/* By DWARF number. A frame's own SP and FP count for more than these. */
+struct dwu_regs {
+	u32 known;
+	unsigned long r[DWU_NR_REGS];
+};
+
+struct dwu_walk;
+
+/**
+ * struct dwu_walk_ops - an environment
+ * @find: returns the rule for @frame and sets the walk's @table, or returns
+ *	NULL if the PC is not in code. It may first correct the PC. Answers
+ *	other than &dwu_rule_no_table must hold as long as the salt does.
+ * @read: gets 1, 2, 4 or 8 bytes, zero-extended, or fails. It alone decides
+ *	what memory a rule can see.
+ * @first_regs: gets the first frame's registers; seldom called
+ * @fallback: finds the caller of the walk's frame without CFI. It returns
+ *	%DWU_GOING with @caller and whatever it knows of @regs filled in,
+ *	%DWU_END_COMPLETE, or anything else if it cannot. It may move the
+ *	stack's bounds, and must if @caller's SP is below them.
+ * @pseudo_reg: optional; gets a register that is not a general one
+ */
+struct dwu_walk_ops {
+	const struct dwu_rule *(*find)(struct dwu_walk *w,
+				       struct dwu_frame *frame);
+	bool (*read)(struct dwu_walk *w, unsigned long addr, unsigned int size,
+		     unsigned long *value);
+	void (*first_regs)(struct dwu_walk *w, struct dwu_regs *regs);
+	enum dwu_end (*fallback)(struct dwu_walk *w, struct dwu_frame *caller,
+				 struct dwu_regs *regs);
+	bool (*pseudo_reg)(struct dwu_walk *w, u64 reg, unsigned long *value);
+};
+
+/**
+ * struct dwu_walk - a walk; used by one context at a time
+ * @at: the current frame
+ * @entry: its rule: in @cache, or @uncached
+ * @stack_first: the address of the stack's lowest word; @at's SP is not below
+ * @stack_last: that of its highest, or 0 if there is no stack to read
+ * @salt: see cache.h
+ * @cache: likewise
+ * @may_fill: this is the outermost walk that uses @cache
+ * @end: why the walk ended
+ * @nr_dwarf: frames found from DWARF
+ * @nr_fallback: frames found otherwise
+ * @nr_misses: frames whose rule was not in the cache
+ * @nr_switches: steps that did not move up the stack
+ * @nr_expr_steps: operations of expressions
+ * @anchor_nr_dwarf: @nr_dwarf at @anchor
+ * @stalled: the step to @anchor left SP as it was
+ * @has_first_regs: @ops->first_regs() has been called
+ * @caller: a plain step's result, while its rule is looked for
+ * @anchor: the frame that @regs belongs to
+ * @regs: see above; for the first frame, not loaded until needed
+ * @spare: room for the caller's registers
+ * @uncached: the rule, when it may not go in the cache
+ * @table: where @ops->find() last found a rule
+ * @ops: the environment
+ * @abi: this machine's
+ */
+struct dwu_walk {
+	struct dwu_frame at;
+	struct dwu_entry *entry;
+	unsigned long stack_first;
+	unsigned long stack_last;
+	u64 salt;
+	struct dwu_cache *cache;
+	bool may_fill;
+	/* clang-format off */
+	struct_group(progress,
+		enum dwu_end end;
+		u32 nr_dwarf;
+		u32 nr_fallback;
+		u32 nr_misses;
+		u32 nr_switches;
+		u32 nr_expr_steps;
+		u32 anchor_nr_dwarf;
+		bool stalled;
+		bool has_first_regs;
+	);
+	/* clang-format on */
+	struct dwu_frame caller;
+	struct dwu_frame anchor;
+	struct dwu_regs *regs;
+	struct dwu_regs *spare;
+	struct dwu_entry uncached;
+	const struct dwu_table *table;
+	const struct dwu_walk_ops *ops;
+	const struct dwu_abi *abi;
+};
+
+bool dwu_walk_step(struct dwu_walk *w);
+bool dwu_walk_reg(struct dwu_walk *w, unsigned int reg, unsigned long *value);
+const char *dwu_end_name(enum dwu_end end);
+
+typedef const struct dwu_rule *(*dwu_find_t)(struct dwu_walk *w,
+					     struct dwu_frame *frame);
+
+static inline bool dwu_read_word(struct dwu_walk *w, unsigned long addr,
+				 unsigned long *value)
+{
+	return w->ops->read(w, addr, sizeof(*value), value);
+}
+
+/*
+ * Exact PCs are never cached: they seldom come twice, and the same address has
+ * another rule as a return address.
+ */
+static __always_inline struct dwu_entry *
+dwu_resolve_miss(struct dwu_walk *w, struct dwu_frame *frame, dwu_find_t find)
+{
+	const struct dwu_rule *rule = find(w, frame);
+
+	if (unlikely(!rule))
+		return NULL;
+	w->nr_misses += frame->source != DWU_FROM_START;
+	if (!frame->exact && w->may_fill && rule != &dwu_rule_no_table)
+		return dwu_cache_put(w->cache, frame->pc + w->salt, rule);
+	dwu_entry_set(&w->uncached, rule);
+	return &w->uncached;
+}
+
+/* Returns @frame's rule, or NULL if its PC is not in code. */
+static __always_inline struct dwu_entry *
+dwu_resolve(struct dwu_walk *w, struct dwu_frame *frame, dwu_find_t find)
+{
+	struct dwu_entry *entry = NULL;
+
+	if (!frame->exact)
+		entry = dwu_cache_get(w->cache, frame->pc + w->salt);
+	return entry ?: dwu_resolve_miss(w, frame, find);
+}
+
+/*
+ * @find is the environment's, passed again so that it can be inlined. Returns
+ * false if the first frame is not in known code. The walk can go on even so,
+ * since the fallback may make sense of a call through a wild pointer.
+ */
+static __always_inline bool dwu_walk_begin(struct dwu_walk *w, dwu_find_t find)
+{
+	memset(&w->progress, 0, sizeof(w->progress));
+	w->at.source = DWU_FROM_START;
+	w->at.sp_is_bound = false;
+	w->entry = dwu_resolve(w, &w->at, find);
+	w->anchor = w->at;
+	if (likely(w->entry))
+		return true;
+
+	dwu_entry_set(&w->uncached, &dwu_rule_no_table);
+	w->entry = &w->uncached;
+	return false;
+}
+
+#endif /* DWU_WALK_H */

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The exported functions. dwunwind.h documents them; stubs.h names them. */
+#include <linux/export.h>
+#include <linux/printk.h>
+
+#include "include/dwunwind.h"
+#include "front/stubs.h"
+#include "kstack/kwalk.h"
+
+struct dwunwind_iter {
+	struct dwu_walker walker;
+};
+
+static __always_inline bool skip_frames(struct dwu_walker *walker,
+					unsigned int count)
+{
+	while (count) {
+		unsigned int batch =
+			min_t(unsigned int, count, ARRAY_SIZE(walker->skipped));
+
+		if (dwu_kwalk_run(walker, walker->skipped, batch) < batch)
+			return false;
+		count -= batch;
+	}
+	return true;
+}
+
+void *dwu_return_address(const struct dwu_saved *saved, unsigned int n)
+{
+	struct dwu_walker *walker = dwu_kwalk_from_saved(saved);
+	void *address = NULL;
+
+	if (unlikely(!walker))
+		return NULL;
+	if (skip_frames(walker, n + 1 ?: n))
+		address = (void *)walker->walk.at.pc;
+	dwu_kwalk_end(walker);
+	return address;
+}
+EXPORT_SYMBOL_GPL(dwunwind_return_address);
+
+static unsigned int save(struct dwu_walker *walker, unsigned long *store,
+			 unsigned int size, unsigned int skip)
+{
+	unsigned int count = 0;
+
+	if (unlikely(!walker))
+		return 0;
+	if (size && skip_frames(walker, skip)) {
+		store[0] = walker->walk.at.pc;
+		count = 1 + dwu_kwalk_run(walker, store + 1, size - 1);
+	}
+	dwu_kwalk_end(walker);
+	return count;
+}
+
+unsigned int dwu_stack_save(const struct dwu_saved *saved, unsigned long *store,
+			    unsigned int size, unsigned int skip)
+{
+	return save(dwu_kwalk_from_saved(saved), store, size, skip);
+}
+EXPORT_SYMBOL_GPL(dwunwind_stack_save);
+
+unsigned int dwunwind_stack_save_regs(struct pt_regs *regs,
+				      unsigned long *store, unsigned int size,
+				      unsigned int skip)
+{
+	return save(dwu_kwalk_from_regs(regs), store, size, skip);
+}
+EXPORT_SYMBOL_GPL(dwunwind_stack_save_regs);
+
+static struct dwu_walker *begin(const struct dwu_saved *saved,
+				struct task_struct *task, struct pt_regs *regs)
+{
+	if (task && task != current)
+		return dwu_kwalk_from_task(task);
+	return regs ? dwu_kwalk_from_regs(regs) : dwu_kwalk_from_saved(saved);
+}
+
+unsigned int dwu_stack_save_tsk(const struct dwu_saved *saved,
+				struct task_struct *task, unsigned long *store,
+				unsigned int size, unsigned int skip)
+{
+	return save(begin(saved, task, NULL), store, size, skip);
+}
+EXPORT_SYMBOL_GPL(dwunwind_stack_save_tsk);
+
+struct dwunwind_iter *dwu_iter_start(const struct dwu_saved *saved,
+				     struct task_struct *task,
+				     struct pt_regs *regs)
+{
+	struct dwu_walker *walker = begin(saved, task, regs);
+	unsigned long unused;
+
+	if (!walker)
+		return NULL;
+	walker->yielded = false;
+	/* @saved is gone once this returns, so take its registers now. */
+	dwu_walk_reg(&walker->walk, 0, &unused);
+	return container_of(walker, struct dwunwind_iter, walker);
+}
+EXPORT_SYMBOL_GPL(dwunwind_iter_start);
+
+bool dwunwind_iter_next(struct dwunwind_iter *iter,
+			struct dwunwind_frame *frame)
+{
+	static const enum dwunwind_source sources[] = {
+		[DWU_FROM_START] = DWUNWIND_START,
+		[DWU_FROM_DWARF] = DWUNWIND_DWARF,
+		[DWU_FROM_FALLBACK] = DWUNWIND_FALLBACK,
+	};
+	const struct dwu_frame *at;
+
+	if (!iter || (iter->walker.yielded && !dwu_kwalk_next(&iter->walker)))
+		return false;
+	iter->walker.yielded = true;
+
+	at = &iter->walker.walk.at;
+	*frame = (struct dwunwind_frame){
+		.pc = at->pc,
+		.sp = at->sp,
+		.interrupted = at->exact,
+		.source = sources[at->source],
+	};
+	return true;
+}
+EXPORT_SYMBOL_GPL(dwunwind_iter_next);
+
+bool dwunwind_iter_reg(struct dwunwind_iter *iter, unsigned int reg,
+		       unsigned long *value)
+{
+	return iter && dwu_walk_reg(&iter->walker.walk, reg, value);
+}
+EXPORT_SYMBOL_GPL(dwunwind_iter_reg);
+
+bool dwunwind_iter_stop(struct dwunwind_iter *iter)
+{
+	bool complete;
+
+	if (!iter)
+		return false;
+	complete = iter->walker.walk.end == DWU_END_COMPLETE;
+	dwu_kwalk_end(&iter->walker);
+	return complete;
+}
+EXPORT_SYMBOL_GPL(dwunwind_iter_stop);
+
+void dwu_print(const struct dwu_saved *saved, struct task_struct *task,
+	       struct pt_regs *regs, const char *level)
+{
+	struct dwu_walker *walker = begin(saved, task, regs);
+	const struct dwu_frame *at;
+
+	if (!walker) {
+		printk("%sdwunwind: no backtrace to be had\n", level);
+		return;
+	}
+
+	at = &walker->walk.at;
+	printk("%sdwunwind: backtrace:\n", level);
+	do {
+		const char *note =
+			at->source == DWU_FROM_FALLBACK ? " (fallback)" : "";
+
+		if (at->exact)
+			printk("%s %pS%s\n", level, (void *)at->pc, note);
+		else
+			printk("%s %pB%s\n", level, (void *)at->pc, note);
+	} while (dwu_kwalk_next(walker));
+	printk("%sdwunwind: end of backtrace: %s\n", level,
+	       dwu_end_name(walker->walk.end));
+	dwu_kwalk_end(walker);
+}
+EXPORT_SYMBOL_GPL(dwunwind_print);

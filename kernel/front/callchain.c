@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Our perf_callchain_kernel(). */
+#include "front/callchain.h"
+
+#include "arch/arch.h"
+#include "front/stubs.h"
+#include "kstack/kwalk.h"
+
+/*
+ * A tracepoint's registers pair the caller's PC with an SP inside the callee's
+ * frame, where no rule holds. So start from here, and pass over what is below.
+ */
+static bool reach_caller(struct dwu_walker *walker, struct pt_regs *regs)
+{
+	while (!dwu_arch_is_fetched_frame(&walker->walk, regs))
+		if (!dwu_kwalk_next(walker))
+			return false;
+	return true;
+}
+
+void dwu_perf_kernel(const struct dwu_saved *saved,
+		     struct perf_callchain_entry_ctx *ctx, struct pt_regs *regs)
+{
+	bool real = dwu_arch_regs_are_real(regs);
+	unsigned long pc = instruction_pointer(regs);
+	struct dwu_walker *walker;
+	bool found;
+
+	walker = real ? dwu_kwalk_from_regs(regs) : dwu_kwalk_from_saved(saved);
+	found = walker && (real || reach_caller(walker, regs));
+
+	perf_callchain_store(ctx, found ? walker->walk.at.pc : pc);
+	if (found)
+		dwu_callchain_commit(
+			ctx, dwu_kwalk_run(walker, dwu_callchain_next(ctx),
+					   dwu_callchain_room(ctx)));
+	if (walker)
+		dwu_kwalk_end(walker);
+}

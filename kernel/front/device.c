@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "front/device.h"
+
+#include <linux/miscdevice.h>
+#include <linux/module.h>
+#include <linux/security.h>
+
+#include "kstack/load.h"
+#include "front/status.h"
+
+/* Tables and settings change how the kernel behaves, so lockdown forbids it. */
+int dwu_may_configure(void)
+{
+	if (!capable(CAP_SYS_ADMIN))
+		return -EPERM;
+	return security_locked_down(LOCKDOWN_MODULE_PARAMETERS);
+}
+
+/* Whoever may boot the kernel, or load the module, may also set it up. */
+int dwu_may_set_param(void)
+{
+#ifdef MODULE
+	if (THIS_MODULE->state == MODULE_STATE_COMING)
+		return 0;
+#endif
+	return system_state == SYSTEM_BOOTING ? 0 : dwu_may_configure();
+}
+
+/* The status names other users' files, whatever mode the device is given. */
+static int control_open(struct inode *inode, struct file *file)
+{
+	if (!capable(CAP_SYS_ADMIN))
+		return -EPERM;
+	/* misc_open() has put its own pointer there. */
+	file->private_data = NULL;
+	return single_open(file, dwu_status_show, NULL);
+}
+
+static long control_ioctl(struct file *file, unsigned int command,
+			  unsigned long arg)
+{
+	if (command != DWUNWIND_IOC_LOAD)
+		return -ENOTTY;
+	return dwu_may_configure() ?: dwu_ioctl_load((void __user *)arg);
+}
+
+static const struct file_operations control_fops = {
+	.owner = THIS_MODULE,
+	.open = control_open,
+	.read = seq_read,
+	.llseek = seq_lseek,
+	.release = single_release,
+	.unlocked_ioctl = control_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+};
+
+static struct miscdevice device = {
+	.minor = MISC_DYNAMIC_MINOR,
+	.name = DWUNWIND_DEVICE,
+	.fops = &control_fops,
+	.mode = 0600,
+};
+
+int __init dwu_control_init(void)
+{
+	return misc_register(&device);
+}
+
+void dwu_control_exit(void)
+{
+	misc_deregister(&device);
+}

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "front/perf.h"
+
+#include "front/device.h"
+#include "front/callchain.h"
+#include "compat/hook.h"
+#include "front/stubs.h"
+#include "ustack/ustack.h"
+
+#ifdef CONFIG_UNWIND_USER
+#include <linux/unwind_user.h>
+#endif
+
+/* Both are protected by the lock on this module's parameters. */
+static bool perf_hook = true;
+static bool started;
+
+static void perf_user(struct perf_callchain_entry_ctx *ctx,
+		      struct pt_regs *regs)
+{
+	dwu_callchain_commit(ctx, dwu_user_save(regs, dwu_callchain_next(ctx),
+						dwu_callchain_room(ctx)));
+}
+
+#ifdef CONFIG_UNWIND_USER
+/* Deferred callchains come from here, and not from perf_callchain_user(). */
+static int deferred_user(struct unwind_stacktrace *trace, unsigned int size)
+{
+	trace->nr = dwu_user_save(task_pt_regs(current), trace->entries, size);
+	return size ? 0 : -EINVAL;
+}
+#endif
+
+/* Samples of a virtual machine are left to the kernel, which ignores them. */
+static void notrace redirect_kernel(unsigned long ip, unsigned long parent,
+				    struct ftrace_ops *ops,
+				    struct ftrace_regs *fregs)
+{
+	if (!(current->flags & PF_VCPU))
+		dwu_hook_redirect(ops, fregs);
+}
+
+static void notrace redirect_user(unsigned long ip, unsigned long parent,
+				  struct ftrace_ops *ops,
+				  struct ftrace_regs *fregs)
+{
+	if (!(current->flags & PF_VCPU) && dwu_user_can_walk())
+		dwu_hook_redirect(ops, fregs);
+}
+
+static struct dwu_hook hooks[] = {
+	{ "perf_callchain_kernel", redirect_kernel, dwu_perf_kernel_entry },
+	{ "perf_callchain_user", redirect_user, perf_user },
+#ifdef CONFIG_USER_STACKTRACE_SUPPORT
+	{ "arch_stack_walk_user", redirect_user, dwu_user_consume },
+#endif
+#ifdef CONFIG_UNWIND_USER
+	{ "unwind_user", redirect_user, deferred_user },
+#endif
+};
+
+static int attach(void)
+{
+	int err = dwu_user_start();
+
+	if (err)
+		return err;
+	err = dwu_hooks_install(hooks, ARRAY_SIZE(hooks));
+	if (err)
+		dwu_user_stop();
+	return err;
+}
+
+/* Leaves nothing hooked, so that a livepatch can have these functions. */
+static void detach(void)
+{
+	dwu_hooks_remove(hooks, ARRAY_SIZE(hooks));
+	dwu_user_stop();
+}
+
+static int set_perf_hook(const char *text, const struct kernel_param *param)
+{
+	bool wanted = true;
+	int err = dwu_may_set_param();
+
+	if (!err && text)
+		err = kstrtobool(text, &wanted);
+	if (err || wanted == perf_hook)
+		return err;
+
+	if (started && wanted)
+		err = attach();
+	else if (started)
+		detach();
+	if (!err)
+		perf_hook = wanted;
+	return err;
+}
+
+static const struct kernel_param_ops perf_hook_ops = {
+	.flags = KERNEL_PARAM_OPS_FL_NOARG,
+	.set = set_perf_hook,
+	.get = param_get_bool,
+};
+module_param_cb(perf_hook, &perf_hook_ops, &perf_hook, 0644);
+MODULE_PARM_DESC(perf_hook,
+		 "Supply stacks to perf, BPF and ftrace (default: Y)");
+
+int __init dwu_perf_init(void)
+{
+	int err;
+
+	kernel_param_lock(THIS_MODULE);
+	err = perf_hook ? attach() : 0;
+	started = !err;
+	kernel_param_unlock(THIS_MODULE);
+	return err;
+}
+
+void dwu_perf_exit(void)
+{
+	kernel_param_lock(THIS_MODULE);
+	if (perf_hook)
+		detach();
+	started = false;
+	kernel_param_unlock(THIS_MODULE);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* User stacks, as the rest of the module sees them. */
+#ifndef DWU_USTACK_H
+#define DWU_USTACK_H
+
+#include <linux/seq_file.h>
+#include <linux/stacktrace.h>
+
+#ifdef DWU_HAVE_HOOKS
+int dwu_user_start(void);
+void dwu_user_stop(void);
+void dwu_user_show(struct seq_file *out);
+
+bool dwu_user_can_walk(void);
+unsigned int dwu_user_save(struct pt_regs *regs, unsigned long *store,
+			   unsigned int size);
+void dwu_user_consume(bool (*consume)(void *cookie, unsigned long pc),
+		      void *cookie, struct pt_regs *regs);
+#else
+static inline void dwu_user_show(struct seq_file *out)
+{
+	seq_puts(out, "tracking 0\n");
+}
+#endif
+
+#endif /* DWU_USTACK_H */
