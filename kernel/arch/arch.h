@@ -52,7 +52,7 @@ enum dwu_end dwu_arch_fallback(struct dwu_walk *w, struct dwu_frame *caller,
 bool dwu_arch_is_code(struct dwu_walker *walker, unsigned long pc);
 
 /* Compiles CFI that the tool has not checked. @mod is NULL for the kernel. */
-enum dwu_fault dwu_arch_compile(struct dwu_job *job, const struct module *mod,
+enum dwu_error dwu_arch_compile(struct dwu_job *job, const struct module *mod,
 				struct dwu_table **table);
 
 #endif /* DWU_ARCH_H */

@@ -7,5 +7,5 @@
 	saving	dwunwind_iter_start, dwu_iter_start
 	saving	dwunwind_print, dwu_print
 #ifdef CONFIG_PERF_EVENTS
-	saving	dwu_perf_kernel_entry, dwu_perf_kernel
+	saving	dwu_perf_kernel_stub, dwu_perf_kernel
 #endif

@@ -3,55 +3,55 @@
 #ifndef DWU_ERROR_H
 #define DWU_ERROR_H
 
-enum dwu_fault {
+enum dwu_error {
 	DWU_OK,
 
 	/* These cost one record. */
-	DWU_FAULT_LENGTH,
-	DWU_FAULT_TRUNCATED,
-	DWU_FAULT_CIE_POINTER,
-	DWU_FAULT_CIE_VERSION,
-	DWU_FAULT_CIE_SIZE,
-	DWU_FAULT_AUGMENTATION,
-	DWU_FAULT_ADDRESS_SIZE,
-	DWU_FAULT_ENCODING,
-	DWU_FAULT_OPCODE,
-	DWU_FAULT_LOCATION,
-	DWU_FAULT_OFFSET,
-	DWU_FAULT_REGISTER,
-	DWU_FAULT_NO_CFA,
-	DWU_FAULT_STATE_EMPTY,
-	DWU_FAULT_STATE_DEPTH,
-	DWU_FAULT_EXPR_SIZE,
-	DWU_FAULT_OUTSIDE,
-	DWU_FAULT_OVERLAP,
+	DWU_ERR_LENGTH,
+	DWU_ERR_TRUNCATED,
+	DWU_ERR_CIE_POINTER,
+	DWU_ERR_CIE_VERSION,
+	DWU_ERR_CIE_SIZE,
+	DWU_ERR_AUGMENTATION,
+	DWU_ERR_ADDRESS_SIZE,
+	DWU_ERR_ENCODING,
+	DWU_ERR_OPCODE,
+	DWU_ERR_LOCATION,
+	DWU_ERR_OFFSET,
+	DWU_ERR_REGISTER,
+	DWU_ERR_NO_CFA,
+	DWU_ERR_STATE_EMPTY,
+	DWU_ERR_STATE_DEPTH,
+	DWU_ERR_EXPR_SIZE,
+	DWU_ERR_OUTSIDE,
+	DWU_ERR_OVERLAP,
 
 	/* These cost the file. */
-	DWU_FAULT_SECTION_SIZE,
-	DWU_FAULT_CODE_SIZE,
-	DWU_FAULT_ROWS,
-	DWU_FAULT_RULES,
-	DWU_FAULT_WORK,
-	DWU_FAULT_MEMORY,
-	DWU_FAULT_BUDGET,
-	DWU_FAULT_CANCELLED,
-	DWU_FAULT_READ,
-	DWU_FAULT_NOT_ELF,
-	DWU_FAULT_MACHINE,
-	DWU_FAULT_SEGMENTS,
-	DWU_FAULT_HEADER,
-	DWU_FAULT_NO_CFI,
+	DWU_ERR_SECTION_SIZE,
+	DWU_ERR_CODE_SIZE,
+	DWU_ERR_ROWS,
+	DWU_ERR_RULES,
+	DWU_ERR_WORK,
+	DWU_ERR_MEMORY,
+	DWU_ERR_BUDGET,
+	DWU_ERR_CANCELLED,
+	DWU_ERR_READ,
+	DWU_ERR_NOT_ELF,
+	DWU_ERR_MACHINE,
+	DWU_ERR_SEGMENTS,
+	DWU_ERR_HEADER,
+	DWU_ERR_NO_CFI,
 
-	DWU_NR_FAULTS
+	DWU_NR_ERRORS
 };
 
-static inline int dwu_fault_is_fatal(enum dwu_fault fault)
+static inline int dwu_error_is_fatal(enum dwu_error error)
 {
-	return fault >= DWU_FAULT_SECTION_SIZE;
+	return error >= DWU_ERR_SECTION_SIZE;
 }
 
 /* The name is stable, and programs may match it. The text is for people. */
-const char *dwu_fault_name(enum dwu_fault fault);
-const char *dwu_fault_text(enum dwu_fault fault);
+const char *dwu_error_name(enum dwu_error error);
+const char *dwu_error_text(enum dwu_error error);
 
 #endif /* DWU_ERROR_H */

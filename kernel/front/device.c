@@ -27,7 +27,7 @@ int dwu_may_set_param(void)
 }
 
 /* The status names other users' files, whatever mode the device is given. */
-static int control_open(struct inode *inode, struct file *file)
+static int device_open(struct inode *inode, struct file *file)
 {
 	if (!capable(CAP_SYS_ADMIN))
 		return -EPERM;
@@ -36,37 +36,37 @@ static int control_open(struct inode *inode, struct file *file)
 	return single_open(file, dwu_status_show, NULL);
 }
 
-static long control_ioctl(struct file *file, unsigned int command,
-			  unsigned long arg)
+static long device_ioctl(struct file *file, unsigned int command,
+			 unsigned long arg)
 {
 	if (command != DWUNWIND_IOC_LOAD)
 		return -ENOTTY;
 	return dwu_may_configure() ?: dwu_ioctl_load((void __user *)arg);
 }
 
-static const struct file_operations control_fops = {
+static const struct file_operations device_fops = {
 	.owner = THIS_MODULE,
-	.open = control_open,
+	.open = device_open,
 	.read = seq_read,
 	.llseek = seq_lseek,
 	.release = single_release,
-	.unlocked_ioctl = control_ioctl,
+	.unlocked_ioctl = device_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 };
 
 static struct miscdevice device = {
 	.minor = MISC_DYNAMIC_MINOR,
 	.name = DWUNWIND_DEVICE,
-	.fops = &control_fops,
+	.fops = &device_fops,
 	.mode = 0600,
 };
 
-int __init dwu_control_init(void)
+int __init dwu_device_init(void)
 {
 	return misc_register(&device);
 }
 
-void dwu_control_exit(void)
+void dwu_device_exit(void)
 {
 	misc_deregister(&device);
 }

@@ -5,7 +5,7 @@
 
 int dwu_may_configure(void);
 int dwu_may_set_param(void);
-int dwu_control_init(void);
-void dwu_control_exit(void);
+int dwu_device_init(void);
+void dwu_device_exit(void);
 
 #endif /* DWU_DEVICE_H */

@@ -45,7 +45,7 @@ static int __init services_init(void)
 	if (err)
 		return err;
 	/* Last, since an open device would outlive a failed insmod. */
-	err = dwu_control_init();
+	err = dwu_device_init();
 	if (err)
 		dwu_perf_exit();
 	return err;
@@ -76,7 +76,7 @@ module_init(dwunwind_init);
 
 static void __exit dwunwind_exit(void)
 {
-	dwu_control_exit();
+	dwu_device_exit();
 	dwu_perf_exit();
 	unwinder_exit();
 }

@@ -49,7 +49,7 @@ static void notrace redirect_user(unsigned long ip, unsigned long parent,
 }
 
 static struct dwu_hook hooks[] = {
-	{ "perf_callchain_kernel", redirect_kernel, dwu_perf_kernel_entry },
+	{ "perf_callchain_kernel", redirect_kernel, dwu_perf_kernel_stub },
 	{ "perf_callchain_user", redirect_user, perf_user },
 #ifdef CONFIG_USER_STACKTRACE_SUPPORT
 	{ "arch_stack_walk_user", redirect_user, dwu_user_consume },

@@ -28,18 +28,18 @@ void dwu_status_name(struct seq_file *out, const char *name)
 	seq_putc(out, '\n');
 }
 
-/* @fault says why @table is NULL, if it is. */
+/* @error says why @table is NULL, if it is. */
 void dwu_status_table(struct seq_file *out, const char *kind, const char *name,
-		      const struct dwu_table *table, enum dwu_fault fault)
+		      const struct dwu_table *table, enum dwu_error error)
 {
 	if (table)
 		seq_printf(out, "table %s %u %zu %u %s %u", kind,
 			   table->nr_rows, table->bytes, table->nr_dropped,
-			   dwu_fault_name(table->first_fault),
-			   table->first_fault_offset);
+			   dwu_error_name(table->first_error),
+			   table->first_error_offset);
 	else
 		seq_printf(out, "table %s 0 0 0 %s 0", kind,
-			   dwu_fault_name(fault));
+			   dwu_error_name(error));
 	dwu_status_name(out, name);
 }
 

@@ -32,8 +32,8 @@ __visible void dwu_print(const struct dwu_saved *saved,
 			 struct task_struct *task, struct pt_regs *regs,
 			 const char *level);
 
-void dwu_perf_kernel_entry(struct perf_callchain_entry_ctx *ctx,
-			   struct pt_regs *regs);
+void dwu_perf_kernel_stub(struct perf_callchain_entry_ctx *ctx,
+			  struct pt_regs *regs);
 __visible void dwu_perf_kernel(const struct dwu_saved *saved,
 			       struct perf_callchain_entry_ctx *ctx,
 			       struct pt_regs *regs);

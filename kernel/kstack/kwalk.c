@@ -52,15 +52,15 @@ static __always_inline const struct dwu_rule *lookup(struct dwu_walker *walker,
 }
 
 /*
- * While a tracer diverts returns, one that leads to code with no CFI may be its
+ * While a tracer hooks returns, one that leads to code with no CFI may be its
  * trampoline. Refusing it has the fallback take that step, and the fallback
- * knows the real address. Nothing doubtful is cached meanwhile.
+ * knows the real address. Meanwhile, no address that may be one is cached.
  */
 static noinline const struct dwu_rule *
-find_doubtful(struct dwu_walker *walker, const struct dwu_frame *frame,
-	      const struct dwu_rule *rule)
+find_with_care(struct dwu_walker *walker, const struct dwu_frame *frame,
+	       const struct dwu_rule *rule)
 {
-	if (walker->diverted && !frame->exact &&
+	if (walker->has_return_hooks && !frame->exact &&
 	    lookup(walker, frame->pc)->kind >= DWU_RULE_NO_CFI) {
 		if (frame->source == DWU_FROM_DWARF)
 			return NULL;
@@ -81,8 +81,8 @@ static __always_inline const struct dwu_rule *find(struct dwu_walk *w,
 
 	frame->pc = dwu_arch_strip(frame->pc);
 	rule = lookup(walker, dwu_frame_site(frame));
-	if (unlikely(rule == &dwu_rule_no_table || walker->diverted))
-		return find_doubtful(walker, frame, rule);
+	if (unlikely(rule == &dwu_rule_no_table || walker->has_return_hooks))
+		return find_with_care(walker, frame, rule);
 	return rule;
 }
 
@@ -130,8 +130,8 @@ static __always_inline struct dwu_walker *begin(struct task_struct *task,
 	 * A kretprobe plants its trampoline just before it says so, and other
 	 * walks can cache that address. Share nothing with them.
 	 */
-	walker->diverted = dwu_task_is_diverted(task);
-	if (unlikely(walker->diverted))
+	walker->has_return_hooks = dwu_task_has_return_hooks(task);
+	if (unlikely(walker->has_return_hooks))
 		w->salt = ~w->salt;
 
 	if (regs)

@@ -52,12 +52,12 @@ static const void *copy_array(u64 from, size_t count, size_t size, int *err)
 }
 
 static int refuse(struct dwunwind_load *head, const char *why,
-		  enum dwu_fault fault)
+		  enum dwu_error error)
 {
 	strscpy(head->error, why, sizeof(head->error));
-	if (fault == DWU_FAULT_CANCELLED)
+	if (error == DWU_ERR_CANCELLED)
 		return -EINTR;
-	return fault == DWU_FAULT_MEMORY ? -ENOMEM : -EINVAL;
+	return error == DWU_ERR_MEMORY ? -ENOMEM : -EINVAL;
 }
 
 static int install(struct dwu_request *request)
@@ -70,14 +70,14 @@ static int install(struct dwu_request *request)
 		.keep_going = keep_going,
 	};
 	struct dwu_placed placed = {};
-	const char *error = NULL;
+	const char *why = NULL;
 
 	if (head->module[0])
-		error = dwu_module_target(head, &target);
-	if (!error)
-		error = dwu_request_compile(request, &target, &placed);
-	if (error)
-		return refuse(head, error, placed.fault);
+		why = dwu_module_target(head, &target);
+	if (!why)
+		why = dwu_request_compile(request, &target, &placed);
+	if (why)
+		return refuse(head, why, placed.error);
 
 	head->bytes = placed.table->bytes;
 	head->rows = placed.table->nr_rows;
@@ -89,11 +89,11 @@ static int install(struct dwu_request *request)
 static int load(struct dwu_request *request)
 {
 	struct dwunwind_load *head = &request->head;
-	const char *error = dwu_request_check(head);
+	const char *why = dwu_request_check(head);
 	int err = 0;
 
-	if (error)
-		return refuse(head, error, DWU_OK);
+	if (why)
+		return refuse(head, why, DWU_OK);
 
 	request->cfi = copy_array(head->cfi, head->cfi_size, 1, &err);
 	request->spans = copy_array(head->spans, head->nr_spans,

@@ -60,12 +60,12 @@ static bool describes(struct dwu_extent records, const struct module *mod)
 		.big_endian = IS_ENABLED(CONFIG_CPU_BIG_ENDIAN),
 	};
 	struct dwu_reader reader;
-	enum dwu_fault fault;
+	enum dwu_error error;
 	struct dwu_fde fde;
 
 	dwu_reader_init(&reader, &section);
-	while (dwu_reader_next(&reader, &fde, &fault))
-		if (!fault && within_module(fde.start, mod))
+	while (dwu_reader_next(&reader, &fde, &error))
+		if (!error && within_module(fde.start, mod))
 			return true;
 	return false;
 }

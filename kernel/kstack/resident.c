@@ -35,22 +35,22 @@ void dwu_resident_add(const struct module *mod, bool is_init,
 		.keep_going = keep_going,
 	};
 	struct dwu_table *table;
-	enum dwu_fault fault;
+	enum dwu_error error;
 
 	if (!text_size)
 		return;
 
-	fault = dwu_arch_compile(&job, mod, &table);
-	if (!fault && table->nr_dropped)
+	error = dwu_arch_compile(&job, mod, &table);
+	if (!error && table->nr_dropped)
 		pr_notice(
 			"%s: dropped %u records, the first at .eh_frame+%#x: %s\n",
-			name, table->nr_dropped, table->first_fault_offset,
-			dwu_fault_text(table->first_fault));
-	if (!fault && dwu_registry_add(mod, is_init, span.addr,
+			name, table->nr_dropped, table->first_error_offset,
+			dwu_error_text(table->first_error));
+	if (!error && dwu_registry_add(mod, is_init, span.addr,
 				       span.addr + text_size, table))
-		fault = DWU_FAULT_MEMORY;
-	if (fault)
-		pr_notice("%s: no table: %s\n", name, dwu_fault_text(fault));
+		error = DWU_ERR_MEMORY;
+	if (error)
+		pr_notice("%s: no table: %s\n", name, dwu_error_text(error));
 }
 
 static bool init_text_is_freed(void)

@@ -40,7 +40,7 @@ struct dwu_stats {
  * @user_mask: clears the bits that no user address has
  * @stats: this walker's own, so that counting needs no atomics
  * @yielded: an iterator has given out the current frame
- * @diverted: for a kernel walk, dwu_task_is_diverted() when it began
+ * @has_return_hooks: for a kernel walk, dwu_task_has_return_hooks() when it began
  * @arch: for the fallback
  * @skipped: where unwanted frames go
  */
@@ -55,7 +55,7 @@ struct dwu_walker {
 	unsigned long user_mask;
 	struct dwu_stats *stats;
 	bool yielded;
-	bool diverted;
+	bool has_return_hooks;
 	struct dwu_arch_state arch;
 	unsigned long skipped[32];
 };
@@ -132,9 +132,10 @@ static __always_inline bool dwu_walker_try_task_stack(struct dwu_walker *walker,
 }
 
 /* Has a tracer replaced any return address on @task's kernel stack? */
-static __always_inline bool dwu_task_is_diverted(const struct task_struct *task)
+static __always_inline bool
+dwu_task_has_return_hooks(const struct task_struct *task)
 {
-	bool diverted = false;
+	bool has_return_hooks = false;
 
 #ifdef CONFIG_FUNCTION_GRAPH_TRACER
 	diverted |= task->ret_stack && task->curr_ret_depth >= 0;

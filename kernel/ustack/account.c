@@ -109,7 +109,7 @@ const struct dwu_table *dwu_account_detach(struct dwu_file *file)
  * @user has to, or one could keep any file out by failing on purpose. Once a
  * second user has failed too, all wait.
  */
-static void note_failure(struct dwu_file *file, enum dwu_fault fault,
+static void note_failure(struct dwu_file *file, enum dwu_error error,
 			 kuid_t user)
 {
 	unsigned int shift = min_t(u32, file->failures++, MAX_BACKOFF_SHIFT);
@@ -119,7 +119,7 @@ static void note_failure(struct dwu_file *file, enum dwu_fault fault,
 		user = INVALID_UID;
 	WRITE_ONCE(file->refused, user);
 	WRITE_ONCE(file->retry_at, jiffies + (HZ << shift));
-	WRITE_ONCE(file->fault, fault);
+	WRITE_ONCE(file->error, error);
 }
 
 static void free_retired(struct rcu_head *rcu)
@@ -132,7 +132,7 @@ static void free_retired(struct rcu_head *rcu)
 
 static void evict_in_use(struct dwu_file *file)
 {
-	note_failure(file, DWU_FAULT_BUDGET, file->account->uid);
+	note_failure(file, DWU_ERR_BUDGET, file->account->uid);
 	file->retired = dwu_account_detach(file);
 	dwu_file_hold(file);
 	call_rcu(&file->rcu, free_retired);
@@ -187,7 +187,7 @@ static bool shrink_to(u64 goal, size_t floor)
 
 /* Records how a compile of @file came out, and takes over @table. */
 void dwu_account_settle(struct dwu_account *account, struct dwu_file *file,
-			const struct dwu_table *table, enum dwu_fault fault)
+			const struct dwu_table *table, enum dwu_error error)
 {
 	u64 limit;
 
@@ -195,20 +195,20 @@ void dwu_account_settle(struct dwu_account *account, struct dwu_file *file,
 	limit = budget();
 	if (dwu_file_table(file)) {
 		/* Another user was quicker. */
-	} else if (fault) {
-		note_failure(file, fault, account->uid);
+	} else if (error) {
+		note_failure(file, error, account->uid);
 	} else if (table->bytes > limit) {
-		note_failure(file, DWU_FAULT_BUDGET, INVALID_UID);
+		note_failure(file, DWU_ERR_BUDGET, INVALID_UID);
 	} else if (!shrink_to(limit - table->bytes,
 			      account->bytes + table->bytes)) {
-		note_failure(file, DWU_FAULT_BUDGET, account->uid);
+		note_failure(file, DWU_ERR_BUDGET, account->uid);
 	} else {
 		used += table->bytes;
 		account->bytes += table->bytes;
 		account->refs++;
 		file->account = account;
 		WRITE_ONCE(file->retry_at, jiffies);
-		WRITE_ONCE(file->fault, DWU_OK);
+		WRITE_ONCE(file->error, DWU_OK);
 		rcu_assign_pointer(file->table, table);
 		table = NULL;
 	}

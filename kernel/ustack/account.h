@@ -26,7 +26,7 @@ kuid_t dwu_user_of(struct task_struct *task);
 struct dwu_account *dwu_account_get(kuid_t uid);
 void dwu_account_put(struct dwu_account *account);
 void dwu_account_settle(struct dwu_account *account, struct dwu_file *file,
-			const struct dwu_table *table, enum dwu_fault fault);
+			const struct dwu_table *table, enum dwu_error error);
 const struct dwu_table *dwu_account_detach(struct dwu_file *file);
 void dwu_account_show(struct seq_file *out);
 int dwu_accounts_start(void);

@@ -9,9 +9,9 @@
 #define MAX_IDLE_FILES 4096
 #define MAX_NAME 256
 
-#define NO_FILE(label)                                   \
-	{                                                \
-		.fault = DWU_FAULT_NO_CFI, .name = label \
+#define NO_FILE(label)                                 \
+	{                                              \
+		.error = DWU_ERR_NO_CFI, .name = label \
 	}
 
 struct dwu_file dwu_file_anon = NO_FILE("[anon]");
@@ -272,9 +272,9 @@ void dwu_files_show(struct seq_file *out)
 	list_for_each_entry(file, &dwu_files, lru) {
 		const struct dwu_table *table = dwu_file_table(file);
 
-		if (table || file->fault)
+		if (table || file->error)
 			dwu_status_table(out, "user", file->name, table,
-					 file->fault);
+					 file->error);
 		show_cuts(out, file);
 		if (seq_has_overflowed(out))
 			break;

@@ -34,8 +34,8 @@ struct dwu_cut {
 /**
  * struct dwu_file - a file; dwu_files_lock protects changes
  * @table: NULL until it is compiled, and after eviction; read under RCU
- * @fault: why there is no table, or %DWU_OK if that has not been tried
- * @retry_at: in jiffies, when a passing @fault may be tried again
+ * @error: why there is no table, or %DWU_OK if that has not been tried
+ * @retry_at: in jiffies, when a passing @error may be tried again
  * @refused: the user who has to wait until then; invalid if all have to
  * @failures: tries in a row that gave no table
  * @users: mappings in snapshots; at 0, no walk can reach the file
@@ -50,7 +50,7 @@ struct dwu_cut {
  */
 struct dwu_file {
 	const struct dwu_table __rcu *table;
-	enum dwu_fault fault;
+	enum dwu_error error;
 	unsigned long retry_at;
 	kuid_t refused;
 	unsigned int failures;
@@ -113,12 +113,12 @@ static inline bool dwu_file_wants_table(const struct dwu_file *file,
 	if (rcu_access_pointer(file->table))
 		return false;
 
-	switch (READ_ONCE(file->fault)) {
+	switch (READ_ONCE(file->error)) {
 	case DWU_OK:
 		return true;
-	case DWU_FAULT_MEMORY:
-	case DWU_FAULT_BUDGET:
-	case DWU_FAULT_READ:
+	case DWU_ERR_MEMORY:
+	case DWU_ERR_BUDGET:
+	case DWU_ERR_READ:
 		return !dwu_file_is_refused(file, user);
 	default:
 		return false;

@@ -183,22 +183,22 @@ static struct dwu_touch compile(struct dwu_account *account,
 	};
 	struct dwu_table *table = NULL;
 	struct dwu_touch touch = {};
-	enum dwu_fault fault = dwu_elf_compile(&elf, &table);
+	enum dwu_error error = dwu_elf_compile(&elf, &table);
 
 	/* Neither of these says anything about the file. */
-	if (fault && (dwu_spaces_should_quit() ||
+	if (error && (dwu_spaces_should_quit() ||
 		      (source->missing_size && current->mm != mm)))
 		return touch;
 
-	if (fault && source->missing_size) {
-		fault = DWU_FAULT_READ;
+	if (error && source->missing_size) {
+		error = DWU_ERR_READ;
 		if (may_touch)
 			touch = find_touch(mm, source);
 	}
 	if (!touch.size)
-		dwu_account_settle(
-			account, file, table,
-			fault == DWU_FAULT_CANCELLED ? DWU_FAULT_READ : fault);
+		dwu_account_settle(account, file, table,
+				   error == DWU_ERR_CANCELLED ? DWU_ERR_READ :
+								error);
 	return touch;
 }
 

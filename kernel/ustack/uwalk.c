@@ -84,12 +84,12 @@ static noinline const struct dwu_rule *unmapped(const struct dwu_frame *frame)
 
 static const struct dwu_rule *without_table(const struct dwu_file *file)
 {
-	enum dwu_fault fault = READ_ONCE(file->fault);
+	enum dwu_error error = READ_ONCE(file->error);
 
 	/* One address there stands for many, so it must not be cached. */
 	if (file == &dwu_file_uprobes)
 		return &dwu_rule_no_table;
-	if (fault == DWU_FAULT_NO_CFI || fault == DWU_FAULT_NOT_ELF)
+	if (error == DWU_ERR_NO_CFI || error == DWU_ERR_NOT_ELF)
 		return &dwu_rule_no_cfi;
 	if (dwu_file_wants_table(file, dwu_user_of(current)))
 		dwu_track_kick();

@@ -68,7 +68,7 @@ static struct work *find_or_queue(struct task_struct *task)
 	work = accepting ? dwu_reserve_take(&reserve) : NULL;
 	if (work) {
 		work->task = task;
-		init_task_work(&work->head, dwu_task_work_entry);
+		init_task_work(&work->head, dwu_task_work_stub);
 		hash_add(queued, &work->node, (unsigned long)task);
 		task_work_push(task, &work->head);
 	}

@@ -18,7 +18,7 @@ void dwu_work_queue(struct task_struct *task, bool is_profiler);
  * and then jumps to fault_in_readable() with the result. A task that stalls on
  * a file there has no frame in this module, and so does not hold up rmmod.
  */
-void dwu_task_work_entry(struct callback_head *head);
+void dwu_task_work_stub(struct callback_head *head);
 __visible struct dwu_touch dwu_task_work(struct callback_head *head);
 
 #endif /* DWU_WORK_H */

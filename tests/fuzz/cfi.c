@@ -42,7 +42,7 @@ static void evaluate(const struct dwu_section *section, bool push_cfa)
 }
 
 /* Distrusts stripes of the code, which are narrow only near its start. */
-static bool vet(void *ctx, const struct dwu_row *row, u64 start, u64 *end)
+static bool trusts(void *ctx, const struct dwu_row *row, u64 start, u64 *end)
 {
 	u64 width = start < CODE + 64 ? 4 : 0x2000;
 
@@ -51,9 +51,9 @@ static bool vet(void *ctx, const struct dwu_row *row, u64 start, u64 *end)
 	return start / width % 3;
 }
 
-static void report(void *ctx, const struct dwu_fde *fde, enum dwu_fault fault)
+static void report(void *ctx, const struct dwu_fde *fde, enum dwu_error error)
 {
-	assert(fault && !dwu_fault_is_fatal(fault) && *dwu_fault_text(fault));
+	assert(error && !dwu_error_is_fatal(error) && *dwu_error_text(error));
 	++*(u32 *)ctx;
 }
 
@@ -80,21 +80,21 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 		.nr_spans = ARRAY_SIZE(spans),
 		.partial = flags & CFI_PARTIAL,
 		.no_red_zone = flags & CFI_NO_RED_ZONE,
-		.vet = flags & CFI_VET ? vet : NULL,
+		.trusts = flags & CFI_DISTRUST ? trusts : NULL,
 		.report = report,
 		.ctx = &nr_reported,
 	};
 	struct dwu_table *table;
-	enum dwu_fault fault;
+	enum dwu_error error;
 
 	if (flags & CFI_EXPRESSION) {
-		evaluate(&job.section, flags & CFI_VET);
+		evaluate(&job.section, flags & CFI_DISTRUST);
 		return 0;
 	}
 
-	fault = dwu_compile(&job, &table);
-	assert(!fault || fault == DWU_FAULT_WORK);
-	if (fault)
+	error = dwu_compile(&job, &table);
+	assert(!error || error == DWU_ERR_WORK);
+	if (error)
 		return 0;
 	assert(table->nr_dropped == nr_reported);
 	check_table(&job, table);

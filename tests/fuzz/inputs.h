@@ -12,7 +12,7 @@ enum {
 	CFI_DEBUG_FRAME = 0x08,
 	CFI_PARTIAL = 0x10,
 	CFI_NO_RED_ZONE = 0x20,
-	CFI_VET = 0x40,
+	CFI_DISTRUST = 0x40,
 	/* Or an expression in place of the section. */
 	CFI_EXPRESSION = 0x80,
 };

@@ -11,16 +11,16 @@ static void load_file(const u8 *data, size_t size)
 {
 	struct memory_file file = { data, size, size };
 	struct dwu_table *table;
-	enum dwu_fault fault;
+	enum dwu_error error;
 
 	/* The header's padding stands for a hole at the end, and a bad disk. */
 	if (size >= EI_NIDENT) {
 		file.size += data[EI_PAD] << 8;
 		file.failing_read = data[EI_PAD + 1];
 	}
-	fault = compile_file(&file, &table);
-	if (fault) {
-		assert(dwu_fault_is_fatal(fault));
+	error = compile_file(&file, &table);
+	if (error) {
+		assert(dwu_error_is_fatal(error));
 		return;
 	}
 	assert((u64)table->base + table->size <= file.size);
@@ -28,7 +28,7 @@ static void load_file(const u8 *data, size_t size)
 	dwu_table_free(table);
 }
 
-static bool vet(void *ctx, const struct dwu_row *row, u64 start, u64 *end)
+static bool trusts(void *ctx, const struct dwu_row *row, u64 start, u64 *end)
 {
 	const struct dwu_request *request = ctx;
 
@@ -61,7 +61,7 @@ static void check_placed(struct dwu_request *request,
 		.nr_spans = head->nr_spans,
 		.partial = true,
 		.no_red_zone = true,
-		.vet = vet,
+		.trusts = trusts,
 		.ctx = request,
 	};
 

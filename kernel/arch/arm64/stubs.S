@@ -34,11 +34,11 @@ SYM_FUNC_END(\name)
 #include "arch/stub_list.S"
 
 #ifdef DWU_HAVE_HOOKS
-SYM_FUNC_START(dwu_task_work_entry)
+SYM_FUNC_START(dwu_task_work_stub)
 	stp	x29, x30, [sp, #-16]!
 	mov	x29, sp
 	bl	dwu_task_work
 	ldp	x29, x30, [sp], #16
 	b	fault_in_readable
-SYM_FUNC_END(dwu_task_work_entry)
+SYM_FUNC_END(dwu_task_work_stub)
 #endif

@@ -60,8 +60,8 @@ static const struct dwu_rule *find(struct dwu_walk *w, struct dwu_frame *frame)
 	struct dwu_walker *walker = dwu_walker_of(w);
 
 	frame->pc = dwu_arch_strip(frame->pc);
-	if (dwu_task_is_diverted(walker->task))
-		dwu_link_undivert(walker, frame);
+	if (dwu_task_has_return_hooks(walker->task))
+		dwu_link_unhook_return(walker, frame);
 	return w->ops->find(w, frame);
 }
 
@@ -84,12 +84,12 @@ static bool by_exception(struct dwu_walker *walker, struct dwu_frame *caller,
 }
 
 /* The rule was sound, but led to what may be a tracer's trampoline. */
-static bool by_diverted_rule(struct dwu_walk *w, struct dwu_frame *caller,
-			     struct dwu_regs *regs)
+static bool by_rule_to_trampoline(struct dwu_walk *w, struct dwu_frame *caller,
+				  struct dwu_regs *regs)
 {
 	struct dwu_frame frame = w->at;
 
-	if (!dwu_task_is_diverted(dwu_walker_of(w)->task))
+	if (!dwu_task_has_return_hooks(dwu_walker_of(w)->task))
 		return false;
 	if (!dwu_apply_rule(w, &frame, caller)) {
 		caller->source = DWU_FROM_FALLBACK;
@@ -107,7 +107,7 @@ static bool by_trampoline(struct dwu_walk *w, struct dwu_frame *caller)
 	struct dwu_walker *walker = dwu_walker_of(w);
 	const struct dwu_rule *rule;
 
-	if (!dwu_task_is_diverted(walker->task))
+	if (!dwu_task_has_return_hooks(walker->task))
 		return false;
 	*caller = (struct dwu_frame){
 		.sp = has_records ? w->at.sp : dwu_trampoline_sp(w, &view),
@@ -115,10 +115,10 @@ static bool by_trampoline(struct dwu_walk *w, struct dwu_frame *caller)
 		.source = DWU_FROM_FALLBACK,
 	};
 	if (caller->sp)
-		caller->pc = dwu_link_diverted_return(walker, caller);
+		caller->pc = dwu_link_real_return(walker, caller);
 	rule = caller->pc && caller->pc != w->at.pc ? find(w, caller) : NULL;
 	if (rule && has_records)
-		dwu_settle_sp(w, rule, caller);
+		dwu_refine_sp(w, rule, caller);
 	return rule;
 }
 
@@ -126,17 +126,17 @@ static bool find_caller(struct dwu_walk *w, struct dwu_frame *caller,
 			struct dwu_regs *regs)
 {
 	const bool has_records = IS_ENABLED(CONFIG_FRAME_POINTER);
-	enum dwu_kind kind = dwu_entry_kind(w->entry);
+	enum dwu_kind kind = dwu_cached_kind(w->rule);
 	/*
 	 * Compiled code with no table is plentiful, and its records are good.
-	 * But while a tracer diverts returns, assembly passes for such code.
+	 * But while a tracer hooks returns, assembly passes for such code.
 	 */
 	bool read_code = !has_records || kind == DWU_RULE_NO_CFI ||
 			 w->at.exact ||
-			 dwu_task_is_diverted(dwu_walker_of(w)->task);
+			 dwu_task_has_return_hooks(dwu_walker_of(w)->task);
 
 	if (kind < DWU_RULE_NO_CFI)
-		return by_diverted_rule(w, caller, regs) ||
+		return by_rule_to_trampoline(w, caller, regs) ||
 		       (has_records && dwu_by_record(w, &view, caller));
 
 	if (by_exception(dwu_walker_of(w), caller, regs) ||

@@ -16,9 +16,9 @@ bool dwu_link_is_on_stack(struct dwu_walker *walker, unsigned long addr,
 void dwu_link_find_other_stack(struct dwu_walker *walker, unsigned long sp);
 bool dwu_link_read_code(struct dwu_walk *w, unsigned long addr,
 			unsigned int size, unsigned long *value);
-void dwu_link_undivert(struct dwu_walker *walker, struct dwu_frame *frame);
-unsigned long dwu_link_diverted_return(struct dwu_walker *walker,
-				       const struct dwu_frame *frame);
+void dwu_link_unhook_return(struct dwu_walker *walker, struct dwu_frame *frame);
+unsigned long dwu_link_real_return(struct dwu_walker *walker,
+				   const struct dwu_frame *frame);
 
 static __always_inline void dwu_link_find_stack(struct dwu_walker *walker,
 						unsigned long sp)
@@ -32,8 +32,8 @@ static __always_inline void dwu_arch_begin(struct dwu_walker *walker)
 	walker->arch.code_page = 0;
 	dwu_link_find_stack(walker, walker->walk.at.sp);
 	/* If our caller made a tail call, the first PC can be a trampoline. */
-	if (unlikely(dwu_task_is_diverted(walker->task)))
-		dwu_link_undivert(walker, &walker->walk.at);
+	if (unlikely(dwu_task_has_return_hooks(walker->task)))
+		dwu_link_unhook_return(walker, &walker->walk.at);
 }
 
 static inline bool dwu_arch_is_fetched_frame(const struct dwu_walk *w,

@@ -82,7 +82,7 @@ bool dwu_follows_call(struct dwu_walk *w, const struct dwu_view *view,
 const struct dwu_rule *dwu_check_return(struct dwu_walk *w,
 					const struct dwu_view *view,
 					struct dwu_frame *caller);
-void dwu_settle_sp(struct dwu_walk *w, const struct dwu_rule *rule,
+void dwu_refine_sp(struct dwu_walk *w, const struct dwu_rule *rule,
 		   struct dwu_frame *caller);
 
 /* Reading code shares the walk's limit with expressions, and leaves them some. */

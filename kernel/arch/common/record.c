@@ -42,7 +42,7 @@ const struct dwu_rule *dwu_check_return(struct dwu_walk *w,
 }
 
 /**
- * dwu_settle_sp() - make the most of a caller whose SP is only a lower bound
+ * dwu_refine_sp() - make the most of a caller whose SP is only a lower bound
  * @w: the walk, whose table is the one that @rule is in
  * @rule: @caller's
  * @caller: the frame
@@ -51,7 +51,7 @@ const struct dwu_rule *dwu_check_return(struct dwu_walk *w,
  * where the next frame begins. But the caller's FP points at its own record,
  * and its rule says how far that is from its SP.
  */
-void dwu_settle_sp(struct dwu_walk *w, const struct dwu_rule *rule,
+void dwu_refine_sp(struct dwu_walk *w, const struct dwu_rule *rule,
 		   struct dwu_frame *caller)
 {
 	const struct dwu_save *save;
@@ -128,7 +128,7 @@ bool dwu_by_record(struct dwu_walk *w, const struct dwu_view *view,
 
 	/* Where FP points past the record, that is the top of the frame. */
 	if (rule && !DWU_LINK_RECORD)
-		dwu_settle_sp(w, rule, caller);
+		dwu_refine_sp(w, rule, caller);
 	return rule;
 }
 
@@ -156,6 +156,6 @@ bool dwu_by_link_register(struct dwu_walk *w, const struct dwu_view *view,
 	rule = dwu_check_return(w, view, caller);
 	if (!rule || rule->kind >= DWU_RULE_NO_CFI)
 		return false;
-	dwu_settle_sp(w, rule, caller);
+	dwu_refine_sp(w, rule, caller);
 	return true;
 }

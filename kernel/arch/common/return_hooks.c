@@ -87,8 +87,8 @@ static __maybe_unused unsigned long from_list(struct dwu_walker *walker,
 		  offsetof(type, ret_addr) - offsetof(type, llist))
 
 /* Returns the real address of the return to @frame, or 0. */
-unsigned long dwu_link_diverted_return(struct dwu_walker *walker,
-				       const struct dwu_frame *frame)
+unsigned long dwu_link_real_return(struct dwu_walker *walker,
+				   const struct dwu_frame *frame)
 {
 	unsigned long ra = from_graph(walker, frame);
 
@@ -105,10 +105,9 @@ unsigned long dwu_link_diverted_return(struct dwu_walker *walker,
 	return ra;
 }
 
-void dwu_link_undivert(struct dwu_walker *walker, struct dwu_frame *frame)
+void dwu_link_unhook_return(struct dwu_walker *walker, struct dwu_frame *frame)
 {
 	if (!frame->exact && dwu_arch_is_code(walker, frame->pc) &&
 	    !is_real(walker, frame->pc))
-		frame->pc = dwu_link_diverted_return(walker, frame) ?:
-								      frame->pc;
+		frame->pc = dwu_link_real_return(walker, frame) ?: frame->pc;
 }

@@ -55,17 +55,17 @@ bool dwu_link_read_code(struct dwu_walk *w, unsigned long addr,
 	if (addr & (size - 1) || !dwu_arch_is_code(dwu_walker_of(w), addr))
 		return false;
 	pagefault_disable();
-	__get_kernel_nofault(&word, (void *)(addr & ~3UL), u32, fault);
+	__get_kernel_nofault(&word, (void *)(addr & ~3UL), u32, error);
 	pagefault_enable();
 	*value = size == 4 ? word : (u16)(word >> addr % 4 * BITS_PER_BYTE);
 	return true;
-fault:
+error:
 	pagefault_enable();
 	return false;
 }
 
 /* The compilers' CFI is right: only assembly switches stacks, and has none. */
-enum dwu_fault dwu_arch_compile(struct dwu_job *job, const struct module *mod,
+enum dwu_error dwu_arch_compile(struct dwu_job *job, const struct module *mod,
 				struct dwu_table **table)
 {
 	return dwu_compile(job, table);

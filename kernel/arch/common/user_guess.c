@@ -45,7 +45,7 @@ enum dwu_end dwu_arch_user_guess(struct dwu_walk *w, struct dwu_frame *caller,
 		.stack = w->ops->read,
 		.find = w->ops->find,
 	};
-	bool has_cfi = dwu_entry_kind(w->entry) < DWU_RULE_NO_CFI;
+	bool has_cfi = dwu_cached_kind(w->rule) < DWU_RULE_NO_CFI;
 	bool in_chain = DWU_LINK_HAS_RECORDS && !w->at.exact &&
 			w->at.source == DWU_FROM_FALLBACK;
 	bool read_code = !in_chain || w->nr_fallback < MAX_FRAMES_READ;

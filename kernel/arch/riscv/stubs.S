@@ -42,11 +42,11 @@ SYM_FUNC_END(\name)
 #include "arch/stub_list.S"
 
 #ifdef DWU_HAVE_HOOKS
-SYM_FUNC_START(dwu_task_work_entry)
+SYM_FUNC_START(dwu_task_work_stub)
 	enter	16
 	addi	s0, sp, 16
 	call	dwu_task_work
 	leave	16
 	tail	fault_in_readable
-SYM_FUNC_END(dwu_task_work_entry)
+SYM_FUNC_END(dwu_task_work_stub)
 #endif

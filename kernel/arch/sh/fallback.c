@@ -98,7 +98,7 @@ enum dwu_end dwu_arch_fallback(struct dwu_walk *w, struct dwu_frame *caller,
 }
 
 /* There is no second opinion to hold the compiler's CFI against. */
-enum dwu_fault dwu_arch_compile(struct dwu_job *job, const struct module *mod,
+enum dwu_error dwu_arch_compile(struct dwu_job *job, const struct module *mod,
 				struct dwu_table **table)
 {
 	return dwu_compile(job, table);

@@ -45,6 +45,6 @@ SYM_FUNC_END(\name)
 #include "arch/stub_list.S"
 
 /* The patch leaves out the kernel's own. */
-SYM_FUNC_ALIAS(perf_callchain_kernel, dwu_perf_kernel_entry)
+SYM_FUNC_ALIAS(perf_callchain_kernel, dwu_perf_kernel_stub)
 SYM_FUNC_ALIAS(return_address, dwunwind_return_address)
 EXPORT_SYMBOL_GPL(return_address)

@@ -6,7 +6,7 @@
 #include "core/source/dwarf/compile.h"
 
 void dwu_x86_find_other_stack(struct dwu_walker *walker, unsigned long sp);
-void dwu_x86_undivert_first(struct dwu_walker *walker);
+void dwu_x86_unhook_first(struct dwu_walker *walker);
 bool dwu_x86_is_at_probe(const struct dwu_walk *w, const struct pt_regs *regs);
 
 static inline void dwu_arch_frame_from_regs(struct dwu_frame *frame,
@@ -48,8 +48,8 @@ static __always_inline void dwu_arch_begin(struct dwu_walker *walker)
 	if (walker->regs)
 		walker->walk.at.exact =
 			!dwu_x86_is_at_probe(&walker->walk, walker->regs);
-	else if (unlikely(walker->diverted))
-		dwu_x86_undivert_first(walker);
+	else if (unlikely(walker->has_return_hooks))
+		dwu_x86_unhook_first(walker);
 }
 
 static __always_inline unsigned long dwu_arch_strip(unsigned long ra)

@@ -66,7 +66,7 @@ void dwu_x86_find_other_stack(struct dwu_walker *walker, unsigned long sp)
 }
 
 /* If our caller made a tail call, the first PC can be a tracer's trampoline. */
-void dwu_x86_undivert_first(struct dwu_walker *walker)
+void dwu_x86_unhook_first(struct dwu_walker *walker)
 {
 	struct dwu_frame *first = &walker->walk.at;
 	struct unwind_state *orc = &walker->arch.orc;

@@ -39,7 +39,7 @@ static enum dwu_orc_base base_of(const struct orc_entry *entry)
 }
 
 /* Rows come by rising address, as the entries do. */
-static bool vet(void *ctx, const struct dwu_row *row, u64 start, u64 *end)
+static bool trusts(void *ctx, const struct dwu_row *row, u64 start, u64 *end)
 {
 	struct orc_table *orc = ctx;
 	const struct orc_entry *entry;
@@ -56,7 +56,7 @@ static bool vet(void *ctx, const struct dwu_row *row, u64 start, u64 *end)
 				    entry->sp_offset);
 }
 
-enum dwu_fault dwu_arch_compile(struct dwu_job *job, const struct module *mod,
+enum dwu_error dwu_arch_compile(struct dwu_job *job, const struct module *mod,
 				struct dwu_table **table)
 {
 	struct orc_table orc = {};
@@ -73,7 +73,7 @@ enum dwu_fault dwu_arch_compile(struct dwu_job *job, const struct module *mod,
 		orc.count = mod->arch.num_orcs;
 	}
 #endif
-	job->vet = vet;
+	job->trusts = trusts;
 	job->ctx = &orc;
 	return dwu_compile(job, table);
 }

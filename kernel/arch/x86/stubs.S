@@ -33,11 +33,11 @@ SYM_FUNC_END(\name)
 #include "arch/stub_list.S"
 
 #ifdef DWU_HAVE_HOOKS
-SYM_FUNC_START(dwu_task_work_entry)
+SYM_FUNC_START(dwu_task_work_stub)
 	ENDBR
 	call	dwu_task_work
 	mov	%rax, %rdi
 	mov	%rdx, %rsi
 	jmp	fault_in_readable
-SYM_FUNC_END(dwu_task_work_entry)
+SYM_FUNC_END(dwu_task_work_stub)
 #endif

@@ -381,7 +381,7 @@ enum dwu_end dwu_arch_user_guess(struct dwu_walk *w, struct dwu_frame *caller,
 				 struct dwu_regs *regs)
 {
 	bool in_chain = !w->at.exact && w->at.source == DWU_FROM_FALLBACK;
-	bool has_cfi = dwu_entry_kind(w->entry) < DWU_RULE_NO_CFI;
+	bool has_cfi = dwu_cached_kind(w->rule) < DWU_RULE_NO_CFI;
 	bool found;
 
 	if (in_sigreturn(w))

@@ -63,30 +63,30 @@ static bool read_memory(const struct loader *l, u64 addr, void *buffer,
 	       read_file(l, offset, buffer, size);
 }
 
-static enum dwu_fault read_header(struct loader *l)
+static enum dwu_error read_header(struct loader *l)
 {
 	Elf64_Ehdr *header = &l->header;
 
 	if (l->elf->size < sizeof(*header))
-		return DWU_FAULT_NOT_ELF;
+		return DWU_ERR_NOT_ELF;
 	if (!read_file(l, 0, header, sizeof(*header)))
-		return DWU_FAULT_READ;
+		return DWU_ERR_READ;
 	if (memcmp(header->e_ident, ELFMAG, SELFMAG))
-		return DWU_FAULT_NOT_ELF;
+		return DWU_ERR_NOT_ELF;
 	if (header->e_ident[EI_CLASS] != ELFCLASS64 ||
 	    header->e_machine != l->elf->abi->machine)
-		return DWU_FAULT_MACHINE;
+		return DWU_ERR_MACHINE;
 	if (header->e_phentsize != sizeof(Elf64_Phdr) ||
 	    header->e_phnum > DWU_MAX_ELF_SEGMENTS)
-		return DWU_FAULT_SEGMENTS;
+		return DWU_ERR_SEGMENTS;
 	if (!read_file(l, header->e_phoff, l->segments,
 		       header->e_phnum * sizeof(Elf64_Phdr)))
-		return DWU_FAULT_READ;
+		return DWU_ERR_READ;
 	return DWU_OK;
 }
 
 /* Tables go by file offset, so that a mapping needs no knowledge of ELF. */
-static enum dwu_fault list_code(struct loader *l)
+static enum dwu_error list_code(struct loader *l)
 {
 	u64 end = 0;
 
@@ -100,11 +100,11 @@ static enum dwu_fault list_code(struct loader *l)
 		    segment->p_vaddr < end ||
 		    check_add_overflow(segment->p_vaddr, segment->p_filesz,
 				       &end))
-			return DWU_FAULT_SEGMENTS;
+			return DWU_ERR_SEGMENTS;
 		/* The index grows with the code, so that must be real. */
 		if (segment->p_offset > l->elf->size ||
 		    segment->p_filesz > l->elf->size - segment->p_offset)
-			return DWU_FAULT_READ;
+			return DWU_ERR_READ;
 		l->spans[l->nr_spans++] = (struct dwu_span){
 			.addr = segment->p_vaddr,
 			.size = segment->p_filesz,
@@ -154,21 +154,21 @@ static bool find_by_section(struct loader *l)
 }
 
 /* .eh_frame ends with the last FDE that the search table at @table names. */
-static enum dwu_fault measure_by_table(struct loader *l, u64 hdr, u64 table,
+static enum dwu_error measure_by_table(struct loader *l, u64 hdr, u64 table,
 				       u64 count)
 {
 	u64 last = l->addr;
 	u32 length;
 
 	if (count > DWU_MAX_SECTION_BYTES / sizeof(struct hdr_entry))
-		return DWU_FAULT_SECTION_SIZE;
+		return DWU_ERR_SECTION_SIZE;
 
 	while (count) {
 		unsigned int batch = min_t(u64, count, HDR_BATCH);
 
 		if (!read_memory(l, table, l->entries,
 				 batch * sizeof(*l->entries)))
-			return DWU_FAULT_HEADER;
+			return DWU_ERR_HEADER;
 		for (unsigned int i = 0; i < batch; i++)
 			last = max(last, hdr + l->entries[i].fde);
 		table += batch * sizeof(*l->entries);
@@ -177,12 +177,12 @@ static enum dwu_fault measure_by_table(struct loader *l, u64 hdr, u64 table,
 
 	if (last - l->addr >= l->size ||
 	    !read_memory(l, last, &length, sizeof(length)))
-		return DWU_FAULT_HEADER;
+		return DWU_ERR_HEADER;
 	l->size = min_t(u64, l->size, last - l->addr + sizeof(length) + length);
 	return DWU_OK;
 }
 
-static enum dwu_fault find_by_hdr(struct loader *l, const Elf64_Phdr *segment)
+static enum dwu_error find_by_hdr(struct loader *l, const Elf64_Phdr *segment)
 {
 	u8 prefix[HDR_MAX_PREFIX] = {}, pointer_encoding, count_encoding;
 	struct dwu_section hdr = {
@@ -197,17 +197,17 @@ static enum dwu_fault find_by_hdr(struct loader *l, const Elf64_Phdr *segment)
 
 	if (!read_memory(l, hdr.addr, prefix, hdr.size) ||
 	    dwu_u8(&c) != HDR_VERSION)
-		return DWU_FAULT_HEADER;
+		return DWU_ERR_HEADER;
 	pointer_encoding = dwu_u8(&c);
 	count_encoding = dwu_u8(&c);
 	has_table = dwu_u8(&c) == HDR_TABLE_ENCODING;
 	if (dwu_read_pointer(&hdr, &c, pointer_encoding, 8, 0, &l->addr))
-		return DWU_FAULT_HEADER;
+		return DWU_ERR_HEADER;
 
 	/* With no table, the end of the segment is all the bound there is. */
 	l->size = locate(l, l->addr, &offset);
 	if (!l->size)
-		return DWU_FAULT_HEADER;
+		return DWU_ERR_HEADER;
 	if (!has_table ||
 	    dwu_read_pointer(&hdr, &c, count_encoding, 8, 0, &count)) {
 		l->size_is_bound = true;
@@ -217,7 +217,7 @@ static enum dwu_fault find_by_hdr(struct loader *l, const Elf64_Phdr *segment)
 				count);
 }
 
-static enum dwu_fault find_eh_frame(struct loader *l)
+static enum dwu_error find_eh_frame(struct loader *l)
 {
 	l->size_is_bound = false;
 	if (find_by_section(l))
@@ -225,7 +225,7 @@ static enum dwu_fault find_eh_frame(struct loader *l)
 	for (unsigned int i = 0; i < l->header.e_phnum; i++)
 		if (l->segments[i].p_type == PT_GNU_EH_FRAME)
 			return find_by_hdr(l, &l->segments[i]);
-	return DWU_FAULT_NO_CFI;
+	return DWU_ERR_NO_CFI;
 }
 
 /* What follows the terminator is some other section. */
@@ -241,7 +241,7 @@ static size_t measure_by_terminator(const u8 *data, size_t size)
 	return c.pos - data;
 }
 
-static enum dwu_fault compile(const struct loader *l, struct dwu_table **table)
+static enum dwu_error compile(const struct loader *l, struct dwu_table **table)
 {
 	struct dwu_job job = {
 		.section = {
@@ -255,27 +255,27 @@ static enum dwu_fault compile(const struct loader *l, struct dwu_table **table)
 		.keep_going = l->elf->keep_going,
 		.ctx = l->elf->ctx,
 	};
-	enum dwu_fault fault = DWU_FAULT_READ;
+	enum dwu_error error = DWU_ERR_READ;
 	u8 *data;
 
 	if (l->size > DWU_MAX_SECTION_BYTES)
-		return DWU_FAULT_SECTION_SIZE;
+		return DWU_ERR_SECTION_SIZE;
 	if (l->size > l->elf->size)
-		return DWU_FAULT_READ;
+		return DWU_ERR_READ;
 	if (l->elf->max_cfi_size && l->size > l->elf->max_cfi_size)
-		return DWU_FAULT_MEMORY;
+		return DWU_ERR_MEMORY;
 	data = dwu_alloc(l->size);
 	if (!data)
-		return DWU_FAULT_MEMORY;
+		return DWU_ERR_MEMORY;
 
 	job.section.data = data;
 	if (read_memory(l, l->addr, data, l->size)) {
 		if (l->size_is_bound)
 			job.section.size = measure_by_terminator(data, l->size);
-		fault = dwu_compile(&job, table);
+		error = dwu_compile(&job, table);
 	}
 	dwu_free(data);
-	return fault;
+	return error;
 }
 
 /**
@@ -285,18 +285,18 @@ static enum dwu_fault compile(const struct loader *l, struct dwu_table **table)
  *
  * Return: %DWU_OK, or why the file has no table.
  */
-enum dwu_fault dwu_elf_compile(const struct dwu_elf *elf,
+enum dwu_error dwu_elf_compile(const struct dwu_elf *elf,
 			       struct dwu_table **table)
 {
 	struct loader *l = dwu_alloc(sizeof(*l));
-	enum dwu_fault fault;
+	enum dwu_error error;
 
 	if (!l)
-		return DWU_FAULT_MEMORY;
+		return DWU_ERR_MEMORY;
 	l->elf = elf;
-	fault = read_header(l) ?: list_code(l);
-	if (!fault)
-		fault = find_eh_frame(l) ?: compile(l, table);
+	error = read_header(l) ?: list_code(l);
+	if (!error)
+		error = find_eh_frame(l) ?: compile(l, table);
 	dwu_free(l);
-	return fault;
+	return error;
 }

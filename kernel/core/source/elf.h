@@ -23,7 +23,7 @@ struct dwu_elf {
 	void *ctx;
 };
 
-enum dwu_fault dwu_elf_compile(const struct dwu_elf *elf,
+enum dwu_error dwu_elf_compile(const struct dwu_elf *elf,
 			       struct dwu_table **table);
 
 #endif /* DWU_ELF_H */

@@ -16,9 +16,9 @@ const char *dwu_request_check(const struct dwunwind_load *head)
 	if (head->build_id_size > sizeof(head->build_id))
 		return "build ID is too long";
 	if (!head->cfi_size)
-		return dwu_fault_text(DWU_FAULT_NO_CFI);
+		return dwu_error_text(DWU_ERR_NO_CFI);
 	if (head->cfi_size > DWU_MAX_SECTION_BYTES)
-		return dwu_fault_text(DWU_FAULT_SECTION_SIZE);
+		return dwu_error_text(DWU_ERR_SECTION_SIZE);
 	if (!head->nr_spans)
 		return "no resident code";
 	if (head->nr_spans > DWU_MAX_SPANS)
@@ -60,7 +60,7 @@ static const char *place_spans(const struct dwu_request *request,
 		    check_add_overflow(span->addr, span->size, &link_end))
 			return "sections of code are not sorted and disjoint";
 		if (span->size > DWU_MAX_CODE_BYTES)
-			return dwu_fault_text(DWU_FAULT_CODE_SIZE);
+			return dwu_error_text(DWU_ERR_CODE_SIZE);
 		if (strnlen(span->anchor, sizeof(span->anchor)) ==
 		    sizeof(span->anchor))
 			return "symbol name is too long";
@@ -80,7 +80,8 @@ static const char *place_spans(const struct dwu_request *request,
 	return NULL;
 }
 
-static bool vet(void *ctx, const struct dwu_row *row, u64 start, u64 *end)
+static bool is_trusted(void *ctx, const struct dwu_row *row, u64 start,
+		       u64 *end)
 {
 	const struct dwu_request *request = ((struct context *)ctx)->request;
 	u32 count = request->head.nr_distrusted, low = 0, high = count;
@@ -126,7 +127,7 @@ static const char *compile(struct context *c, struct dwu_span *spans,
 		.nr_spans = head->nr_spans,
 		.partial = true,
 		.no_red_zone = true,
-		.vet = vet,
+		.trusts = is_trusted,
 		.keep_going = keep_going,
 		.ctx = c,
 	};
@@ -134,16 +135,16 @@ static const char *compile(struct context *c, struct dwu_span *spans,
 	for (u32 i = 0; i < head->nr_spans; i++)
 		spans[i].offset -= placed->start;
 
-	placed->fault = dwu_compile(&job, &placed->table);
-	if (placed->fault)
-		return dwu_fault_text(placed->fault);
+	placed->error = dwu_compile(&job, &placed->table);
+	if (placed->error)
+		return dwu_error_text(placed->error);
 	if (placed->table->nr_rows || !placed->table->nr_dropped)
 		return NULL;
 
 	/* Nothing but garbage must not displace a table that works. */
-	placed->fault = placed->table->first_fault;
+	placed->error = placed->table->first_error;
 	dwu_table_free(placed->table);
-	return dwu_fault_text(placed->fault);
+	return dwu_error_text(placed->error);
 }
 
 /* @request->head has passed dwu_request_check(). */
@@ -153,18 +154,18 @@ const char *dwu_request_compile(const struct dwu_request *request,
 {
 	struct context c = { request, target };
 	struct dwu_span *spans;
-	const char *error;
+	const char *why;
 
 	spans = dwu_alloc(request->head.nr_spans * sizeof(*spans));
-	result->fault = spans ? DWU_OK : DWU_FAULT_MEMORY;
+	result->error = spans ? DWU_OK : DWU_ERR_MEMORY;
 	if (!spans)
-		return dwu_fault_text(result->fault);
+		return dwu_error_text(result->error);
 
-	error = check_distrusted(request);
-	if (!error)
-		error = place_spans(request, target, spans, result);
-	if (!error)
-		error = compile(&c, spans, result);
+	why = check_distrusted(request);
+	if (!why)
+		why = place_spans(request, target, spans, result);
+	if (!why)
+		why = compile(&c, spans, result);
 	dwu_free(spans);
-	return error;
+	return why;
 }

@@ -33,12 +33,12 @@ struct dwu_target {
 	void *ctx;
 };
 
-/* @table is looked up by offset from @start. @fault is set if that failed. */
+/* @table is looked up by offset from @start. @error is set if that failed. */
 struct dwu_placed {
 	unsigned long start;
 	unsigned long end;
 	struct dwu_table *table;
-	enum dwu_fault fault;
+	enum dwu_error error;
 };
 
 const char *dwu_request_check(const struct dwunwind_load *head);

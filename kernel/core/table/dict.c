@@ -41,7 +41,7 @@ static __always_inline u32 *find_bucket(const struct dwu_set *set, u64 key)
 	return &set->buckets[i];
 }
 
-static enum dwu_fault grow_set(struct dwu_set *set)
+static enum dwu_error grow_set(struct dwu_set *set)
 {
 	u32 capacity = set->capacity * 2 ?: SET_MIN_CAPACITY;
 	size_t bucket_bytes = capacity * BUCKETS_PER_KEY * sizeof(u32);
@@ -49,18 +49,18 @@ static enum dwu_fault grow_set(struct dwu_set *set)
 	u64 *keys;
 
 	if (capacity > DWU_MAX_RULES)
-		return DWU_FAULT_RULES;
+		return DWU_ERR_RULES;
 
 	keys = dwu_grow(set->keys, set->capacity * sizeof(*keys),
 			capacity * sizeof(*keys));
 	if (!keys)
-		return DWU_FAULT_MEMORY;
+		return DWU_ERR_MEMORY;
 	set->keys = keys;
 	keys[0] = 0;
 
 	buckets = dwu_alloc(bucket_bytes);
 	if (!buckets)
-		return DWU_FAULT_MEMORY;
+		return DWU_ERR_MEMORY;
 	dwu_free(set->buckets);
 	set->buckets = memset(buckets, 0, bucket_bytes);
 	set->capacity = capacity;
@@ -72,9 +72,9 @@ static enum dwu_fault grow_set(struct dwu_set *set)
 
 static noinline u32 add_key(struct dwu_dict *dict, struct dwu_set *set, u64 key)
 {
-	if (set->count == set->capacity && !dict->fault)
-		dict->fault = grow_set(set);
-	if (dict->fault)
+	if (set->count == set->capacity && !dict->error)
+		dict->error = grow_set(set);
+	if (dict->error)
 		return 0;
 	set->keys[set->count] = key;
 	*find_bucket(set, key) = set->count;
@@ -93,7 +93,7 @@ static bool reserve_exprs(struct dwu_dict *dict, u32 size)
 	u8 *exprs;
 
 	if (dict->exprs_size + size > DWU_MAX_TABLE_EXPR_BYTES) {
-		dict->fault = DWU_FAULT_RULES;
+		dict->error = DWU_ERR_RULES;
 		return false;
 	}
 	if (dict->exprs_size + size <= dict->exprs_capacity)
@@ -101,7 +101,7 @@ static bool reserve_exprs(struct dwu_dict *dict, u32 size)
 
 	exprs = dwu_grow(dict->exprs, dict->exprs_size, capacity);
 	if (!exprs) {
-		dict->fault = DWU_FAULT_MEMORY;
+		dict->error = DWU_ERR_MEMORY;
 		return false;
 	}
 	dict->exprs = exprs;
@@ -279,21 +279,21 @@ struct dwu_rule dwu_dict_rule(const struct dwu_dict *dict, u32 number)
 	return rule;
 }
 
-static enum dwu_fault init_set(struct dwu_set *set)
+static enum dwu_error init_set(struct dwu_set *set)
 {
 	set->seed = get_random_u64() | 1;
 	set->count = 1;
 	return grow_set(set);
 }
 
-/* Check @dict->fault afterwards, and call dwu_dict_deinit() either way. */
+/* Check @dict->error afterwards, and call dwu_dict_deinit() either way. */
 void dwu_dict_init(struct dwu_dict *dict, const struct dwu_section *section,
 		   bool no_red_zone)
 {
 	memset(dict, 0, sizeof(*dict));
 	dict->section = section;
 	dict->no_red_zone = no_red_zone;
-	dict->fault = init_set(&dict->rules) ?: init_set(&dict->saves);
+	dict->error = init_set(&dict->rules) ?: init_set(&dict->saves);
 }
 
 void dwu_dict_deinit(struct dwu_dict *dict)

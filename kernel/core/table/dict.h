@@ -37,7 +37,7 @@ struct dwu_memo {
  * @memos: by column
  * @chain: the last row's chain of saves
  * @work: steps taken, where they are not bounded by the size of the input
- * @fault: set once a limit is reached; the numbers given out are then void
+ * @error: set once a limit is reached; the numbers given out are then void
  */
 struct dwu_dict {
 	const struct dwu_section *section;
@@ -51,7 +51,7 @@ struct dwu_dict {
 	struct dwu_memo memos[DWU_NR_COLUMNS];
 	u32 chain;
 	u64 work;
-	enum dwu_fault fault;
+	enum dwu_error error;
 };
 
 void dwu_dict_init(struct dwu_dict *dict, const struct dwu_section *section,

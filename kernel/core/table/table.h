@@ -84,9 +84,9 @@ struct dwu_rule {
  * @big_endian: the byte order of @exprs
  * @bytes: the size of the whole allocation
  * @nr_rows: the rows of CFI that went in
- * @nr_dropped: the records that had a fault
- * @first_fault: the first such fault
- * @first_fault_offset: its record's offset in the section
+ * @nr_dropped: the records that had an error
+ * @first_error: the first such error
+ * @first_error_offset: its record's offset in the section
  */
 struct dwu_table {
 	u32 base;
@@ -102,8 +102,8 @@ struct dwu_table {
 	size_t bytes;
 	u32 nr_rows;
 	u32 nr_dropped;
-	enum dwu_fault first_fault;
-	u32 first_fault_offset;
+	enum dwu_error first_error;
+	u32 first_error_offset;
 };
 
 extern const struct dwu_rule dwu_rule_no_cfi;

@@ -15,7 +15,7 @@
 #define DWU_CACHE_ENTRIES 4096
 
 /**
- * struct dwu_entry - a cached rule
+ * struct dwu_cached_rule - a cached rule
  * @key: see above
  * @cfa_offset: for a plain rule
  * @ra_offset: as in &struct dwu_rule
@@ -25,7 +25,7 @@
  *	which any walk may change. It lets the CPU fetch the next rule before
  *	the return address has arrived from the stack.
  */
-struct dwu_entry {
+struct dwu_cached_rule {
 	u64 key;
 	/* clang-format off */
 	struct_group(value,
@@ -38,57 +38,59 @@ struct dwu_entry {
 };
 
 struct dwu_cache {
-	struct dwu_entry entries[DWU_CACHE_ENTRIES];
+	struct dwu_cached_rule entries[DWU_CACHE_ENTRIES];
 };
 
-static inline enum dwu_kind dwu_entry_kind(const struct dwu_entry *entry)
+static inline enum dwu_kind
+dwu_cached_kind(const struct dwu_cached_rule *cached)
 {
-	return entry->ra_offset == -1 ? entry->fp_offset >> 1 : DWU_RULE_PLAIN;
+	return cached->ra_offset == -1 ? cached->fp_offset >> 1 :
+					 DWU_RULE_PLAIN;
 }
 
-static __always_inline void dwu_entry_set(struct dwu_entry *entry,
-					  const struct dwu_rule *rule)
+static __always_inline void dwu_cached_set(struct dwu_cached_rule *cached,
+					   const struct dwu_rule *rule)
 {
-	entry->cfa_offset = rule->cfa_offset;
-	entry->ra_offset = rule->ra_offset;
+	cached->cfa_offset = rule->cfa_offset;
+	cached->ra_offset = rule->ra_offset;
 	/* Of all offsets, only -1 is odd. */
-	entry->fp_offset = rule->fp_offset | (rule->ra_offset & DWU_FROM_FP);
+	cached->fp_offset = rule->fp_offset | (rule->ra_offset & DWU_FROM_FP);
 }
 
 /* Returns the first of the two entries where @key may be. */
-static __always_inline struct dwu_entry *dwu_cache_set(struct dwu_cache *cache,
-						       u64 key)
+static __always_inline struct dwu_cached_rule *
+dwu_cache_bucket(struct dwu_cache *cache, u64 key)
 {
 	u32 hash = (u32)key * 0x61c88647 / (U32_MAX / DWU_CACHE_ENTRIES + 1);
 
 	return &cache->entries[hash & ~1];
 }
 
-static __always_inline struct dwu_entry *dwu_cache_get(struct dwu_cache *cache,
-						       u64 key)
+static __always_inline struct dwu_cached_rule *
+dwu_cache_get(struct dwu_cache *cache, u64 key)
 {
-	struct dwu_entry *set = dwu_cache_set(cache, key);
+	struct dwu_cached_rule *bucket = dwu_cache_bucket(cache, key);
 
-	if (set[0].key == key)
-		return &set[0];
-	return set[1].key == key ? &set[1] : NULL;
+	if (bucket[0].key == key)
+		return &bucket[0];
+	return bucket[1].key == key ? &bucket[1] : NULL;
 }
 
-static __always_inline struct dwu_entry *
+static __always_inline struct dwu_cached_rule *
 dwu_cache_put(struct dwu_cache *cache, u64 key, const struct dwu_rule *rule)
 {
-	struct dwu_entry *set = dwu_cache_set(cache, key);
-	struct dwu_entry older = set[0];
+	struct dwu_cached_rule *bucket = dwu_cache_bucket(cache, key);
+	struct dwu_cached_rule older = bucket[0];
 
-	set[0].key = 0;
-	set[1].key = 0;
+	bucket[0].key = 0;
+	bucket[1].key = 0;
 	barrier();
-	dwu_entry_set(&set[0], rule);
-	memcpy(&set[1].value, &older.value, sizeof(older.value));
+	dwu_cached_set(&bucket[0], rule);
+	memcpy(&bucket[1].value, &older.value, sizeof(older.value));
 	barrier();
-	set[0].key = key;
-	set[1].key = older.key;
-	return &set[0];
+	bucket[0].key = key;
+	bucket[1].key = older.key;
+	return &bucket[0];
 }
 
 #endif /* DWU_CACHE_H */

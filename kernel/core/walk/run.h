@@ -43,7 +43,7 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
 {
 	unsigned long sp = w->at.sp, fp = w->at.fp, room;
 	unsigned long *store = out->next, *end = out->end;
-	struct dwu_entry *entry = w->entry;
+	struct dwu_cached_rule *cached = w->rule;
 	struct dwu_cache *cache = w->cache;
 	enum dwu_pause pause = DWU_PAUSE_STUCK;
 	u64 salt = w->salt;
@@ -53,9 +53,11 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
 	room = w->stack_last - sp;
 
 	for (;;) {
-		long ra_offset = entry->ra_offset, fp_offset = entry->fp_offset;
-		unsigned long size = entry->cfa_offset, cfa, ra, caller_fp = fp;
-		struct dwu_entry *next;
+		long ra_offset = cached->ra_offset,
+		     fp_offset = cached->fp_offset;
+		unsigned long size = cached->cfa_offset, cfa, ra,
+			      caller_fp = fp;
+		struct dwu_cached_rule *next;
 
 		if (unlikely(fp_offset & DWU_FROM_FP)) {
 			fp_offset &= ~DWU_FROM_FP;
@@ -77,7 +79,7 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
 			break;
 
 		ra = strip(ra);
-		next = (struct dwu_entry *)((u8 *)cache + entry->link);
+		next = (struct dwu_cached_rule *)((u8 *)cache + cached->link);
 		if (unlikely(next->key != ra + salt)) {
 			next = dwu_cache_get(cache, ra + salt);
 			if (!next) {
@@ -90,10 +92,10 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
 				pause = DWU_PAUSE_MISS;
 				break;
 			}
-			entry->link = (u8 *)next - (u8 *)cache;
+			cached->link = (u8 *)next - (u8 *)cache;
 		}
 
-		entry = next;
+		cached = next;
 		sp = cfa;
 		fp = caller_fp;
 		*store++ = ra;
@@ -109,7 +111,7 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
 		w->at.fp = fp;
 		w->at.exact = false;
 		w->at.source = DWU_FROM_DWARF;
-		w->entry = entry;
+		w->rule = cached;
 		w->nr_dwarf += store - out->next;
 		out->next = store;
 	}
@@ -137,18 +139,18 @@ dwu_walk_run(struct dwu_walk *w, unsigned long *store, unsigned int size,
 		return 0;
 
 	while (out.next != out.end) {
-		struct dwu_entry *entry = NULL;
+		struct dwu_cached_rule *cached = NULL;
 		enum dwu_pause pause;
 
 		pause = follow(w, &out, caller);
 		if (pause == DWU_PAUSE_FULL)
 			break;
 		if (pause == DWU_PAUSE_MISS)
-			entry = dwu_resolve_miss(w, caller, find);
+			cached = dwu_resolve_miss(w, caller, find);
 
-		if (entry) {
+		if (cached) {
 			w->at = *caller;
-			w->entry = entry;
+			w->rule = cached;
 			w->nr_dwarf++;
 		} else if (!dwu_walk_step(w)) {
 			break;

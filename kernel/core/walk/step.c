@@ -63,16 +63,17 @@ static bool makes_progress(struct dwu_walk *w, const struct dwu_frame *caller)
 /* Moves to @caller, whose registers are in @w->spare, if it can be real. */
 static enum dwu_end move_to(struct dwu_walk *w, struct dwu_frame *caller)
 {
-	struct dwu_entry *entry;
+	struct dwu_cached_rule *cached;
 
 	if (!makes_progress(w, caller))
 		return DWU_END_NO_PROGRESS;
-	entry = dwu_resolve(w, caller, w->ops->find);
-	if (!entry)
+	cached = dwu_resolve(w, caller, w->ops->find);
+	if (!cached)
 		return DWU_END_BAD_PC;
-	if (caller->sp_is_bound && dwu_entry_kind(entry) < DWU_RULE_OUTERMOST) {
-		entry = &w->uncached;
-		dwu_entry_set(entry, &dwu_rule_no_cfi);
+	if (caller->sp_is_bound &&
+	    dwu_cached_kind(cached) < DWU_RULE_OUTERMOST) {
+		cached = &w->uncached;
+		dwu_cached_set(cached, &dwu_rule_no_cfi);
 	}
 
 	if (caller->source == DWU_FROM_DWARF)
@@ -82,7 +83,7 @@ static enum dwu_end move_to(struct dwu_walk *w, struct dwu_frame *caller)
 	w->nr_switches += caller->sp <= w->at.sp;
 	w->stalled = caller->sp == w->at.sp;
 	w->at = *caller;
-	w->entry = entry;
+	w->rule = cached;
 	swap(w->regs, w->spare);
 	set_anchor(w);
 	return DWU_GOING;
@@ -91,13 +92,13 @@ static enum dwu_end move_to(struct dwu_walk *w, struct dwu_frame *caller)
 /* Like a plain step, this leaves the anchor where it is. */
 static enum dwu_end move_ahead(struct dwu_walk *w, struct dwu_frame *caller)
 {
-	struct dwu_entry *entry = dwu_resolve(w, caller, w->ops->find);
+	struct dwu_cached_rule *cached = dwu_resolve(w, caller, w->ops->find);
 
-	if (!entry)
+	if (!cached)
 		return DWU_END_BAD_PC;
 	w->nr_dwarf++;
 	w->at = *caller;
-	w->entry = entry;
+	w->rule = cached;
 	return DWU_GOING;
 }
 
@@ -145,7 +146,7 @@ bool dwu_walk_step(struct dwu_walk *w)
 {
 	enum dwu_end end;
 
-	switch (dwu_entry_kind(w->entry)) {
+	switch (dwu_cached_kind(w->rule)) {
 	case DWU_RULE_OUTERMOST:
 		w->end = DWU_END_COMPLETE;
 		return false;

@@ -93,7 +93,7 @@ struct dwu_walk_ops {
 /**
  * struct dwu_walk - a walk; used by one context at a time
  * @at: the current frame
- * @entry: its rule: in @cache, or @uncached
+ * @rule: its rule: in @cache, or @uncached
  * @stack_first: the address of the stack's lowest word; @at's SP is not below
  * @stack_last: that of its highest, or 0 if there is no stack to read
  * @salt: see cache.h
@@ -119,7 +119,7 @@ struct dwu_walk_ops {
  */
 struct dwu_walk {
 	struct dwu_frame at;
-	struct dwu_entry *entry;
+	struct dwu_cached_rule *rule;
 	unsigned long stack_first;
 	unsigned long stack_last;
 	u64 salt;
@@ -142,7 +142,7 @@ struct dwu_walk {
 	struct dwu_frame anchor;
 	struct dwu_regs *regs;
 	struct dwu_regs *spare;
-	struct dwu_entry uncached;
+	struct dwu_cached_rule uncached;
 	const struct dwu_table *table;
 	const struct dwu_walk_ops *ops;
 	const struct dwu_abi *abi;
@@ -165,7 +165,7 @@ static inline bool dwu_read_word(struct dwu_walk *w, unsigned long addr,
  * Exact PCs are never cached: they seldom come twice, and the same address has
  * another rule as a return address.
  */
-static __always_inline struct dwu_entry *
+static __always_inline struct dwu_cached_rule *
 dwu_resolve_miss(struct dwu_walk *w, struct dwu_frame *frame, dwu_find_t find)
 {
 	const struct dwu_rule *rule = find(w, frame);
@@ -175,19 +175,19 @@ dwu_resolve_miss(struct dwu_walk *w, struct dwu_frame *frame, dwu_find_t find)
 	w->nr_misses += frame->source != DWU_FROM_START;
 	if (!frame->exact && w->may_fill && rule != &dwu_rule_no_table)
 		return dwu_cache_put(w->cache, frame->pc + w->salt, rule);
-	dwu_entry_set(&w->uncached, rule);
+	dwu_cached_set(&w->uncached, rule);
 	return &w->uncached;
 }
 
 /* Returns @frame's rule, or NULL if its PC is not in code. */
-static __always_inline struct dwu_entry *
+static __always_inline struct dwu_cached_rule *
 dwu_resolve(struct dwu_walk *w, struct dwu_frame *frame, dwu_find_t find)
 {
-	struct dwu_entry *entry = NULL;
+	struct dwu_cached_rule *cached = NULL;
 
 	if (!frame->exact)
-		entry = dwu_cache_get(w->cache, frame->pc + w->salt);
-	return entry ?: dwu_resolve_miss(w, frame, find);
+		cached = dwu_cache_get(w->cache, frame->pc + w->salt);
+	return cached ?: dwu_resolve_miss(w, frame, find);
 }
 
 /*
@@ -200,13 +200,13 @@ static __always_inline bool dwu_walk_begin(struct dwu_walk *w, dwu_find_t find)
 	memset(&w->progress, 0, sizeof(w->progress));
 	w->at.source = DWU_FROM_START;
 	w->at.sp_is_bound = false;
-	w->entry = dwu_resolve(w, &w->at, find);
+	w->rule = dwu_resolve(w, &w->at, find);
 	w->anchor = w->at;
-	if (likely(w->entry))
+	if (likely(w->rule))
 		return true;
 
-	dwu_entry_set(&w->uncached, &dwu_rule_no_table);
-	w->entry = &w->uncached;
+	dwu_cached_set(&w->uncached, &dwu_rule_no_table);
+	w->rule = &w->uncached;
 	return false;
 }
 

@@ -48,7 +48,7 @@ static void check_functions(void)
 
 static const struct {
 	const char *name;
-	enum dwu_fault fault;
+	enum dwu_error error;
 	struct edit edits[3];
 } files[] = {
 	{ "whole" },
@@ -64,54 +64,50 @@ static const struct {
 	{ "other_data_after_eh_frame",
 	  DWU_OK,
 	  { NO_SECTIONS, SET(eh_frame[120], 0xff) } },
-	{ "neither",
-	  DWU_FAULT_NO_CFI,
-	  { NO_SECTIONS, SET(HDR.p_type, PT_NULL) } },
+	{ "neither", DWU_ERR_NO_CFI, { NO_SECTIONS, SET(HDR.p_type, PT_NULL) } },
 	{ "other_section_name",
-	  DWU_FAULT_NO_CFI,
+	  DWU_ERR_NO_CFI,
 	  { SET(names[10], '_'), SET(HDR.p_type, PT_NULL) } },
-	{ "not_elf", DWU_FAULT_NOT_ELF, { SET(header.e_ident[1], 'e') } },
+	{ "not_elf", DWU_ERR_NOT_ELF, { SET(header.e_ident[1], 'e') } },
 	{ "32_bit",
-	  DWU_FAULT_MACHINE,
+	  DWU_ERR_MACHINE,
 	  { SET(header.e_ident[EI_CLASS], ELFCLASS32) } },
-	{ "arm64", DWU_FAULT_MACHINE, { SET(header.e_machine, EM_AARCH64) } },
-	{ "segment_size", DWU_FAULT_SEGMENTS, { SET(header.e_phentsize, 32) } },
+	{ "arm64", DWU_ERR_MACHINE, { SET(header.e_machine, EM_AARCH64) } },
+	{ "segment_size", DWU_ERR_SEGMENTS, { SET(header.e_phentsize, 32) } },
 	{ "too_many_segments",
-	  DWU_FAULT_SEGMENTS,
+	  DWU_ERR_SEGMENTS,
 	  { SET(header.e_phnum, DWU_MAX_ELF_SEGMENTS + 1) } },
-	{ "segments_cut_off", DWU_FAULT_READ, { SET(header.e_phoff, -8) } },
-	{ "code_wraps", DWU_FAULT_SEGMENTS, { SET(TEXT.p_vaddr, -8) } },
+	{ "segments_cut_off", DWU_ERR_READ, { SET(header.e_phoff, -8) } },
+	{ "code_wraps", DWU_ERR_SEGMENTS, { SET(TEXT.p_vaddr, -8) } },
 	{ "code_out_of_order",
-	  DWU_FAULT_SEGMENTS,
+	  DWU_ERR_SEGMENTS,
 	  { SET(DATA.p_flags, PF_X), SET(DATA.p_vaddr, 0) } },
-	{ "code_cut_off", DWU_FAULT_READ, { SET(TEXT.p_filesz, 1 << 20) } },
-	{ "hdr_version",
-	  DWU_FAULT_HEADER,
-	  { NO_SECTIONS, SET(hdr.version, 2) } },
+	{ "code_cut_off", DWU_ERR_READ, { SET(TEXT.p_filesz, 1 << 20) } },
+	{ "hdr_version", DWU_ERR_HEADER, { NO_SECTIONS, SET(hdr.version, 2) } },
 	{ "hdr_not_mapped",
-	  DWU_FAULT_HEADER,
+	  DWU_ERR_HEADER,
 	  { NO_SECTIONS, SET(HDR.p_vaddr, 0) } },
 	{ "hdr_encoding",
-	  DWU_FAULT_HEADER,
+	  DWU_ERR_HEADER,
 	  { NO_SECTIONS, SET(hdr.pointer_encoding, DW_EH_PE_omit) } },
 	{ "hdr_points_nowhere",
-	  DWU_FAULT_HEADER,
+	  DWU_ERR_HEADER,
 	  { NO_SECTIONS, SET(hdr.eh_frame, 1 << 20) } },
 	{ "hdr_table_cut_off",
-	  DWU_FAULT_HEADER,
+	  DWU_ERR_HEADER,
 	  { NO_SECTIONS, SET(hdr.count, 1000) } },
 	{ "hdr_entry_points_nowhere",
-	  DWU_FAULT_HEADER,
+	  DWU_ERR_HEADER,
 	  { NO_SECTIONS, SET(hdr.table[0][1], 1 << 20) } },
 	{ "hdr_table_too_large",
-	  DWU_FAULT_SECTION_SIZE,
+	  DWU_ERR_SECTION_SIZE,
 	  { NO_SECTIONS, SET(hdr.count, -1) } },
 	{ "eh_frame_cut_off",
-	  DWU_FAULT_READ,
+	  DWU_ERR_READ,
 	  { SET(DATA.p_filesz, 1 << 20),
 	    SET(sections[SECTION_EH_FRAME].sh_size, 1 << 19) } },
 	{ "eh_frame_too_large",
-	  DWU_FAULT_SECTION_SIZE,
+	  DWU_ERR_SECTION_SIZE,
 	  { SET(DATA.p_filesz, 1 << 30), SET(sections[SECTION_EH_FRAME].sh_size,
 					     DWU_MAX_SECTION_BYTES + 1) } },
 };
@@ -123,8 +119,8 @@ TEST_EACH(files)
 		memcpy((u8 *)&image + c->edits[i].field.offset,
 		       &c->edits[i].value, c->edits[i].field.size);
 
-	assert_fault(compile_file(&file, &table), c->fault);
-	if (c->fault)
+	assert_error(compile_file(&file, &table), c->error);
+	if (c->error)
 		assert_true(allocations.bytes < 1 << 16);
 	else
 		check_functions();
@@ -147,9 +143,9 @@ TEST(limit_of_code_segments)
 		big.segments[i].p_vaddr += (i - 1) << 24;
 	}
 	file = (struct memory_file){ &big, sizeof(big), sizeof(big) };
-	assert_fault(compile_file(&file, &table), DWU_FAULT_SEGMENTS);
+	assert_error(compile_file(&file, &table), DWU_ERR_SEGMENTS);
 	big.image.header.e_phnum--;
-	assert_fault(compile_file(&file, &table), DWU_OK);
+	assert_error(compile_file(&file, &table), DWU_OK);
 	check_functions();
 }
 
@@ -159,7 +155,7 @@ TEST(limit_of_sections)
 	file.size = 1 << 30;
 	image.header.e_shoff = sizeof(image);
 	image.header.e_shnum = U16_MAX;
-	assert_fault(compile_file(&file, &table), DWU_OK);
+	assert_error(compile_file(&file, &table), DWU_OK);
 	assert_true(file.nr_reads < DWU_MAX_ELF_SECTIONS + 10);
 	check_functions();
 }
@@ -171,8 +167,8 @@ TEST(truncated_anywhere)
 	open_image();
 	end += image.sections[SECTION_EH_FRAME].sh_size;
 	for (file.size = 0; file.size < end; file.size++)
-		assert_true(dwu_fault_is_fatal(compile_file(&file, &table)));
-	assert_fault(compile_file(&file, &table), DWU_OK);
+		assert_true(dwu_error_is_fatal(compile_file(&file, &table)));
+	assert_error(compile_file(&file, &table), DWU_OK);
 }
 
 /* A failure to read section headers leaves .eh_frame_hdr. */
@@ -197,10 +193,10 @@ TEST(each_read_fails)
 TEST(each_allocation_fails)
 {
 	open_image();
-	assert_fault(compile_file(&file, &table), DWU_OK);
+	assert_error(compile_file(&file, &table), DWU_OK);
 	for (unsigned int nth = allocations.count; nth; nth--) {
 		allocations = (struct allocations){ .failing = nth };
-		assert_fault(compile_file(&file, &table), DWU_FAULT_MEMORY);
+		assert_error(compile_file(&file, &table), DWU_ERR_MEMORY);
 	}
 }
 
@@ -208,7 +204,7 @@ TEST(more_cfi_than_memory_allows)
 {
 	open_image();
 	file.max_cfi_size = image.sections[SECTION_EH_FRAME].sh_size - 1;
-	assert_fault(compile_file(&file, &table), DWU_FAULT_MEMORY);
+	assert_error(compile_file(&file, &table), DWU_ERR_MEMORY);
 	file.max_cfi_size++;
-	assert_fault(compile_file(&file, &table), DWU_OK);
+	assert_error(compile_file(&file, &table), DWU_OK);
 }

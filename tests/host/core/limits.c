@@ -2,32 +2,32 @@
 /* Each limit of the compiler: what is just within it, and what is not. */
 #include "unit.h"
 
-static void assert_names(enum dwu_fault fault, unsigned int limit)
+static void assert_names(enum dwu_error error, unsigned int limit)
 {
 	char number[16];
 
 	snprintf(number, sizeof(number), " %u", limit);
-	assert_non_null(strstr(dwu_fault_text(fault), number));
+	assert_non_null(strstr(dwu_error_text(error), number));
 }
 
-static void assert_refused(enum dwu_fault fault, unsigned int limit)
+static void assert_refused(enum dwu_error error, unsigned int limit)
 {
 	struct dwu_job job = cfi_job(&cfi);
 
 	dwu_table_free(table);
 	table = NULL;
-	assert_fault(dwu_compile(&job, &table), fault);
-	assert_names(fault, limit);
+	assert_error(dwu_compile(&job, &table), error);
+	assert_names(error, limit);
 }
 
 /* The FDE at CODE was just within the limit, and the next just over. */
-static void assert_second_dropped(enum dwu_fault fault, unsigned int limit)
+static void assert_second_dropped(enum dwu_error error, unsigned int limit)
 {
 	compile();
 	assert_string_not_equal(rule_at(CODE), GAP);
 	assert_rule(CODE + 1, GAP);
-	assert_fault(table->first_fault, fault);
-	assert_names(fault, limit);
+	assert_error(table->first_error, error);
+	assert_names(error, limit);
 }
 
 static struct bytes program;
@@ -54,15 +54,15 @@ TEST(section_size)
 	struct dwu_job job = cfi_job(&cfi);
 
 	job.section.size = DWU_MAX_SECTION_BYTES + 1;
-	assert_fault(dwu_compile(&job, &table), DWU_FAULT_SECTION_SIZE);
-	assert_names(DWU_FAULT_SECTION_SIZE, DWU_MAX_SECTION_BYTES >> 20);
+	assert_error(dwu_compile(&job, &table), DWU_ERR_SECTION_SIZE);
+	assert_names(DWU_ERR_SECTION_SIZE, DWU_MAX_SECTION_BYTES >> 20);
 	assert_int_equal(allocations.count, 0);
 }
 
 TEST(code_size)
 {
 	cfi.span.offset = DWU_MAX_CODE_BYTES - CODE_SIZE + 1;
-	assert_refused(DWU_FAULT_CODE_SIZE, DWU_MAX_CODE_BYTES >> 30);
+	assert_refused(DWU_ERR_CODE_SIZE, DWU_MAX_CODE_BYTES >> 30);
 	assert_int_equal(allocations.count, 0);
 
 	cfi.span.offset--;
@@ -84,7 +84,7 @@ TEST(cie_size)
 		cfi_add_cie(&cfi);
 		cfi_add_fde(&cfi, CODE + over, 1, NO_OPS);
 	}
-	assert_second_dropped(DWU_FAULT_CIE_SIZE, DWU_MAX_CIE_BYTES);
+	assert_second_dropped(DWU_ERR_CIE_SIZE, DWU_MAX_CIE_BYTES);
 }
 
 TEST(expression_size)
@@ -95,7 +95,7 @@ TEST(expression_size)
 		put_cfa_expression(DWU_MAX_EXPR_BYTES + over, 0);
 		cfi_add_fde(&cfi, CODE + over, 1, as_ops(&program));
 	}
-	assert_second_dropped(DWU_FAULT_EXPR_SIZE, DWU_MAX_EXPR_BYTES);
+	assert_second_dropped(DWU_ERR_EXPR_SIZE, DWU_MAX_EXPR_BYTES);
 }
 
 TEST(state_depth)
@@ -105,7 +105,7 @@ TEST(state_depth)
 		cfi_add_fde(&cfi, CODE + over, 1,
 			    repeat(OPS(DW_CFA_remember_state),
 				   DWU_MAX_STATE_DEPTH + over));
-	assert_second_dropped(DWU_FAULT_STATE_DEPTH, DWU_MAX_STATE_DEPTH);
+	assert_second_dropped(DWU_ERR_STATE_DEPTH, DWU_MAX_STATE_DEPTH);
 }
 
 TEST(rows)
@@ -115,7 +115,7 @@ TEST(rows)
 	cfi_add_cie(&cfi);
 	for (u32 rows = 0; rows < DWU_MAX_ROWS; rows += 1 << 16)
 		cfi_add_fde(&cfi, CODE + rows, 1 << 16, as_ops(&program));
-	assert_refused(DWU_FAULT_ROWS, DWU_MAX_ROWS);
+	assert_refused(DWU_ERR_ROWS, DWU_MAX_ROWS);
 }
 
 TEST(rules)
@@ -131,7 +131,7 @@ TEST(rules)
 	cfi_add_fde(&cfi, CODE + 1, DWU_MAX_RULES - 1, as_ops(&program));
 	compile();
 	cfi_add_fde(&cfi, CODE, 1, OPS(CFA_OFFSET(0)));
-	assert_refused(DWU_FAULT_RULES, DWU_MAX_RULES);
+	assert_refused(DWU_ERR_RULES, DWU_MAX_RULES);
 }
 
 TEST(expressions_of_a_table)
@@ -144,7 +144,7 @@ TEST(expressions_of_a_table)
 		put_cfa_expression(1024 - sizeof(u16), i);
 		cfi_add_fde(&cfi, CODE + i, 1, as_ops(&program));
 	}
-	assert_refused(DWU_FAULT_RULES, DWU_MAX_TABLE_EXPR_BYTES >> 20);
+	assert_refused(DWU_ERR_RULES, DWU_MAX_TABLE_EXPR_BYTES >> 20);
 }
 
 /* Each row costs a byte of CFI, and a look at the whole expression. */
@@ -155,7 +155,7 @@ TEST(work_on_expressions)
 	put_fill(&program, ADVANCE(1), 100000);
 	cfi_add_cie(&cfi);
 	cfi_add_fde(&cfi, CODE, 100000, as_ops(&program));
-	assert_refused(DWU_FAULT_WORK, 32);
+	assert_refused(DWU_ERR_WORK, 32);
 }
 
 #define COPY_STATE OPS(DW_CFA_remember_state, DW_CFA_restore_state)
@@ -174,7 +174,7 @@ TEST(work_on_cies)
 		cfi.cie_offset = cies[i % 2];
 		cfi_add_fde(&cfi, CODE + i, 1, NO_OPS);
 	}
-	assert_refused(DWU_FAULT_WORK, 32);
+	assert_refused(DWU_ERR_WORK, 32);
 }
 
 /* The compiler can give up the CPU only between rows. */
@@ -185,7 +185,7 @@ TEST(work_on_one_row)
 	compile();
 	put_ops(&program, OPS(DW_CFA_remember_state));
 	cfi_add_fde(&cfi, CODE + 1, 1, as_ops(&program));
-	assert_refused(DWU_FAULT_WORK, DWU_MAX_ROW_OPS);
+	assert_refused(DWU_ERR_WORK, DWU_MAX_ROW_OPS);
 }
 
 TEST(work_past_the_last_row)
@@ -193,7 +193,7 @@ TEST(work_past_the_last_row)
 	cfi_add_cie(&cfi);
 	cfi_add_fde(&cfi, CODE, 1,
 		    repeat(OPS(ADVANCE(1), DW_CFA_GNU_window_save), 10000));
-	assert_refused(DWU_FAULT_WORK, DWU_MAX_ROW_OPS);
+	assert_refused(DWU_ERR_WORK, DWU_MAX_ROW_OPS);
 }
 
 static size_t memory_for(unsigned int nr_fdes)

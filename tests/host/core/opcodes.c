@@ -113,45 +113,44 @@ TEST_EACH(moves)
 static const struct {
 	const char *name;
 	struct ops program;
-	enum dwu_fault fault;
-} faults[] = {
-	{ "unknown_opcode", OPS(0x17), DWU_FAULT_OPCODE },
-	{ "unknown_vendor_opcode", OPS(0x3f), DWU_FAULT_OPCODE },
+	enum dwu_error error;
+} errors[] = {
+	{ "unknown_opcode", OPS(0x17), DWU_ERR_OPCODE },
+	{ "unknown_vendor_opcode", OPS(0x3f), DWU_ERR_OPCODE },
 	{ "arm64_opcode_on_x86", OPS(CFA_NEGATE_RA_STATE_WITH_PC),
-	  DWU_FAULT_OPCODE },
+	  DWU_ERR_OPCODE },
 	{ "fault_past_the_end", OPS(ADVANCE(63), ADVANCE(1), 0x3f),
-	  DWU_FAULT_OPCODE },
-	{ "no_operand", OPS(DW_CFA_def_cfa, RSP), DWU_FAULT_TRUNCATED },
-	{ "short_operand", OPS(DW_CFA_advance_loc4, 1), DWU_FAULT_TRUNCATED },
+	  DWU_ERR_OPCODE },
+	{ "no_operand", OPS(DW_CFA_def_cfa, RSP), DWU_ERR_TRUNCATED },
+	{ "short_operand", OPS(DW_CFA_advance_loc4, 1), DWU_ERR_TRUNCATED },
 	{ "endless_number",
 	  OPS(DW_CFA_GNU_args_size, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80,
 	      ULEB_2_TO_THE_32),
-	  DWU_FAULT_TRUNCATED },
+	  DWU_ERR_TRUNCATED },
 	{ "short_expression", OPS(DW_CFA_def_cfa_expression, 2, DW_OP_lit0),
-	  DWU_FAULT_TRUNCATED },
+	  DWU_ERR_TRUNCATED },
 	{ "set_loc_backwards", OPS(DW_CFA_set_loc, 0, 0xc0, 0xff, 0xff),
-	  DWU_FAULT_LOCATION },
+	  DWU_ERR_LOCATION },
 	{ "advance_too_far",
 	  OPS(DW_CFA_MIPS_advance_loc8, 0, 0, 0, 0, 1, 0, 0, 0),
-	  DWU_FAULT_LOCATION },
+	  DWU_ERR_LOCATION },
 	{ "offset_too_large", OPS(DW_CFA_def_cfa_offset, ULEB_2_TO_THE_32),
-	  DWU_FAULT_OFFSET },
+	  DWU_ERR_OFFSET },
 	{ "product_too_large",
-	  OPS(DW_CFA_offset | RBX, 0x81, 0x80, 0x80, 0x80, 1),
-	  DWU_FAULT_OFFSET },
+	  OPS(DW_CFA_offset | RBX, 0x81, 0x80, 0x80, 0x80, 1), DWU_ERR_OFFSET },
 	{ "cfa_in_a_vector_register", OPS(DW_CFA_def_cfa_register, 17),
-	  DWU_FAULT_REGISTER },
-	{ "state_underflow", OPS(DW_CFA_restore_state), DWU_FAULT_STATE_EMPTY },
+	  DWU_ERR_REGISTER },
+	{ "state_underflow", OPS(DW_CFA_restore_state), DWU_ERR_STATE_EMPTY },
 };
 
 /* The FDE has made rows and remembered a state by the time that it fails. */
-TEST_EACH(faults)
+TEST_EACH(errors)
 {
 	struct bytes program = {};
 	size_t offset;
 
 	put_ops(&program, OPS(STEP, SAVED(RBX, 2), ADVANCE(1), ADVANCE(1)));
-	if (c->fault != DWU_FAULT_STATE_EMPTY)
+	if (c->error != DWU_ERR_STATE_EMPTY)
 		put_ops(&program, OPS(DW_CFA_remember_state));
 	put_ops(&program, c->program);
 	cfi_add_cie(&cfi);
@@ -162,8 +161,8 @@ TEST_EACH(faults)
 	bytes_deinit(&program);
 	compile();
 
-	assert_fault(table->first_fault, c->fault);
-	assert_int_equal(table->first_fault_offset, offset);
+	assert_error(table->first_error, c->error);
+	assert_int_equal(table->first_error_offset, offset);
 	assert_int_equal(table->nr_dropped, 2);
 	assert_rule(CODE + 15, ENTRY_RULE);
 	assert_rule(CODE + 16, GAP);
@@ -186,14 +185,14 @@ static struct dwu_rows *start_rows(struct ops program)
 {
 	static struct dwu_reader reader;
 	static struct dwu_rows rows;
-	enum dwu_fault fault;
+	enum dwu_error error;
 	struct dwu_fde fde;
 
 	cfi_add_cie(&cfi);
 	cfi_add_fde(&cfi, CODE, 4, program);
 	cfi_job(&cfi);
 	dwu_reader_init(&reader, &cfi.section);
-	assert_true(dwu_reader_next(&reader, &fde, &fault) && !fault);
+	assert_true(dwu_reader_next(&reader, &fde, &error) && !error);
 	dwu_rows_init(&rows, &cfi.section);
 	dwu_rows_start(&rows, &fde);
 	return &rows;
@@ -223,7 +222,7 @@ TEST(oddities_are_no_faults)
 	assert_true(dwu_rows_next(rows));
 	assert_int_equal(rows->end, CODE + 4);
 	assert_false(dwu_rows_next(rows));
-	assert_fault(rows->fault, DWU_OK);
+	assert_error(rows->error, DWU_OK);
 	assert_int_equal(rows->oddities,
 			 DWU_ODD_CFA_AFTER_EXPR | DWU_ODD_PAST_END);
 }

@@ -180,7 +180,7 @@ TEST(terminator_in_mid_section)
 }
 
 /* The FDE at @offset, for CODE, is lost. A sound one after it must not be. */
-static void check_dropped(size_t offset, enum dwu_fault fault)
+static void check_dropped(size_t offset, enum dwu_error error)
 {
 	struct cfi sound;
 
@@ -189,8 +189,8 @@ static void check_dropped(size_t offset, enum dwu_fault fault)
 	cfi_add_cie(&cfi);
 	cfi_add_fde(&cfi, CODE + 16, 16, NO_OPS);
 	compile();
-	assert_fault(table->first_fault, fault);
-	assert_int_equal(table->first_fault_offset, offset);
+	assert_error(table->first_error, error);
+	assert_int_equal(table->first_error_offset, offset);
 	assert_int_equal(table->nr_dropped, 1);
 	assert_rule(CODE, GAP);
 	assert_rule(CODE + 16, ENTRY_RULE);
@@ -198,25 +198,25 @@ static void check_dropped(size_t offset, enum dwu_fault fault)
 
 static const struct {
 	const char *name;
-	enum dwu_fault fault;
+	enum dwu_error error;
 	struct cie_spec cie;
 } bad_cies[] = {
-	{ "version_2", DWU_FAULT_CIE_VERSION, { 2, "" } },
-	{ "version_5", DWU_FAULT_CIE_VERSION, { 5, "" } },
-	{ "unknown_letter", DWU_FAULT_AUGMENTATION, { 1, "zX" } },
-	{ "letters_without_z", DWU_FAULT_AUGMENTATION, { 1, "eh" } },
-	{ "short_addresses", DWU_FAULT_ADDRESS_SIZE, { 4, "", .addr_size = 2 } },
-	{ "segments", DWU_FAULT_ADDRESS_SIZE, { 4, "", .segment_size = 2 } },
-	{ "unknown_format", DWU_FAULT_ENCODING, { 1, "zR", 0x05 } },
-	{ "unknown_base", DWU_FAULT_ENCODING, { 1, "zR", 0x63 } },
-	{ "indirect_start", DWU_FAULT_ENCODING, { 1, "zR", 0x9b } },
-	{ "bad_personality", DWU_FAULT_ENCODING, { 1, "zP", 0, 0x0d } },
-	{ "no_cfa", DWU_FAULT_NO_CFA, { 1, "" } },
+	{ "version_2", DWU_ERR_CIE_VERSION, { 2, "" } },
+	{ "version_5", DWU_ERR_CIE_VERSION, { 5, "" } },
+	{ "unknown_letter", DWU_ERR_AUGMENTATION, { 1, "zX" } },
+	{ "letters_without_z", DWU_ERR_AUGMENTATION, { 1, "eh" } },
+	{ "short_addresses", DWU_ERR_ADDRESS_SIZE, { 4, "", .addr_size = 2 } },
+	{ "segments", DWU_ERR_ADDRESS_SIZE, { 4, "", .segment_size = 2 } },
+	{ "unknown_format", DWU_ERR_ENCODING, { 1, "zR", 0x05 } },
+	{ "unknown_base", DWU_ERR_ENCODING, { 1, "zR", 0x63 } },
+	{ "indirect_start", DWU_ERR_ENCODING, { 1, "zR", 0x9b } },
+	{ "bad_personality", DWU_ERR_ENCODING, { 1, "zP", 0, 0x0d } },
+	{ "no_cfa", DWU_ERR_NO_CFA, { 1, "" } },
 	{ "advance_in_a_cie",
-	  DWU_FAULT_LOCATION,
+	  DWU_ERR_LOCATION,
 	  { 1, "", .code_align = 1, .program = OPS(ADVANCE(1)) } },
 	{ "bad_opcode_in_a_cie",
-	  DWU_FAULT_OPCODE,
+	  DWU_ERR_OPCODE,
 	  { 1, "", .program = OPS(DW_CFA_def_cfa, RSP, 8, 0x3f) } },
 };
 
@@ -225,42 +225,39 @@ TEST_EACH(bad_cies)
 	cfi.cie = c->cie;
 	cfi.cie.addr_size = c->cie.addr_size ?: 8;
 	cfi_add_cie(&cfi);
-	check_dropped(cfi_add_fde(&cfi, CODE, 16, NO_OPS), c->fault);
+	check_dropped(cfi_add_fde(&cfi, CODE, 16, NO_OPS), c->error);
 }
 
 TEST(cie_pointer_at_an_fde)
 {
 	cfi_add_cie(&cfi);
 	cfi.cie_offset = cfi.out.size;
-	check_dropped(cfi_add_fde(&cfi, CODE, 16, NO_OPS),
-		      DWU_FAULT_CIE_POINTER);
+	check_dropped(cfi_add_fde(&cfi, CODE, 16, NO_OPS), DWU_ERR_CIE_POINTER);
 }
 
 TEST(cie_pointer_outside_the_section)
 {
 	cfi.cie_offset = -100;
-	check_dropped(cfi_add_fde(&cfi, CODE, 16, NO_OPS),
-		      DWU_FAULT_CIE_POINTER);
+	check_dropped(cfi_add_fde(&cfi, CODE, 16, NO_OPS), DWU_ERR_CIE_POINTER);
 }
 
 TEST(range_that_wraps)
 {
 	cfi_add_cie(&cfi);
-	check_dropped(cfi_add_fde(&cfi, CODE, -1, NO_OPS), DWU_FAULT_LOCATION);
+	check_dropped(cfi_add_fde(&cfi, CODE, -1, NO_OPS), DWU_ERR_LOCATION);
 }
 
 TEST(fde_outside_code)
 {
 	cfi_add_cie(&cfi);
-	check_dropped(cfi_add_fde(&cfi, CODE - 1, 16, NO_OPS),
-		      DWU_FAULT_OUTSIDE);
+	check_dropped(cfi_add_fde(&cfi, CODE - 1, 16, NO_OPS), DWU_ERR_OUTSIDE);
 }
 
 TEST(fde_leaves_its_span)
 {
 	cfi_add_cie(&cfi);
 	check_dropped(cfi_add_fde(&cfi, CODE, CODE_SIZE + 1, NO_OPS),
-		      DWU_FAULT_OUTSIDE);
+		      DWU_ERR_OUTSIDE);
 }
 
 TEST(fde_cut_short)
@@ -273,7 +270,7 @@ TEST(fde_cut_short)
 		offset = cfi_add_fde(&cfi, CODE, 16, NO_OPS);
 		patch_number(&cfi.out, offset, length, 4);
 		cfi.out.size = offset + 4 + length;
-		check_dropped(offset, DWU_FAULT_TRUNCATED);
+		check_dropped(offset, DWU_ERR_TRUNCATED);
 	}
 }
 
@@ -285,7 +282,7 @@ TEST(cie_cut_short)
 		patch_number(&cfi.out, 0, length, 4);
 		cfi.out.size = 4 + length;
 		check_dropped(cfi_add_fde(&cfi, CODE, 16, NO_OPS),
-			      DWU_FAULT_TRUNCATED);
+			      DWU_ERR_TRUNCATED);
 	}
 }
 
@@ -298,18 +295,18 @@ TEST(section_cut_short)
 	offset = cfi_add_fde(&cfi, CODE + 16, 16, NO_OPS);
 	while (--cfi.out.size > offset) {
 		compile();
-		assert_fault(table->first_fault, DWU_FAULT_LENGTH);
-		assert_int_equal(table->first_fault_offset, offset);
+		assert_error(table->first_error, DWU_ERR_LENGTH);
+		assert_int_equal(table->first_error_offset, offset);
 		assert_rule(CODE, ENTRY_RULE);
 	}
 }
 
 TEST(faults_have_distinct_names)
 {
-	for (int i = 0; i < DWU_NR_FAULTS; i++) {
-		assert_true(strlen(dwu_fault_text(i)) > 0);
+	for (int i = 0; i < DWU_NR_ERRORS; i++) {
+		assert_true(strlen(dwu_error_text(i)) > 0);
 		for (int j = 0; j < i; j++)
-			assert_string_not_equal(dwu_fault_name(i),
-						dwu_fault_name(j));
+			assert_string_not_equal(dwu_error_name(i),
+						dwu_error_name(j));
 	}
 }

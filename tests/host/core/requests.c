@@ -184,8 +184,8 @@ TEST(span_outside_text)
 TEST(nothing_but_garbage)
 {
 	prepare(OPS(0x3f));
-	assert_refused(dwu_fault_text(DWU_FAULT_OPCODE));
-	assert_fault(placed.fault, DWU_FAULT_OPCODE);
+	assert_refused(dwu_error_text(DWU_ERR_OPCODE));
+	assert_error(placed.error, DWU_ERR_OPCODE);
 }
 
 static bool stop(void *ctx)
@@ -209,7 +209,7 @@ TEST(cancelled_within_a_row)
 	request.distrusted = many;
 	request.head.nr_distrusted = ARRAY_SIZE(many);
 	target.keep_going = stop;
-	assert_refused(dwu_fault_text(DWU_FAULT_CANCELLED));
+	assert_refused(dwu_error_text(DWU_ERR_CANCELLED));
 }
 
 TEST(each_allocation_fails)
@@ -220,6 +220,6 @@ TEST(each_allocation_fails)
 	for (unsigned int nth = allocations.count; nth; nth--) {
 		allocations = (struct allocations){ .failing = nth };
 		assert_refused("out of memory");
-		assert_fault(placed.fault, DWU_FAULT_MEMORY);
+		assert_error(placed.error, DWU_ERR_MEMORY);
 	}
 }

@@ -9,7 +9,7 @@
 
 TEST(sizes)
 {
-	assert_int_equal(sizeof(struct dwu_entry), 16);
+	assert_int_equal(sizeof(struct dwu_cached_rule), 16);
 	assert_int_equal(sizeof(struct dwu_rule), 12);
 	assert_int_equal(sizeof(struct dwu_save), 8);
 	assert_true(sizeof(struct dwu_cache) <= U16_MAX + 1);
@@ -39,7 +39,7 @@ TEST(later_fde_takes_over)
 	cfi_add_fde(&cfi, CODE + 8, 16, WIDE);
 	cfi_add_fde(&cfi, CODE, 16, OPS(ADVANCE(12), CFA_OFFSET(99)));
 	compile();
-	assert_fault(table->first_fault, DWU_FAULT_OVERLAP);
+	assert_error(table->first_error, DWU_ERR_OVERLAP);
 	assert_rule(CODE + 7, ENTRY_RULE);
 	assert_rule(CODE + 8, WIDE_RULE);
 	assert_rule(CODE + 12, WIDE_RULE);
@@ -117,14 +117,14 @@ static const struct {
 
 TEST_EACH(kinds)
 {
-	struct dwu_entry entry;
+	struct dwu_cached_rule entry;
 
 	cfi_add_cie(&cfi);
 	cfi_add_fde(&cfi, CODE, 1, c->program);
 	compile();
 	assert_int_equal(dwu_table_lookup(table, CODE)->kind, c->kind);
-	dwu_entry_set(&entry, dwu_table_lookup(table, CODE));
-	assert_int_equal(dwu_entry_kind(&entry), c->kind);
+	dwu_cached_set(&entry, dwu_table_lookup(table, CODE));
+	assert_int_equal(dwu_cached_kind(&entry), c->kind);
 }
 
 TEST(equal_expressions_are_stored_once)
@@ -176,14 +176,14 @@ TEST(each_allocation_fails)
 		bytes_deinit(&program);
 	}
 	job = cfi_job(&cfi);
-	assert_fault(dwu_compile(&job, &table), DWU_OK);
+	assert_error(dwu_compile(&job, &table), DWU_OK);
 	assert_true(allocations.count > 20);
 
 	for (unsigned int nth = allocations.count; nth; nth--) {
 		struct dwu_table *none = NULL;
 
 		allocations = (struct allocations){ .failing = nth };
-		assert_fault(dwu_compile(&job, &none), DWU_FAULT_MEMORY);
+		assert_error(dwu_compile(&job, &none), DWU_ERR_MEMORY);
 		assert_null(none);
 	}
 }
@@ -202,11 +202,11 @@ TEST(cancelled)
 		cfi_add_fde(&cfi, CODE + i, 1, NO_OPS);
 	job = cfi_job(&cfi);
 	job.keep_going = stop;
-	assert_fault(dwu_compile(&job, &table), DWU_FAULT_CANCELLED);
+	assert_error(dwu_compile(&job, &table), DWU_ERR_CANCELLED);
 }
 
 static void spoil_first_fde(void *ctx, const struct dwu_fde *fde,
-			    enum dwu_fault fault)
+			    enum dwu_error error)
 {
 	patch_number(&cfi.out, *(size_t *)ctx, 1, 4);
 }
@@ -222,5 +222,5 @@ TEST(section_changes_between_the_passes)
 	job = cfi_job(&cfi);
 	job.report = spoil_first_fde;
 	job.ctx = &first;
-	assert_fault(dwu_compile(&job, &table), DWU_FAULT_READ);
+	assert_error(dwu_compile(&job, &table), DWU_ERR_READ);
 }

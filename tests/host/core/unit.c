@@ -28,7 +28,7 @@ void compile_job(const struct dwu_job *job)
 {
 	dwu_table_free(table);
 	table = NULL;
-	assert_fault(dwu_compile(job, &table), DWU_OK);
+	assert_error(dwu_compile(job, &table), DWU_OK);
 	check_table(job, table);
 }
 

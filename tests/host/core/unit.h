@@ -39,8 +39,8 @@ void add_test(const char *file, const char *name, CMUnitTestFunction run,
 	}                                                                    \
 	static void check_##cases(const typeof(*cases) *c)
 
-#define assert_fault(got, want) \
-	assert_string_equal(dwu_fault_name(got), dwu_fault_name(want))
+#define assert_error(got, want) \
+	assert_string_equal(dwu_error_name(got), dwu_error_name(want))
 
 /* The section that a test writes, and its table. Both go when the test ends. */
 extern struct cfi cfi;

@@ -334,8 +334,8 @@ TEST(cache_eviction)
 
 		if (i)
 			keys[i] = keys[i - 1] + 1;
-		while (dwu_cache_set(&cache, keys[i]) !=
-		       dwu_cache_set(&cache, 1))
+		while (dwu_cache_bucket(&cache, keys[i]) !=
+		       dwu_cache_bucket(&cache, 1))
 			keys[i]++;
 		dwu_cache_put(&cache, keys[i], &rule);
 	}

@@ -217,7 +217,7 @@ static void compare_section(struct comparison *c)
 {
 	struct dwu_job job = binary_job(&c->binary, c->cfi);
 	struct dwu_reader reader;
-	enum dwu_fault fault;
+	enum dwu_error error;
 	struct dwu_fde fde;
 	size_t count = 0;
 
@@ -226,8 +226,8 @@ static void compare_section(struct comparison *c)
 		die("%s: no table", c->binary.file.path);
 	dwu_reader_init(&reader, &job.section);
 	dwu_rows_init(&c->rows, &job.section);
-	for (; dwu_reader_next(&reader, &fde, &fault); count++)
-		if (!fault && cfi_span_at(c->cfi, fde.start))
+	for (; dwu_reader_next(&reader, &fde, &error); count++)
+		if (!error && cfi_span_at(c->cfi, fde.start))
 			compare_fde(c, &fde);
 	if (count < count_their_fdes(c)) {
 		printf("differs: %s %s: libdw has more FDEs\n",

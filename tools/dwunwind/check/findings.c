@@ -25,7 +25,7 @@ static const char *const names[NR_FINDING_KINDS] = {
 
 static const char *name_of(const struct finding *f)
 {
-	return f->kind < DWU_NR_FAULTS ? dwu_fault_name(f->kind) :
+	return f->kind < DWU_NR_ERRORS ? dwu_error_name(f->kind) :
 					 names[f->kind];
 }
 

@@ -6,9 +6,9 @@
 #include "file/fdes.h"
 #include "json.h"
 
-/* These follow on from &enum dwu_fault, which are all errors. */
+/* These follow on from &enum dwu_error, which are all errors. */
 enum finding_kind {
-	FINDING_HDR_MISMATCH = DWU_NR_FAULTS,
+	FINDING_HDR_MISMATCH = DWU_NR_ERRORS,
 	FINDING_UNREACHABLE,
 	FINDING_NOT_LOADABLE,
 
@@ -30,7 +30,7 @@ enum finding_kind {
 
 /**
  * struct finding - one error or warning
- * @kind: an &enum dwu_fault or an &enum finding_kind
+ * @kind: an &enum dwu_error or an &enum finding_kind
  * @addr: where in the code; 0 if nowhere
  * @size: the bytes of code that it is about; 0 if it is about a point
  * @cfi: the section of the record at fault, if a record is

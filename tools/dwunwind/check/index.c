@@ -28,17 +28,17 @@ struct index {
 static void list_records(struct index *x)
 {
 	struct dwu_reader reader;
-	enum dwu_fault fault;
+	enum dwu_error error;
 	struct dwu_fde fde;
 
 	x->readable = x->cfi->section.size;
 	dwu_reader_init(&reader, &x->cfi->section);
-	while (dwu_reader_next(&reader, &fde, &fault)) {
+	while (dwu_reader_next(&reader, &fde, &error)) {
 		*array_add(x->records, x->nr_records) = (struct record){
-			fde.offset, fault ? 0 : fde.start,
-			!fault && fde.size && cfi_span_at(x->cfi, fde.start)
+			fde.offset, error ? 0 : fde.start,
+			!error && fde.size && cfi_span_at(x->cfi, fde.start)
 		};
-		if (fault == DWU_FAULT_LENGTH)
+		if (error == DWU_ERR_LENGTH)
 			x->readable = fde.offset;
 	}
 }
@@ -93,7 +93,7 @@ static void check_entries(struct index *x, struct eh_hdr *hdr)
 	}
 	if (hdr->count)
 		report_add(
-			x->report, (struct finding){ DWU_FAULT_HEADER },
+			x->report, (struct finding){ DWU_ERR_HEADER },
 			".eh_frame_hdr holds %zu entries, and claims %llu more",
 			x->nr_entries, hdr->count);
 	if (!sorted)
@@ -126,7 +126,7 @@ void check_index(struct report *report)
 	if (!eh_hdr_read(&hdr, &b->file)) {
 		if (hdr.present)
 			report_add(
-				report, (struct finding){ DWU_FAULT_HEADER },
+				report, (struct finding){ DWU_ERR_HEADER },
 				".eh_frame_hdr has an unknown version or encoding, or points outside the file");
 		return;
 	}

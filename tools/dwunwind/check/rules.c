@@ -113,7 +113,7 @@ static void audit_row(struct audit *a, const struct dwu_row *row)
 /* Returns false if the module will drop the FDE. */
 static bool audit_fde(struct audit *a)
 {
-	struct finding f = { DWU_FAULT_OUTSIDE, a->fde.start, 0, a->cfi,
+	struct finding f = { DWU_ERR_OUTSIDE, a->fde.start, 0, a->cfi,
 			     a->fde.offset };
 
 	/* The module sees segments, which may hold data too. */
@@ -125,17 +125,17 @@ static bool audit_fde(struct audit *a)
 	dwu_rows_start(&a->rows, &a->fde);
 	while (dwu_rows_next(&a->rows))
 		audit_row(a, &a->rows.row);
-	if (a->rows.oddities & DWU_ODD_PAST_END && !a->rows.fault)
+	if (a->rows.oddities & DWU_ODD_PAST_END && !a->rows.error)
 		warn(a, FINDING_PAST_END,
 		     "instructions go on past the end of the FDE's code");
-	return !a->rows.fault;
+	return !a->rows.error;
 }
 
 void check_rules(struct report *report, const struct cfi *cfi,
 		 struct fde_list *sound)
 {
 	struct dwu_reader reader;
-	enum dwu_fault fault;
+	enum dwu_error error;
 	struct audit *a;
 
 	if (cfi->section.size > DWU_MAX_SECTION_BYTES)
@@ -145,9 +145,9 @@ void check_rules(struct report *report, const struct cfi *cfi,
 	a->cfi = cfi;
 	dwu_reader_init(&reader, &cfi->section);
 	dwu_rows_init(&a->rows, &cfi->section);
-	while (dwu_reader_next(&reader, &a->fde, &fault)) {
+	while (dwu_reader_next(&reader, &a->fde, &error)) {
 		report->nr_fdes++;
-		if (!fault && fde_list_add(sound, cfi, &a->fde) &&
+		if (!error && fde_list_add(sound, cfi, &a->fde) &&
 		    !audit_fde(a))
 			sound->count--;
 	}

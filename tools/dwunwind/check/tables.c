@@ -17,26 +17,26 @@ struct trial {
 
 /* A linker that discards a function leaves its .debug_frame record behind. */
 static bool is_discarded(const struct trial *t, const struct dwu_fde *fde,
-			 enum dwu_fault fault)
+			 enum dwu_error error)
 {
 	u64 top = GENMASK_ULL(8 * t->cfi->section.abi->word_size - 1, 0);
 
 	if (!t->cfi->section.debug_frame)
 		return false;
-	if (fault == DWU_FAULT_OUTSIDE && !fde->start)
+	if (error == DWU_ERR_OUTSIDE && !fde->start)
 		return true;
-	return (fault == DWU_FAULT_OUTSIDE || fault == DWU_FAULT_LOCATION) &&
+	return (error == DWU_ERR_OUTSIDE || error == DWU_ERR_LOCATION) &&
 	       fde->start >= top - 1;
 }
 
 static void report_record(void *ctx, const struct dwu_fde *fde,
-			  enum dwu_fault fault)
+			  enum dwu_error error)
 {
 	struct trial *t = ctx;
-	struct finding f = { fault, fde->start, 0, t->cfi, fde->offset };
+	struct finding f = { error, fde->start, 0, t->cfi, fde->offset };
 
-	if (!is_discarded(t, fde, fault))
-		report_add(t->report, f, "%s", dwu_fault_text(fault));
+	if (!is_discarded(t, fde, error))
+		report_add(t->report, f, "%s", dwu_error_text(error));
 }
 
 static void close_contradiction(struct trial *t)
@@ -93,29 +93,29 @@ static bool hold_against_orc(void *ctx, const struct dwu_row *row, u64 start,
 	return false;
 }
 
-static void report_fatal(struct report *report, enum dwu_fault fault)
+static void report_fatal(struct report *report, enum dwu_error error)
 {
-	if (!report->counts[fault])
-		report_add(report, (struct finding){ fault }, "%s",
-			   dwu_fault_text(fault));
+	if (!report->counts[error])
+		report_add(report, (struct finding){ error }, "%s",
+			   dwu_error_text(error));
 }
 
 static void try_cfi(struct trial *t, const struct cfi *cfi)
 {
 	struct dwu_job job = binary_job(t->report->binary, cfi);
 	struct dwu_table *table = NULL;
-	enum dwu_fault fault;
+	enum dwu_error error;
 
 	t->cfi = cfi;
 	job.ctx = t;
 	job.report = report_record;
-	job.vet = t->orc.count ? hold_against_orc : NULL;
+	job.trusts = t->orc.count ? hold_against_orc : NULL;
 	/* An extracted file keeps the records, but not the code, of init. */
 	job.partial = t->report->binary->extracted;
-	fault = dwu_compile(&job, &table);
+	error = dwu_compile(&job, &table);
 	close_contradiction(t);
-	if (fault)
-		report_fatal(t->report, fault);
+	if (error)
+		report_fatal(t->report, error);
 	else
 		t->report->nr_rows += table->nr_rows;
 	dwu_table_free(table);
@@ -138,18 +138,18 @@ static void try_elf_reader(struct report *report)
 		.ctx = &b->file,
 	};
 	struct dwu_table *table = NULL;
-	enum dwu_fault fault;
+	enum dwu_error error;
 
 	if (b->file.abi->word_size != 8 || !b->nr_code || !b->code[0].bytes ||
 	    elf_file_big_endian(&b->file) !=
 		    (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__))
 		return;
-	fault = dwu_elf_compile(&elf, &table);
+	error = dwu_elf_compile(&elf, &table);
 	dwu_table_free(table);
 
-	if (fault && fault != DWU_FAULT_CANCELLED && fault != DWU_FAULT_NO_CFI)
-		report_fatal(report, fault);
-	if (fault == DWU_FAULT_NO_CFI && b->nr_cfi &&
+	if (error && error != DWU_ERR_CANCELLED && error != DWU_ERR_NO_CFI)
+		report_fatal(report, error);
+	if (error == DWU_ERR_NO_CFI && b->nr_cfi &&
 	    !b->cfi[0].section.debug_frame)
 		report_add(
 			report, (struct finding){ FINDING_UNREACHABLE },

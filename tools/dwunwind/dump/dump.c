@@ -30,17 +30,17 @@ static void list_sound_fdes(struct source *source)
 {
 	struct dwu_rows *rows = xcalloc(1, sizeof(*rows));
 	struct dwu_reader reader;
-	enum dwu_fault fault;
+	enum dwu_error error;
 	struct dwu_fde fde;
 
 	dwu_reader_init(&reader, &source->cfi->section);
 	dwu_rows_init(rows, &source->cfi->section);
-	while (dwu_reader_next(&reader, &fde, &fault)) {
-		if (fault)
+	while (dwu_reader_next(&reader, &fde, &error)) {
+		if (error)
 			continue;
 		for (dwu_rows_start(rows, &fde); dwu_rows_next(rows);)
 			continue;
-		if (!rows->fault)
+		if (!rows->error)
 			fde_list_add(&source->fdes, source->cfi, &fde);
 	}
 	fde_list_finish(&source->fdes);
@@ -51,22 +51,22 @@ static void compile_sources(struct dumper *d)
 {
 	struct binary *b = &d->binary;
 	struct orc_table orc;
-	const char *error = orc_table_init(&orc, b);
+	const char *why = orc_table_init(&orc, b);
 
-	if (error)
-		complain("%s: %s", b->file.path, error);
+	if (why)
+		complain("%s: %s", b->file.path, why);
 	for (size_t i = 0; i < b->nr_cfi; i++) {
 		struct dwu_job job = binary_job(b, &b->cfi[i]);
 		struct source *source = &d->sources[i];
-		enum dwu_fault fault;
+		enum dwu_error error;
 
-		job.vet = orc.count ? agrees_with_orc : NULL;
+		job.trusts = orc.count ? agrees_with_orc : NULL;
 		job.partial = b->extracted || job.section.debug_frame;
 		job.ctx = &orc;
-		fault = dwu_compile(&job, &source->table);
-		if (fault)
+		error = dwu_compile(&job, &source->table);
+		if (error)
 			die("%s: %s: %s; see 'dwunwind check'", b->file.path,
-			    b->cfi[i].name, dwu_fault_text(fault));
+			    b->cfi[i].name, dwu_error_text(error));
 		if (source->table->nr_dropped)
 			complain(
 				"%s: %s has bad records, which are left out; see 'dwunwind check'",

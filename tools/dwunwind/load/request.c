@@ -30,7 +30,7 @@ static bool note_distrusted(void *ctx, const struct dwu_row *row, u64 start,
 }
 
 /* Compiles @cfi as the module will, and keeps it if it is the best so far. */
-static enum dwu_fault try_cfi(struct request *request, const struct cfi *cfi,
+static enum dwu_error try_cfi(struct request *request, const struct cfi *cfi,
 			      struct orc_table *orc)
 {
 	struct dwu_span *spans = xcalloc(request->nr_spans, sizeof(*spans));
@@ -41,11 +41,11 @@ static enum dwu_fault try_cfi(struct request *request, const struct cfi *cfi,
 		.nr_spans = request->nr_spans,
 		.partial = true,
 		.no_red_zone = true,
-		.vet = note_distrusted,
+		.trusts = note_distrusted,
 		.ctx = &trial,
 	};
 	struct dwu_table *table = NULL;
-	enum dwu_fault fault;
+	enum dwu_error error;
 	u64 offset = 0;
 
 	for (size_t i = 0; i < request->nr_spans; offset += spans[i++].size)
@@ -53,28 +53,28 @@ static enum dwu_fault try_cfi(struct request *request, const struct cfi *cfi,
 					      request->spans[i].size, offset };
 	trial.result.distrusted = NULL;
 	trial.result.nr_distrusted = 0;
-	fault = dwu_compile(&job, &table);
+	error = dwu_compile(&job, &table);
 
-	if (!fault && table->nr_rows > request->nr_rows) {
+	if (!error && table->nr_rows > request->nr_rows) {
 		swap(*request, trial.result);
 		request->cfi = cfi;
 		request->nr_rows = table->nr_rows;
 		request->nr_dropped = table->nr_dropped;
-	} else if (!fault && !table->nr_rows) {
-		fault = table->first_fault;
+	} else if (!error && !table->nr_rows) {
+		error = table->first_error;
 	}
 	dwu_table_free(table);
 	free(trial.result.distrusted);
 	free(spans);
-	return fault;
+	return error;
 }
 
 bool request_init(struct request *request, struct binary *b, bool keeps_exit)
 {
-	enum dwu_fault fault = DWU_OK;
+	enum dwu_error error = DWU_OK;
 	struct elf_file *file = &b->file;
 	struct orc_table orc;
-	const char *error;
+	const char *why;
 
 	*request = (struct request){};
 	if (!binary_is_kernel(b))
@@ -91,18 +91,18 @@ bool request_init(struct request *request, struct binary *b, bool keeps_exit)
 			"no build ID to match with the running kernel; link it with --build-id");
 	if (!request_find_spans(request, b, keeps_exit))
 		return false;
-	error = orc_table_init(&orc, b);
-	if (error)
-		return error != file->error && elf_file_fail(file, "%s", error);
+	why = orc_table_init(&orc, b);
+	if (why)
+		return why != file->error && elf_file_fail(file, "%s", why);
 
 	/* The module takes one section: the fuller, if there are two. */
 	for (size_t i = 0; i < b->nr_cfi; i++)
-		fault = try_cfi(request, &b->cfi[i], &orc) ?: fault;
+		error = try_cfi(request, &b->cfi[i], &orc) ?: error;
 	orc_table_deinit(&orc);
-	if (fault && !request->cfi)
+	if (error && !request->cfi)
 		return elf_file_fail(
 			file, "no usable CFI (%s: %s); see 'dwunwind check'",
-			dwu_fault_name(fault), dwu_fault_text(fault));
+			dwu_error_name(error), dwu_error_text(error));
 	return true;
 }
 

@@ -65,15 +65,15 @@ static void parse_count(json_object *object, char *line)
 	json_add_number(object, path, next_number(&line));
 }
 
-static char *describe_fault(const char *name, u64 offset)
+static char *describe_error(const char *name, u64 offset)
 {
-	for (enum dwu_fault f = DWU_OK + 1; f < DWU_NR_FAULTS; f++) {
-		if (strcmp(name, dwu_fault_name(f)))
+	for (enum dwu_error f = DWU_OK + 1; f < DWU_NR_ERRORS; f++) {
+		if (strcmp(name, dwu_error_name(f)))
 			continue;
-		if (dwu_fault_is_fatal(f))
-			return xasprintf("%s: %s", name, dwu_fault_text(f));
+		if (dwu_error_is_fatal(f))
+			return xasprintf("%s: %s", name, dwu_error_text(f));
 		return xasprintf("%s: %s (record 0x%llx)", name,
-				 dwu_fault_text(f), offset);
+				 dwu_error_text(f), offset);
 	}
 	return NULL;
 }
@@ -85,8 +85,8 @@ static void parse_table(json_object *table, char *line)
 	u64 rows = next_number(&line);
 	u64 bytes = next_number(&line);
 	u64 dropped = next_number(&line);
-	const char *fault = next_word(&line);
-	char *error = describe_fault(fault, next_number(&line));
+	const char *code = next_word(&line);
+	char *error = describe_error(code, next_number(&line));
 
 	json_add_text(table, "kind", kind);
 	json_add_text(table, "name", next_name(&line));

@@ -87,7 +87,7 @@ static void begin(struct tracee_walk *t, struct space *space,
 static bool step(struct dwu_walk *w, const struct call *call,
 		 struct mismatch *m)
 {
-	enum dwu_kind kind = dwu_entry_kind(w->entry);
+	enum dwu_kind kind = dwu_cached_kind(w->rule);
 	struct dwu_frame frame = w->at, caller = {};
 	unsigned long unused;
 	bool right;

@@ -98,7 +98,7 @@ static void load_code(struct code_file *code, pid_t tid,
 	struct elf_file file;
 	struct dwu_elf elf = { machine_abi, .read = elf_file_read,
 			       .ctx = &file };
-	enum dwu_fault fault;
+	enum dwu_error error;
 
 	if (!open_code(&file, tid, m)) {
 		if (m->inode)
@@ -108,14 +108,14 @@ static void load_code(struct code_file *code, pid_t tid,
 		return;
 	}
 	elf.size = file.size;
-	fault = dwu_elf_compile(&elf, &code->table);
-	if (fault)
+	error = dwu_elf_compile(&elf, &code->table);
+	if (error)
 		code->table = NULL;
-	if (fault ? fault != DWU_FAULT_NO_CFI : code->table->nr_dropped)
+	if (error ? error != DWU_ERR_NO_CFI : code->table->nr_dropped)
 		complain(
 			"%s: its CFI is damaged (%s); run 'dwunwind check' on it",
 			m->name,
-			dwu_fault_name(fault ?: code->table->first_fault));
+			dwu_error_name(error ?: code->table->first_error));
 	code->image = image_new(&file);
 }
 

@@ -20,26 +20,26 @@ struct compiler {
 	struct dwu_pairs out;
 	u32 nr_rows;
 	u32 nr_dropped;
-	enum dwu_fault first_fault;
-	u32 first_fault_offset;
+	enum dwu_error first_error;
+	u32 first_error_offset;
 	u32 steps;
 	struct dwu_dict dict;
 	struct dwu_rows rows;
 };
 
 static void report(struct compiler *c, const struct dwu_fde *fde,
-		   enum dwu_fault fault)
+		   enum dwu_error error)
 {
 	if (!c->nr_dropped++) {
-		c->first_fault = fault;
-		c->first_fault_offset = fde->offset;
+		c->first_error = error;
+		c->first_error_offset = fde->offset;
 	}
 	if (c->job->report)
-		c->job->report(c->job->ctx, fde, fault);
+		c->job->report(c->job->ctx, fde, error);
 }
 
 /* Called for each record and row, so that no input keeps the CPU for long. */
-static __always_inline enum dwu_fault take_step(struct compiler *c)
+static __always_inline enum dwu_error take_step(struct compiler *c)
 {
 	const struct dwu_job *job = c->job;
 
@@ -47,10 +47,10 @@ static __always_inline enum dwu_fault take_step(struct compiler *c)
 		return DWU_OK;
 	if (c->dict.work + c->rows.work >
 	    (u64)job->section.size * WORK_PER_BYTE + WORK_FOR_FREE)
-		return DWU_FAULT_WORK;
+		return DWU_ERR_WORK;
 	if (job->keep_going && !job->keep_going(job->ctx))
-		return DWU_FAULT_CANCELLED;
-	return c->dict.fault;
+		return DWU_ERR_CANCELLED;
+	return c->dict.error;
 }
 
 static const struct dwu_span *find_span(const struct dwu_job *job, u64 addr)
@@ -71,7 +71,7 @@ static const struct dwu_span *find_span(const struct dwu_job *job, u64 addr)
 	return NULL;
 }
 
-static enum dwu_fault list_fde(struct compiler *c, const struct dwu_fde *fde)
+static enum dwu_error list_fde(struct compiler *c, const struct dwu_fde *fde)
 {
 	const struct dwu_span *span = find_span(c->job, fde->start);
 	u64 within;
@@ -79,29 +79,29 @@ static enum dwu_fault list_fde(struct compiler *c, const struct dwu_fde *fde)
 	if (!fde->size || (!span && c->job->partial))
 		return DWU_OK;
 	if (!span)
-		return DWU_FAULT_OUTSIDE;
+		return DWU_ERR_OUTSIDE;
 
 	within = fde->start - span->addr;
 	if (fde->size > span->size - within)
-		return DWU_FAULT_OUTSIDE;
+		return DWU_ERR_OUTSIDE;
 	if (!dwu_pairs_add(&c->fdes, span->offset + within, fde->offset))
-		return DWU_FAULT_MEMORY;
+		return DWU_ERR_MEMORY;
 	return DWU_OK;
 }
 
-static enum dwu_fault list_fdes(struct compiler *c)
+static enum dwu_error list_fdes(struct compiler *c)
 {
-	enum dwu_fault fault;
+	enum dwu_error error;
 	struct dwu_fde fde;
 
-	while (dwu_reader_next(&c->reader, &fde, &fault)) {
-		fault = take_step(c) ?: fault ?: list_fde(c, &fde);
-		if (dwu_fault_is_fatal(fault))
-			return fault;
-		if (fault)
-			report(c, &fde, fault);
+	while (dwu_reader_next(&c->reader, &fde, &error)) {
+		error = take_step(c) ?: error ?: list_fde(c, &fde);
+		if (dwu_error_is_fatal(error))
+			return error;
+		if (error)
+			report(c, &fde, error);
 	}
-	return dwu_pairs_sort(&c->fdes) ? DWU_OK : DWU_FAULT_MEMORY;
+	return dwu_pairs_sort(&c->fdes) ? DWU_OK : DWU_ERR_MEMORY;
 }
 
 static u32 last_rule(const struct dwu_pairs *out)
@@ -109,46 +109,46 @@ static u32 last_rule(const struct dwu_pairs *out)
 	return out->count ? out->items[out->count - 1].value : DWU_DICT_GAP;
 }
 
-static __always_inline enum dwu_fault emit(struct compiler *c, u32 offset,
+static __always_inline enum dwu_error emit(struct compiler *c, u32 offset,
 					   u32 rule)
 {
 	if (rule == last_rule(&c->out))
 		return DWU_OK;
 	if (unlikely(c->out.count >= DWU_MAX_ROWS))
-		return DWU_FAULT_ROWS;
-	return dwu_pairs_add(&c->out, offset, rule) ? DWU_OK : DWU_FAULT_MEMORY;
+		return DWU_ERR_ROWS;
+	return dwu_pairs_add(&c->out, offset, rule) ? DWU_OK : DWU_ERR_MEMORY;
 }
 
 /* Emits the current row up to @limit; @bias turns addresses into offsets. */
-static enum dwu_fault emit_row(struct compiler *c, u64 bias, u64 limit)
+static enum dwu_error emit_row(struct compiler *c, u64 bias, u64 limit)
 {
 	u32 rule = dwu_dict_add(&c->dict, &c->rows);
 	const struct dwu_job *job = c->job;
 	u64 start = c->rows.start, end;
-	enum dwu_fault fault = DWU_OK;
+	enum dwu_error error = DWU_OK;
 	bool trusted;
 
-	if (!job->vet)
+	if (!job->trusts)
 		return emit(c, start + bias, rule);
 
-	for (limit = min(limit, c->rows.end); start < limit && !fault;
+	for (limit = min(limit, c->rows.end); start < limit && !error;
 	     start = end) {
 		end = limit;
-		trusted = job->vet(job->ctx, &c->rows.row, start, &end);
-		fault = take_step(c) ?:
+		trusted = job->trusts(job->ctx, &c->rows.row, start, &end);
+		error = take_step(c) ?:
 				       emit(c, start + bias,
 					    trusted ? rule : DWU_DICT_GAP);
 	}
-	return fault;
+	return error;
 }
 
 /* Emits @size bytes of @fde at @offset, and the gap after them; or nothing. */
-static enum dwu_fault emit_fde(struct compiler *c, const struct dwu_fde *fde,
+static enum dwu_error emit_fde(struct compiler *c, const struct dwu_fde *fde,
 			       u32 offset, u32 size)
 {
 	struct dwu_pairs *out = &c->out;
 	u64 limit = fde->start + size;
-	enum dwu_fault fault = DWU_OK;
+	enum dwu_error error = DWU_OK;
 	u32 mark, nr_rows = 0;
 
 	/* The gap after the previous FDE may turn out to be empty. */
@@ -157,17 +157,17 @@ static enum dwu_fault emit_fde(struct compiler *c, const struct dwu_fde *fde,
 	mark = out->count;
 
 	dwu_rows_start(&c->rows, fde);
-	while (!fault && dwu_rows_next(&c->rows)) {
-		fault = take_step(c);
-		if (!fault && c->rows.start < limit) {
-			fault = emit_row(c, offset - fde->start, limit);
+	while (!error && dwu_rows_next(&c->rows)) {
+		error = take_step(c);
+		if (!error && c->rows.start < limit) {
+			error = emit_row(c, offset - fde->start, limit);
 			nr_rows++;
 		}
 	}
-	fault = fault ?: c->rows.fault;
-	if (fault) {
+	error = error ?: c->rows.error;
+	if (error) {
 		out->count = mark;
-		return emit(c, offset, DWU_DICT_GAP) ?: fault;
+		return emit(c, offset, DWU_DICT_GAP) ?: error;
 	}
 	c->nr_rows += nr_rows;
 	return emit(c, offset + size, DWU_DICT_GAP);
@@ -177,11 +177,11 @@ static enum dwu_fault emit_fde(struct compiler *c, const struct dwu_fde *fde,
  * Where FDEs overlap, the one that starts later takes over, as it would in the
  * search of .eh_frame_hdr. Of two with one start, the first sound one wins.
  */
-static enum dwu_fault emit_fdes(struct compiler *c)
+static enum dwu_error emit_fdes(struct compiler *c)
 {
 	const struct dwu_pair *fdes = c->fdes.items;
 	u32 next = 0, done_to = 0;
-	enum dwu_fault fault;
+	enum dwu_error error;
 	struct dwu_fde fde;
 
 	for (u32 i = 0; i < c->fdes.count; i++) {
@@ -189,8 +189,8 @@ static enum dwu_fault emit_fdes(struct compiler *c)
 
 		/* Only memory that changes under us can fail a second time. */
 		dwu_reader_seek(&c->reader, fdes[i].value);
-		if (!dwu_reader_next(&c->reader, &fde, &fault) || fault)
-			return DWU_FAULT_READ;
+		if (!dwu_reader_next(&c->reader, &fde, &error) || error)
+			return DWU_ERR_READ;
 
 		while (next < c->fdes.count && fdes[next].key <= offset)
 			next++;
@@ -198,43 +198,43 @@ static enum dwu_fault emit_fdes(struct compiler *c)
 		if (next < c->fdes.count)
 			size = min(size, fdes[next].key - offset);
 
-		fault = take_step(c);
-		if (!fault && offset < done_to)
-			fault = DWU_FAULT_OVERLAP;
-		fault = fault ?: emit_fde(c, &fde, offset, size);
-		if (dwu_fault_is_fatal(fault))
-			return fault;
-		if (!fault)
+		error = take_step(c);
+		if (!error && offset < done_to)
+			error = DWU_ERR_OVERLAP;
+		error = error ?: emit_fde(c, &fde, offset, size);
+		if (dwu_error_is_fatal(error))
+			return error;
+		if (!error)
 			done_to = offset + size;
-		if (fault || size < fde.size)
-			report(c, &fde, fault ?: DWU_FAULT_OVERLAP);
+		if (error || size < fde.size)
+			report(c, &fde, error ?: DWU_ERR_OVERLAP);
 	}
-	return c->dict.fault;
+	return c->dict.error;
 }
 
-static enum dwu_fault run(struct compiler *c, struct dwu_table **result)
+static enum dwu_error run(struct compiler *c, struct dwu_table **result)
 {
-	enum dwu_fault fault = c->dict.fault ?: list_fdes(c);
+	enum dwu_error error = c->dict.error ?: list_fdes(c);
 	struct dwu_table *table;
 
-	if (fault)
-		return fault;
+	if (error)
+		return error;
 	/* Compilers spend 5 to 10 bytes on a row, so this seldom grows. */
 	if (!dwu_pairs_reserve(&c->out, min_t(size_t, c->job->section.size / 5,
 					      c->fdes.count * (size_t)16)))
-		return DWU_FAULT_MEMORY;
-	fault = emit_fdes(c);
-	if (fault)
-		return fault;
+		return DWU_ERR_MEMORY;
+	error = emit_fdes(c);
+	if (error)
+		return error;
 
 	dwu_pairs_deinit(&c->fdes);
 	table = dwu_pack(&c->dict, &c->out);
 	if (!table)
-		return DWU_FAULT_MEMORY;
+		return DWU_ERR_MEMORY;
 	table->nr_rows = c->nr_rows;
 	table->nr_dropped = c->nr_dropped;
-	table->first_fault = c->first_fault;
-	table->first_fault_offset = c->first_fault_offset;
+	table->first_error = c->first_error;
+	table->first_error_offset = c->first_error_offset;
 	*result = table;
 	return DWU_OK;
 }
@@ -246,35 +246,35 @@ static enum dwu_fault run(struct compiler *c, struct dwu_table **result)
  *
  * A bad record is reported and leaves a gap, and is not a failure.
  *
- * Return: %DWU_OK, or a fault that costs the whole file.
+ * Return: %DWU_OK, or an error that costs the whole file.
  */
-enum dwu_fault dwu_compile(const struct dwu_job *job, struct dwu_table **table)
+enum dwu_error dwu_compile(const struct dwu_job *job, struct dwu_table **table)
 {
-	enum dwu_fault fault;
+	enum dwu_error error;
 	struct compiler *c;
 
 	if (job->section.size > DWU_MAX_SECTION_BYTES)
-		return DWU_FAULT_SECTION_SIZE;
+		return DWU_ERR_SECTION_SIZE;
 	for (unsigned int i = 0; i < job->nr_spans; i++)
 		if (job->spans[i].offset > DWU_MAX_CODE_BYTES ||
 		    job->spans[i].size >
 			    DWU_MAX_CODE_BYTES - job->spans[i].offset)
-			return DWU_FAULT_CODE_SIZE;
+			return DWU_ERR_CODE_SIZE;
 
 	c = dwu_alloc(sizeof(*c));
 	if (!c)
-		return DWU_FAULT_MEMORY;
+		return DWU_ERR_MEMORY;
 	memset(c, 0, offsetof(struct compiler, dict));
 	c->job = job;
 	dwu_reader_init(&c->reader, &job->section);
 	dwu_rows_init(&c->rows, &job->section);
 	dwu_dict_init(&c->dict, &job->section, job->no_red_zone);
 
-	fault = run(c, table);
+	error = run(c, table);
 
 	dwu_dict_deinit(&c->dict);
 	dwu_pairs_deinit(&c->fdes);
 	dwu_pairs_deinit(&c->out);
 	dwu_free(c);
-	return fault;
+	return error;
 }

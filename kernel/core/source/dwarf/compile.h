@@ -17,12 +17,12 @@ struct dwu_span {
  * @section: the CFI
  * @spans: the code, sorted by address and disjoint
  * @nr_spans: their number
- * @partial: there is code outside @spans, so an FDE there is no fault
+ * @partial: there is code outside @spans, so an FDE there is no error
  * @no_red_zone: an interrupt may overwrite what lies below SP. Compilers leave
  *	a register's rule standing after they pop it; this drops such rules.
- * @vet: says whether to trust @row at @start. It may lower *@end, though not
+ * @trusts: says whether to trust @row at @start. It may lower *@end, though not
  *	to @start, and is then asked again about the rest.
- * @report: is told of each record with a fault. See dwu_reader_next() for @fde.
+ * @report: is told of each record with an error. See dwu_reader_next() for @fde.
  * @keep_going: is called every so often; false cancels the job
  * @ctx: for the callbacks
  */
@@ -32,13 +32,14 @@ struct dwu_job {
 	unsigned int nr_spans;
 	bool partial;
 	bool no_red_zone;
-	bool (*vet)(void *ctx, const struct dwu_row *row, u64 start, u64 *end);
+	bool (*trusts)(void *ctx, const struct dwu_row *row, u64 start,
+		       u64 *end);
 	void (*report)(void *ctx, const struct dwu_fde *fde,
-		       enum dwu_fault fault);
+		       enum dwu_error error);
 	bool (*keep_going)(void *ctx);
 	void *ctx;
 };
 
-enum dwu_fault dwu_compile(const struct dwu_job *job, struct dwu_table **table);
+enum dwu_error dwu_compile(const struct dwu_job *job, struct dwu_table **table);
 
 #endif /* DWU_COMPILE_H */

@@ -56,9 +56,9 @@ static bool read_format(struct dwu_cursor *c, u8 format, u8 addr_size,
  * @func: the base of function-relative pointers
  * @pointer: the result
  *
- * Return: %DWU_OK, or the fault.
+ * Return: %DWU_OK, or the error.
  */
-enum dwu_fault dwu_read_pointer(const struct dwu_section *section,
+enum dwu_error dwu_read_pointer(const struct dwu_section *section,
 				struct dwu_cursor *c, u8 encoding, u8 addr_size,
 				u64 func, u64 *pointer)
 {
@@ -84,17 +84,17 @@ enum dwu_fault dwu_read_pointer(const struct dwu_section *section,
 		dwu_skip(c, -here & (addr_size - 1));
 		break;
 	default:
-		return DWU_FAULT_ENCODING;
+		return DWU_ERR_ENCODING;
 	}
 
 	if (!read_format(c, encoding & DWU_PE_FORMAT, addr_size, &value))
-		return DWU_FAULT_ENCODING;
+		return DWU_ERR_ENCODING;
 	*pointer = addr_size == 4 ? (u32)(base + value) : base + value;
-	return c->failed ? DWU_FAULT_TRUNCATED : DWU_OK;
+	return c->failed ? DWU_ERR_TRUNCATED : DWU_OK;
 }
 
 /* Leaves @c on the body. Always sets @rec->end, to where the next may be. */
-static __always_inline enum dwu_fault
+static __always_inline enum dwu_error
 read_record(const struct dwu_section *section, size_t offset,
 	    struct dwu_cursor *c, struct record *rec)
 {
@@ -110,7 +110,7 @@ read_record(const struct dwu_section *section, size_t offset,
 		length = dwu_unsigned(c, 8);
 	*rec = (struct record){ .end = section->size, .kind = RECORD_PADDING };
 	if (c->failed || length > dwu_left(c))
-		return DWU_FAULT_LENGTH;
+		return DWU_ERR_LENGTH;
 
 	id_offset = c->pos - section->data;
 	c->end = c->pos + length;
@@ -129,23 +129,23 @@ read_record(const struct dwu_section *section, size_t offset,
 		rec->kind = id ? RECORD_FDE : RECORD_CIE;
 		rec->cie_offset = id_offset - id;
 	}
-	return c->failed ? DWU_FAULT_TRUNCATED : DWU_OK;
+	return c->failed ? DWU_ERR_TRUNCATED : DWU_OK;
 }
 
-static enum dwu_fault read_augmentation(const struct dwu_section *section,
+static enum dwu_error read_augmentation(const struct dwu_section *section,
 					struct dwu_cursor *c,
 					const char *letters,
 					struct dwu_cie *cie)
 {
 	u64 size = dwu_uleb(c), personality;
 	struct dwu_cursor data = *c;
-	enum dwu_fault fault = DWU_OK;
+	enum dwu_error error = DWU_OK;
 	u8 encoding;
 
 	dwu_skip(c, size);
 	data.end = c->pos;
 
-	for (; *letters && !fault; letters++) {
+	for (; *letters && !error; letters++) {
 		switch (*letters) {
 		case 'R':
 			cie->encoding = dwu_u8(&data);
@@ -154,7 +154,7 @@ static enum dwu_fault read_augmentation(const struct dwu_section *section,
 			encoding = dwu_u8(&data);
 			if (encoding == DWU_PE_OMIT)
 				break;
-			fault = dwu_read_pointer(section, &data,
+			error = dwu_read_pointer(section, &data,
 						 encoding & ~DWU_PE_INDIRECT,
 						 cie->addr_size, 0,
 						 &personality);
@@ -167,36 +167,36 @@ static enum dwu_fault read_augmentation(const struct dwu_section *section,
 		case 'G': /* arm64: the frame is tagged memory */
 			break;
 		default:
-			return DWU_FAULT_AUGMENTATION;
+			return DWU_ERR_AUGMENTATION;
 		}
 	}
-	return data.failed ? DWU_FAULT_TRUNCATED : fault;
+	return data.failed ? DWU_ERR_TRUNCATED : error;
 }
 
-static enum dwu_fault read_cie(const struct dwu_section *section,
+static enum dwu_error read_cie(const struct dwu_section *section,
 			       struct dwu_cursor c, struct dwu_cie *cie)
 {
-	enum dwu_fault fault = DWU_OK;
+	enum dwu_error error = DWU_OK;
 	const char *letters;
 	u8 version;
 
 	if (dwu_left(&c) > DWU_MAX_CIE_BYTES)
-		return DWU_FAULT_CIE_SIZE;
+		return DWU_ERR_CIE_SIZE;
 
 	version = dwu_u8(&c);
 	if (version != 1 && version != 3 && version != 4)
-		return DWU_FAULT_CIE_VERSION;
+		return DWU_ERR_CIE_VERSION;
 
 	letters = (const char *)c.pos;
 	dwu_skip(&c, strnlen(letters, dwu_left(&c)) + 1);
 	if (c.failed)
-		return DWU_FAULT_TRUNCATED;
+		return DWU_ERR_TRUNCATED;
 
 	cie->addr_size = section->abi->word_size;
 	if (version == 4) {
 		cie->addr_size = dwu_u8(&c);
 		if ((cie->addr_size != 4 && cie->addr_size != 8) || dwu_u8(&c))
-			return DWU_FAULT_ADDRESS_SIZE;
+			return DWU_ERR_ADDRESS_SIZE;
 	}
 	cie->code_align = dwu_uleb(&c);
 	cie->data_align = dwu_sleb(&c);
@@ -207,24 +207,24 @@ static enum dwu_fault read_cie(const struct dwu_section *section,
 	cie->signal_frame = strchr(letters, 'S');
 
 	if (cie->has_aug_data)
-		fault = read_augmentation(section, &c, letters + 1, cie);
+		error = read_augmentation(section, &c, letters + 1, cie);
 	else if (letters[strspn(letters, "SBG")])
-		fault = DWU_FAULT_AUGMENTATION;
+		error = DWU_ERR_AUGMENTATION;
 
 	cie->program = c;
-	return c.failed ? DWU_FAULT_TRUNCATED : fault;
+	return c.failed ? DWU_ERR_TRUNCATED : error;
 }
 
-static enum dwu_fault find_cie(struct dwu_reader *r, u64 offset,
+static enum dwu_error find_cie(struct dwu_reader *r, u64 offset,
 			       const struct dwu_cie **found)
 {
-	enum dwu_fault fault;
+	enum dwu_error error;
 	struct dwu_cursor body;
 	struct dwu_cie *cie;
 	struct record rec;
 
 	if (offset >= r->section->size)
-		return DWU_FAULT_CIE_POINTER;
+		return DWU_ERR_CIE_POINTER;
 
 	if (r->cies[r->newest].offset != offset)
 		r->newest = !r->newest;
@@ -235,17 +235,17 @@ static enum dwu_fault find_cie(struct dwu_reader *r, u64 offset,
 
 	if (read_record(r->section, offset, &body, &rec) ||
 	    rec.kind != RECORD_CIE)
-		return DWU_FAULT_CIE_POINTER;
-	fault = read_cie(r->section, body, cie);
-	cie->offset = fault ? NO_CIE : offset;
-	return fault;
+		return DWU_ERR_CIE_POINTER;
+	error = read_cie(r->section, body, cie);
+	cie->offset = error ? NO_CIE : offset;
+	return error;
 }
 
-static enum dwu_fault read_range(const struct dwu_section *section,
+static enum dwu_error read_range(const struct dwu_section *section,
 				 struct dwu_cursor *c,
 				 const struct dwu_cie *cie, struct dwu_fde *fde)
 {
-	enum dwu_fault fault;
+	enum dwu_error error;
 
 	/* Nearly every .eh_frame, which is worth a short cut. */
 	if (cie->encoding == (DWU_PE_PCREL | DWU_PE_SDATA4) &&
@@ -256,34 +256,34 @@ static enum dwu_fault read_range(const struct dwu_section *section,
 		return DWU_OK;
 	}
 
-	fault = dwu_read_pointer(section, c, cie->encoding, cie->addr_size, 0,
+	error = dwu_read_pointer(section, c, cie->encoding, cie->addr_size, 0,
 				 &fde->start);
-	if (!fault)
+	if (!error)
 		read_format(c, cie->encoding & DWU_PE_FORMAT, cie->addr_size,
 			    &fde->size);
-	return fault;
+	return error;
 }
 
-static enum dwu_fault read_fde(struct dwu_reader *r, u64 cie_offset,
+static enum dwu_error read_fde(struct dwu_reader *r, u64 cie_offset,
 			       struct dwu_fde *fde)
 {
 	struct dwu_cursor *c = &fde->program;
 	const struct dwu_cie *cie;
-	enum dwu_fault fault;
+	enum dwu_error error;
 
-	fault = find_cie(r, cie_offset, &cie);
-	if (fault)
-		return fault;
-	fault = read_range(r->section, c, cie, fde);
-	if (fault)
-		return fault;
+	error = find_cie(r, cie_offset, &cie);
+	if (error)
+		return error;
+	error = read_range(r->section, c, cie, fde);
+	if (error)
+		return error;
 
 	if (cie->has_aug_data)
 		dwu_skip(c, dwu_uleb(c));
 	if (c->failed)
-		return DWU_FAULT_TRUNCATED;
+		return DWU_ERR_TRUNCATED;
 	if (fde->start + fde->size < fde->start)
-		return DWU_FAULT_LOCATION;
+		return DWU_ERR_LOCATION;
 
 	fde->cie = cie;
 	return DWU_OK;
@@ -300,32 +300,32 @@ void dwu_reader_init(struct dwu_reader *r, const struct dwu_section *section)
 /**
  * dwu_reader_next() - read the next FDE
  * @r: the reader
- * @fde: the result. After a fault only its offset is set, and its start if
+ * @fde: the result. After an error only its offset is set, and its start if
  *	that could be read (else zero).
- * @fault: %DWU_OK, or why the record is of no use. A broken CIE is reported at
+ * @error: %DWU_OK, or why the record is of no use. A broken CIE is reported at
  *	each FDE that is lost with it.
  *
- * Reading goes on after a fault, unless the record's length was at fault:
+ * Reading goes on after an error, unless the record's length was at fault:
  * nothing else says where the next one is.
  *
  * Return: false at the end of the section.
  */
 bool dwu_reader_next(struct dwu_reader *r, struct dwu_fde *fde,
-		     enum dwu_fault *fault)
+		     enum dwu_error *error)
 {
 	struct record rec;
 
 	while (r->next < r->section->size) {
 		fde->offset = r->next;
 		fde->start = 0;
-		*fault = read_record(r->section, r->next, &fde->program, &rec);
+		*error = read_record(r->section, r->next, &fde->program, &rec);
 		r->next = rec.end;
-		if (*fault)
+		if (*error)
 			return true;
 		/* "ld -r" can leave a terminator in mid-section. */
 		if (rec.kind != RECORD_FDE)
 			continue;
-		*fault = read_fde(r, rec.cie_offset, fde);
+		*error = read_fde(r, rec.cie_offset, fde);
 		return true;
 	}
 	return false;

@@ -85,8 +85,8 @@ struct dwu_reader {
 
 void dwu_reader_init(struct dwu_reader *r, const struct dwu_section *section);
 bool dwu_reader_next(struct dwu_reader *r, struct dwu_fde *fde,
-		     enum dwu_fault *fault);
-enum dwu_fault dwu_read_pointer(const struct dwu_section *section,
+		     enum dwu_error *error);
+enum dwu_error dwu_read_pointer(const struct dwu_section *section,
 				struct dwu_cursor *c, u8 encoding, u8 addr_size,
 				u64 func, u64 *pointer);
 

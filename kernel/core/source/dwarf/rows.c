@@ -41,10 +41,10 @@ enum {
 #define NO_COLUMN DWU_NR_COLUMNS
 #define WORK_PER_RARE_OP 8
 
-static void fail(struct dwu_rows *rows, enum dwu_fault fault)
+static void fail(struct dwu_rows *rows, enum dwu_error error)
 {
-	if (!rows->fault)
-		rows->fault = fault;
+	if (!rows->error)
+		rows->error = error;
 }
 
 static unsigned int column_of(const struct dwu_rows *rows, u64 reg)
@@ -63,7 +63,7 @@ static __always_inline s32 scale(struct dwu_rows *rows, s64 value, s64 factor)
 		if (likely(product == (s32)product))
 			return product;
 	}
-	fail(rows, DWU_FAULT_OFFSET);
+	fail(rows, DWU_ERR_OFFSET);
 	return 0;
 }
 
@@ -108,14 +108,14 @@ static u16 read_expr(struct dwu_rows *rows, struct dwu_cursor *c, u32 *offset)
 	*offset = c->pos - rows->section->data;
 	dwu_skip(c, size);
 	if (size > DWU_MAX_EXPR_BYTES && !c->failed)
-		fail(rows, DWU_FAULT_EXPR_SIZE);
+		fail(rows, DWU_ERR_EXPR_SIZE);
 	return size;
 }
 
 static void set_cfa_register(struct dwu_rows *rows, u64 reg)
 {
 	if (reg >= rows->section->abi->nr_regs)
-		fail(rows, DWU_FAULT_REGISTER);
+		fail(rows, DWU_ERR_REGISTER);
 	rows->row.cfa.reg = reg;
 	rows->row.cfa.how = DWU_IN_REGISTER;
 }
@@ -134,7 +134,7 @@ static void expect_cfa_register(struct dwu_rows *rows)
 static void set_location(struct dwu_rows *rows, u64 location)
 {
 	if (unlikely(rows->in_cie || location < rows->location))
-		fail(rows, DWU_FAULT_LOCATION);
+		fail(rows, DWU_ERR_LOCATION);
 	rows->location = location;
 }
 
@@ -143,7 +143,7 @@ static __always_inline void advance(struct dwu_rows *rows, u64 delta)
 	u64 align = rows->fde.cie->code_align;
 
 	if (unlikely((delta | align) > U32_MAX))
-		fail(rows, DWU_FAULT_LOCATION);
+		fail(rows, DWU_ERR_LOCATION);
 	set_location(rows, rows->location + delta * align);
 }
 
@@ -166,7 +166,7 @@ static void copy_row(struct dwu_row *to, const struct dwu_row *from)
 static void remember_state(struct dwu_rows *rows)
 {
 	if (rows->depth == DWU_MAX_STATE_DEPTH)
-		fail(rows, DWU_FAULT_STATE_DEPTH);
+		fail(rows, DWU_ERR_STATE_DEPTH);
 	else
 		copy_row(&rows->stack[rows->depth++], &rows->row);
 }
@@ -174,7 +174,7 @@ static void remember_state(struct dwu_rows *rows)
 static void restore_state(struct dwu_rows *rows)
 {
 	if (!rows->depth)
-		fail(rows, DWU_FAULT_STATE_EMPTY);
+		fail(rows, DWU_ERR_STATE_EMPTY);
 	else
 		copy_row(&rows->row, &rows->stack[--rows->depth]);
 	rows->columns_changed = true;
@@ -245,7 +245,7 @@ static void run_register_op(struct dwu_rows *rows, struct dwu_cursor *c, u8 op)
 		set_cfa_register(rows, reg);
 		break;
 	default:
-		fail(rows, DWU_FAULT_OPCODE);
+		fail(rows, DWU_ERR_OPCODE);
 	}
 }
 
@@ -259,7 +259,7 @@ static noinline void run_rare_op(struct dwu_rows *rows, struct dwu_cursor *c,
 	/* Some of these copy a row, and the caller can rest only between rows. */
 	rows->work += WORK_PER_RARE_OP;
 	if (++rows->nr_rare_ops > DWU_MAX_ROW_OPS)
-		fail(rows, DWU_FAULT_WORK);
+		fail(rows, DWU_ERR_WORK);
 
 	switch (op) {
 	case CFA_SET_LOC:
@@ -304,7 +304,7 @@ static noinline void run_rare_op(struct dwu_rows *rows, struct dwu_cursor *c,
 		else if (op == CFA_GNU_WINDOW_SAVE)
 			save_window(rows);
 		else
-			fail(rows, DWU_FAULT_OPCODE);
+			fail(rows, DWU_ERR_OPCODE);
 		break;
 	case CFA_OFFSET_EXTENDED ... CFA_REGISTER:
 	case CFA_DEF_CFA:
@@ -315,11 +315,11 @@ static noinline void run_rare_op(struct dwu_rows *rows, struct dwu_cursor *c,
 		run_register_op(rows, c, op);
 		break;
 	default:
-		fail(rows, DWU_FAULT_OPCODE);
+		fail(rows, DWU_ERR_OPCODE);
 	}
 }
 
-/* Runs until the location moves, the program ends, or there is a fault. */
+/* Runs until the location moves, the program ends, or there is an error. */
 static __always_inline void run(struct dwu_rows *rows,
 				struct dwu_cursor *program)
 {
@@ -327,7 +327,7 @@ static __always_inline void run(struct dwu_rows *rows,
 	struct dwu_cursor c = { .pos = program->pos, .end = program->end };
 	u64 from = rows->location;
 
-	while (dwu_left(&c) && !rows->fault) {
+	while (dwu_left(&c) && !rows->error) {
 		u8 op = *c.pos++;
 
 		/* These few are nine tenths of all CFI. */
@@ -354,7 +354,7 @@ static __always_inline void run(struct dwu_rows *rows,
 	}
 	program->pos = c.pos;
 	if (unlikely(c.failed))
-		rows->fault = DWU_FAULT_TRUNCATED;
+		rows->error = DWU_ERR_TRUNCATED;
 }
 
 /* @section must be within DWU_MAX_SECTION_BYTES. */
@@ -382,7 +382,7 @@ static noinline void run_cie(struct dwu_rows *rows, const struct dwu_cie *cie)
 
 	copy_row(&rows->initial, &rows->row);
 	/* State that a CIE remembers is not in the copy, so run it each time. */
-	rows->initial_cie = rows->fault || rows->depth ? rows->section->size :
+	rows->initial_cie = rows->error || rows->depth ? rows->section->size :
 							 cie->offset;
 }
 
@@ -392,7 +392,7 @@ void dwu_rows_start(struct dwu_rows *rows, const struct dwu_fde *fde)
 	rows->fde = *fde;
 	rows->location = fde->start;
 	rows->end = fde->start;
-	rows->fault = DWU_OK;
+	rows->error = DWU_OK;
 	rows->oddities = 0;
 	rows->depth = 0;
 
@@ -405,7 +405,7 @@ void dwu_rows_start(struct dwu_rows *rows, const struct dwu_fde *fde)
 /* The rest of the program applies to no code, but it may still be broken. */
 static noinline void finish(struct dwu_rows *rows)
 {
-	while (dwu_left(&rows->fde.program) && !rows->fault)
+	while (dwu_left(&rows->fde.program) && !rows->error)
 		run(rows, &rows->fde.program);
 	if (rows->location > rows->end)
 		rows->oddities |= DWU_ODD_PAST_END;
@@ -417,7 +417,7 @@ static noinline void finish(struct dwu_rows *rows)
  *
  * Rows are never empty, and together they cover the FDE exactly.
  *
- * Return: false after the last row, or with @rows->fault set. In that case the
+ * Return: false after the last row, or with @rows->error set. In that case the
  * FDE's earlier rows are not to be trusted either.
  */
 bool dwu_rows_next(struct dwu_rows *rows)
@@ -440,6 +440,6 @@ bool dwu_rows_next(struct dwu_rows *rows)
 
 	if (unlikely(rows->row.cfa.how == DWU_UNSPECIFIED) &&
 	    dwu_row_column(&rows->row, DWU_COLUMN_RA).how != DWU_UNDEFINED)
-		fail(rows, DWU_FAULT_NO_CFA);
-	return !rows->fault;
+		fail(rows, DWU_ERR_NO_CFA);
+	return !rows->error;
 }

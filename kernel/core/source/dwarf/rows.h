@@ -63,7 +63,7 @@ enum dwu_oddity {
  * @end: the address after its last
  * @columns_changed: @row's columns may differ from the last row's
  * @oddities: the &enum dwu_oddity met so far in this FDE
- * @fault: why dwu_rows_next() stopped early
+ * @error: why dwu_rows_next() stopped early
  * @work: steps taken, where they are not bounded by the size of the input
  */
 struct dwu_rows {
@@ -72,7 +72,7 @@ struct dwu_rows {
 	u64 end;
 	bool columns_changed;
 	unsigned int oddities;
-	enum dwu_fault fault;
+	enum dwu_error error;
 	u64 work;
 
 	/* private: */

@@ -97,7 +97,7 @@ static bool read_bytes(void *ctx, u64 offset, void *buffer, size_t size)
 	return ++file->nr_reads != file->failing_read;
 }
 
-enum dwu_fault compile_file(struct memory_file *file, struct dwu_table **table)
+enum dwu_error compile_file(struct memory_file *file, struct dwu_table **table)
 {
 	const struct dwu_elf elf = {
 		.abi = &dwu_abi_x86,

@@ -55,6 +55,6 @@ struct memory_file {
 };
 
 void image_init(struct image *image);
-enum dwu_fault compile_file(struct memory_file *file, struct dwu_table **table);
+enum dwu_error compile_file(struct memory_file *file, struct dwu_table **table);
 
 #endif /* IMAGE_H */

@@ -186,12 +186,12 @@ static void check_gap(struct oracle *o, u64 end)
 /* Starts afresh, so that nothing cached from another FDE is relied on. */
 static void start_fde(struct oracle *o, size_t record)
 {
-	enum dwu_fault fault;
+	enum dwu_error error;
 
 	dwu_reader_init(&o->reader, &o->job->section);
 	dwu_reader_seek(&o->reader, record);
-	dwu_reader_next(&o->reader, &o->fde, &fault);
-	assert(!fault);
+	dwu_reader_next(&o->reader, &o->fde, &error);
+	assert(!error);
 	dwu_rows_init(&o->rows, &o->job->section);
 	dwu_rows_start(&o->rows, &o->fde);
 }
@@ -203,8 +203,8 @@ static bool is_sound(struct oracle *o, size_t record)
 	start_fde(o, record);
 	for (end = o->fde.start; dwu_rows_next(&o->rows); end = o->rows.end)
 		assert(o->rows.start == end && o->rows.end > end);
-	assert(o->rows.fault || end == o->fde.start + o->fde.size);
-	return !o->rows.fault;
+	assert(o->rows.error || end == o->fde.start + o->fde.size);
+	return !o->rows.error;
 }
 
 static void check_fde(struct oracle *o, const struct placed_fde *fde, u64 size)
@@ -223,8 +223,8 @@ static void check_fde(struct oracle *o, const struct placed_fde *fde, u64 size)
 		o->nr_rows++;
 		for (u64 at = o->rows.start; at < row_end; at = end) {
 			end = row_end;
-			if (!job->vet ||
-			    job->vet(job->ctx, &o->rows.row, at, &end))
+			if (!job->trusts ||
+			    job->trusts(job->ctx, &o->rows.row, at, &end))
 				check_rule(o, rule_up_to(o, end + bias));
 			else
 				check_gap(o, end + bias);
@@ -263,7 +263,7 @@ static int by_offset(const void *left, const void *right)
 void check_table(const struct dwu_job *job, const struct dwu_table *table)
 {
 	struct placed_fde *fdes;
-	enum dwu_fault fault;
+	enum dwu_error error;
 	size_t count = 0;
 	struct oracle o;
 
@@ -273,8 +273,8 @@ void check_table(const struct dwu_job *job, const struct dwu_table *table)
 	fdes = calloc(job->section.size / 8 + 1, sizeof(*fdes));
 
 	dwu_reader_init(&o.reader, &job->section);
-	while (dwu_reader_next(&o.reader, &o.fde, &fault))
-		if (fault)
+	while (dwu_reader_next(&o.reader, &o.fde, &error))
+		if (error)
 			o.nr_dropped++;
 		else if (o.fde.size && place(&o, &fdes[count]))
 			count++;
