@@ -3,7 +3,7 @@
 # unit tests and the fuzzers all read this list.
 
 dwu-core := core/error.o
-dwu-core += $(addprefix core/table/,dict.o pack.o pairs.o)
+dwu-core += $(addprefix core/table/,builder.o dict.o pack.o pairs.o)
 dwu-core += $(addprefix core/source/dwarf/,compile.o expr.o record.o rows.o)
 dwu-core += $(addprefix core/source/,elf.o request.o)
 dwu-core += $(addprefix core/walk/,apply.o step.o)

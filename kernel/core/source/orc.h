@@ -7,7 +7,7 @@
 #ifndef DWU_ORC_H
 #define DWU_ORC_H
 
-#include "core/source/dwarf/rows.h"
+#include "core/rule.h"
 
 enum dwu_orc_base {
 	DWU_ORC_UNKNOWN, /* unreachable code, or a base that we do not compare */

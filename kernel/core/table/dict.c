@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "core/table/dict.h"
 
+#include "core/bounds.h"
 #include "core/table/pairs.h"
 
 #define SET_MIN_CAPACITY 256
@@ -112,7 +113,7 @@ static bool reserve_exprs(struct dwu_dict *dict, u32 size)
 /* A hash collision costs no more than a second copy of the expression. */
 static noinline u32 add_expr(struct dwu_dict *dict, u32 offset, u16 size)
 {
-	const u8 *code = dict->section->data + offset;
+	const u8 *code = dict->format.exprs + offset;
 	u32 hash = size, *recent;
 	u8 *copy;
 
@@ -162,17 +163,15 @@ static __always_inline u32 add_save(struct dwu_dict *dict, unsigned int column,
 static bool is_popped(const struct dwu_dict *dict, const struct dwu_row *row,
 		      struct dwu_column rule)
 {
-	return dict->no_red_zone && rule.how == DWU_AT_OFFSET &&
+	return dict->format.no_red_zone && rule.how == DWU_AT_OFFSET &&
 	       row->cfa.how == DWU_IN_REGISTER &&
-	       row->cfa.reg == dict->section->abi->sp &&
+	       row->cfa.reg == dict->format.abi->sp &&
 	       (s64)row->cfa.offset + rule.value < 0;
 }
 
 /* High columns go in first: prologues save in that order, so tails repeat. */
-static noinline u32 add_chain(struct dwu_dict *dict,
-			      const struct dwu_rows *rows)
+static noinline u32 add_chain(struct dwu_dict *dict, const struct dwu_row *row)
 {
-	const struct dwu_row *row = &rows->row;
 	struct dwu_column ra = dwu_row_column(row, DWU_COLUMN_RA);
 	u64 left = row->specified & ~BIT_ULL(DWU_COLUMN_RA);
 	u32 chain;
@@ -180,7 +179,7 @@ static noinline u32 add_chain(struct dwu_dict *dict,
 	if (ra.how == DWU_UNSPECIFIED || ra.how == DWU_SAME)
 		ra = (struct dwu_column){
 			.how = DWU_IN_REGISTER,
-			.value = min_t(u64, rows->fde.cie->ra_column, U16_MAX),
+			.value = row->ra_register,
 		};
 	chain = add_save(dict, DWU_COLUMN_RA, ra, 0);
 
@@ -195,15 +194,19 @@ static noinline u32 add_chain(struct dwu_dict *dict,
 	return chain;
 }
 
-/* Returns the number of the current row's rule. It must see every row. */
-u32 dwu_dict_add(struct dwu_dict *dict, const struct dwu_rows *rows)
+/*
+ * Returns the number of @row's rule. Pass false for @columns_changed only if
+ * @row differs from the last one in nothing but its CFA.
+ */
+u32 dwu_dict_add(struct dwu_dict *dict, const struct dwu_row *row,
+		 bool columns_changed)
 {
-	const struct dwu_cfa *cfa = &rows->row.cfa;
+	const struct dwu_cfa *cfa = &row->cfa;
 	bool is_expr = cfa->how == DWU_IS_EXPR;
 	union rule_key new;
 
-	if (rows->columns_changed || dict->no_red_zone)
-		dict->chain = add_chain(dict, rows);
+	if (columns_changed || dict->format.no_red_zone)
+		dict->chain = add_chain(dict, row);
 
 	new = (union rule_key){
 		.cfa_offset = unlikely(is_expr) ? add_expr(dict, cfa->expr,
@@ -212,7 +215,7 @@ u32 dwu_dict_add(struct dwu_dict *dict, const struct dwu_rows *rows)
 		.saves = dict->chain,
 		.cfa_reg = is_expr ? 0 : cfa->reg,
 		.cfa_is_expr = is_expr,
-		.signal = rows->fde.cie->signal_frame,
+		.signal = row->signal,
 	};
 	return number_of(dict, &dict->rules, new.key);
 }
@@ -230,7 +233,7 @@ static bool is_plain_slot(const struct dwu_abi *abi,
 static enum dwu_kind classify(const struct dwu_dict *dict,
 			      struct dwu_rule *rule)
 {
-	const struct dwu_abi *abi = dict->section->abi;
+	const struct dwu_abi *abi = dict->format.abi;
 	bool plain = !rule->signal && !rule->cfa_is_expr &&
 		     (rule->cfa_reg == abi->sp || rule->cfa_reg == abi->fp) &&
 		     rule->cfa_offset >= 0 && rule->cfa_offset <= U16_MAX;
@@ -268,7 +271,7 @@ struct dwu_rule dwu_dict_rule(const struct dwu_dict *dict, u32 number)
 		.signal = found.signal,
 	};
 
-	if (number == DWU_DICT_GAP)
+	if (number == DWU_GAP)
 		return dwu_rule_no_cfi;
 
 	rule.kind = classify(dict, &rule);
@@ -287,12 +290,10 @@ static enum dwu_error init_set(struct dwu_set *set)
 }
 
 /* Check @dict->error afterwards, and call dwu_dict_deinit() either way. */
-void dwu_dict_init(struct dwu_dict *dict, const struct dwu_section *section,
-		   bool no_red_zone)
+void dwu_dict_init(struct dwu_dict *dict, const struct dwu_format *format)
 {
 	memset(dict, 0, sizeof(*dict));
-	dict->section = section;
-	dict->no_red_zone = no_red_zone;
+	dict->format = *format;
 	dict->error = init_set(&dict->rules) ?: init_set(&dict->saves);
 }
 

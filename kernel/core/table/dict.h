@@ -22,12 +22,27 @@ struct dwu_memo {
 	u32 save;
 };
 
-#define DWU_DICT_GAP 0
+/* The number of the rule for code that the source says nothing about. */
+#define DWU_GAP 0
+
+/**
+ * struct dwu_format - how to read a source's rows
+ * @abi: the architecture
+ * @exprs: the bytes that hold the rows' expressions, if they have any
+ * @big_endian: the byte order of those
+ * @no_red_zone: an interrupt may overwrite what lies below SP. Compilers leave
+ *	a register's rule standing after they pop it; this drops such rules.
+ */
+struct dwu_format {
+	const struct dwu_abi *abi;
+	const u8 *exprs;
+	bool big_endian;
+	bool no_red_zone;
+};
 
 /**
  * struct dwu_dict - see above
- * @section: where expressions are copied from
- * @no_red_zone: as in &struct dwu_job
+ * @format: of the rows
  * @rules: what tells one &struct dwu_rule from another
  * @saves: each &struct dwu_save
  * @exprs: as in &struct dwu_table
@@ -40,8 +55,7 @@ struct dwu_memo {
  * @error: set once a limit is reached; the numbers given out are then void
  */
 struct dwu_dict {
-	const struct dwu_section *section;
-	bool no_red_zone;
+	struct dwu_format format;
 	struct dwu_set rules;
 	struct dwu_set saves;
 	u8 *exprs;
@@ -54,10 +68,10 @@ struct dwu_dict {
 	enum dwu_error error;
 };
 
-void dwu_dict_init(struct dwu_dict *dict, const struct dwu_section *section,
-		   bool no_red_zone);
+void dwu_dict_init(struct dwu_dict *dict, const struct dwu_format *format);
 void dwu_dict_deinit(struct dwu_dict *dict);
-u32 dwu_dict_add(struct dwu_dict *dict, const struct dwu_rows *rows);
+u32 dwu_dict_add(struct dwu_dict *dict, const struct dwu_row *row,
+		 bool columns_changed);
 struct dwu_rule dwu_dict_rule(const struct dwu_dict *dict, u32 number);
 
 #endif /* DWU_DICT_H */

@@ -84,8 +84,8 @@ static struct dwu_table *alloc_table(const struct dwu_dict *dict,
 
 	*table = (struct dwu_table){
 		.size = code_size,
-		.abi = dict->section->abi,
-		.big_endian = dict->section->big_endian,
+		.abi = dict->format.abi,
+		.big_endian = dict->format.big_endian,
 		.bytes = bytes,
 	};
 	/* In order of falling alignment. */

@@ -14,61 +14,14 @@
 #ifndef DWU_TABLE_H
 #define DWU_TABLE_H
 
-#include "core/source/dwarf/rows.h"
+#include "core/cursor.h"
+#include "core/error.h"
+#include "core/rule.h"
 
 #define DWU_CHUNK_SHIFT 8
 #define DWU_PAGE_SHIFT 6 /* in chunks, so that 4 slots a byte fit chunks[] */
 #define DWU_CODE_LONG 224 /* and up: one more slot holds the low byte */
 #define DWU_CODE_HUGE 255 /* three more slots hold the number */
-
-enum dwu_kind {
-	/*
-	 * CFA = (SP or FP) + cfa_offset, RA = *(CFA + ra_offset), and FP is
-	 * unchanged or *(CFA + fp_offset). Nearly every call is made so.
-	 */
-	DWU_RULE_PLAIN,
-	DWU_RULE_GENERAL,
-	DWU_RULE_OUTERMOST, /* the return address is undefined: no caller */
-	DWU_RULE_NO_CFI, /* a gap, or CFI that is not trusted */
-	DWU_RULE_NO_TABLE, /* never in a table: for code that has none */
-};
-
-/*
- * One register's rule, in a chain that ends with the return address's. Chains
- * share their tails. For an expression, @value is for dwu_table_expr().
- */
-struct dwu_save {
-	s32 value;
-	u32 next : 20;
-	u32 column : 6;
-	u32 how : 6;
-};
-
-/* Set in fp_offset when the CFA is based on FP. Slots are word-aligned. */
-#define DWU_FROM_FP 1
-
-/**
- * struct dwu_rule - how to get from a frame to its caller
- * @cfa_offset: CFA = register + this; or, for dwu_table_expr(), its expression
- * @saves: the first of a chain in the table's saves[]; 0 ends a chain
- * @cfa_reg: the CFA's register
- * @cfa_is_expr: the CFA is an expression
- * @signal: the caller was interrupted, so its PC is not a return address
- * @kind: an &enum dwu_kind
- * @ra_offset: for a plain rule, as the chain has it; else -1
- * @fp_offset: for a plain rule, as the chain has it, or 0, with DWU_FROM_FP;
- *	else @kind << 1. The rule cache takes both as they are.
- */
-struct dwu_rule {
-	s32 cfa_offset;
-	u32 saves : 20;
-	u32 cfa_reg : 6;
-	u32 cfa_is_expr : 1;
-	u32 signal : 1;
-	u32 kind : 4;
-	s16 ra_offset;
-	s16 fp_offset;
-};
 
 /**
  * struct dwu_table - compiled CFI
@@ -105,9 +58,6 @@ struct dwu_table {
 	enum dwu_error first_error;
 	u32 first_error_offset;
 };
-
-extern const struct dwu_rule dwu_rule_no_cfi;
-extern const struct dwu_rule dwu_rule_no_table;
 
 static inline u32 dwu_chunk_start(const struct dwu_table *table, u32 chunk)
 {

@@ -15,6 +15,7 @@
 #ifndef DWU_WALK_H
 #define DWU_WALK_H
 
+#include "core/bounds.h"
 #include "core/walk/cache.h"
 
 /* How a frame was found. */

@@ -5,7 +5,7 @@
  */
 #include "core/source/dwarf/compile.h"
 
-#include "core/table/pack.h"
+#include "core/table/builder.h"
 
 #define WORK_PER_BYTE 32
 #define WORK_FOR_FREE (1 << 20)
@@ -16,14 +16,12 @@ struct compiler {
 	struct dwu_reader reader;
 	/* (offset of the code, offset of the record) */
 	struct dwu_pairs fdes;
-	/* (offset of the code, rule) */
-	struct dwu_pairs out;
 	u32 nr_rows;
 	u32 nr_dropped;
 	enum dwu_error first_error;
 	u32 first_error_offset;
 	u32 steps;
-	struct dwu_dict dict;
+	struct dwu_builder builder;
 	struct dwu_rows rows;
 };
 
@@ -45,12 +43,12 @@ static __always_inline enum dwu_error take_step(struct compiler *c)
 
 	if (likely(++c->steps % STEPS_PER_PAUSE))
 		return DWU_OK;
-	if (c->dict.work + c->rows.work >
+	if (c->builder.dict.work + c->rows.work >
 	    (u64)job->section.size * WORK_PER_BYTE + WORK_FOR_FREE)
 		return DWU_ERR_WORK;
 	if (job->keep_going && !job->keep_going(job->ctx))
 		return DWU_ERR_CANCELLED;
-	return c->dict.error;
+	return c->builder.dict.error;
 }
 
 static const struct dwu_span *find_span(const struct dwu_job *job, u64 addr)
@@ -104,40 +102,26 @@ static enum dwu_error list_fdes(struct compiler *c)
 	return dwu_pairs_sort(&c->fdes) ? DWU_OK : DWU_ERR_MEMORY;
 }
 
-static u32 last_rule(const struct dwu_pairs *out)
-{
-	return out->count ? out->items[out->count - 1].value : DWU_DICT_GAP;
-}
-
-static __always_inline enum dwu_error emit(struct compiler *c, u32 offset,
-					   u32 rule)
-{
-	if (rule == last_rule(&c->out))
-		return DWU_OK;
-	if (unlikely(c->out.count >= DWU_MAX_ROWS))
-		return DWU_ERR_ROWS;
-	return dwu_pairs_add(&c->out, offset, rule) ? DWU_OK : DWU_ERR_MEMORY;
-}
-
 /* Emits the current row up to @limit; @bias turns addresses into offsets. */
 static enum dwu_error emit_row(struct compiler *c, u64 bias, u64 limit)
 {
-	u32 rule = dwu_dict_add(&c->dict, &c->rows);
+	u32 rule = dwu_builder_rule(&c->builder, &c->rows.row,
+				    c->rows.columns_changed);
 	const struct dwu_job *job = c->job;
 	u64 start = c->rows.start, end;
 	enum dwu_error error = DWU_OK;
 	bool trusted;
 
 	if (!job->trusts)
-		return emit(c, start + bias, rule);
+		return dwu_builder_add(&c->builder, start + bias, rule);
 
 	for (limit = min(limit, c->rows.end); start < limit && !error;
 	     start = end) {
 		end = limit;
 		trusted = job->trusts(job->ctx, &c->rows.row, start, &end);
 		error = take_step(c) ?:
-				       emit(c, start + bias,
-					    trusted ? rule : DWU_DICT_GAP);
+				       dwu_builder_add(&c->builder, start + bias,
+						       trusted ? rule : DWU_GAP);
 	}
 	return error;
 }
@@ -146,15 +130,12 @@ static enum dwu_error emit_row(struct compiler *c, u64 bias, u64 limit)
 static enum dwu_error emit_fde(struct compiler *c, const struct dwu_fde *fde,
 			       u32 offset, u32 size)
 {
-	struct dwu_pairs *out = &c->out;
 	u64 limit = fde->start + size;
 	enum dwu_error error = DWU_OK;
-	u32 mark, nr_rows = 0;
+	u32 nr_rows = 0;
 
 	/* The gap after the previous FDE may turn out to be empty. */
-	if (out->count && out->items[out->count - 1].key == offset)
-		out->count--;
-	mark = out->count;
+	dwu_builder_rewind(&c->builder, offset);
 
 	dwu_rows_start(&c->rows, fde);
 	while (!error && dwu_rows_next(&c->rows)) {
@@ -166,11 +147,11 @@ static enum dwu_error emit_fde(struct compiler *c, const struct dwu_fde *fde,
 	}
 	error = error ?: c->rows.error;
 	if (error) {
-		out->count = mark;
-		return emit(c, offset, DWU_DICT_GAP) ?: error;
+		dwu_builder_rewind(&c->builder, offset);
+		return dwu_builder_add(&c->builder, offset, DWU_GAP) ?: error;
 	}
 	c->nr_rows += nr_rows;
-	return emit(c, offset + size, DWU_DICT_GAP);
+	return dwu_builder_add(&c->builder, offset + size, DWU_GAP);
 }
 
 /*
@@ -209,28 +190,37 @@ static enum dwu_error emit_fdes(struct compiler *c)
 		if (error || size < fde.size)
 			report(c, &fde, error ?: DWU_ERR_OVERLAP);
 	}
-	return c->dict.error;
+	return DWU_OK;
 }
 
 static enum dwu_error run(struct compiler *c, struct dwu_table **result)
 {
-	enum dwu_error error = c->dict.error ?: list_fdes(c);
+	const struct dwu_section *section = &c->job->section;
+	const struct dwu_format format = {
+		.abi = section->abi,
+		.exprs = section->data,
+		.big_endian = section->big_endian,
+		.no_red_zone = c->job->no_red_zone,
+	};
 	struct dwu_table *table;
+	enum dwu_error error;
 
+	error = dwu_builder_init(&c->builder, &format) ?: list_fdes(c);
 	if (error)
 		return error;
 	/* Compilers spend 5 to 10 bytes on a row, so this seldom grows. */
-	if (!dwu_pairs_reserve(&c->out, min_t(size_t, c->job->section.size / 5,
-					      c->fdes.count * (size_t)16)))
+	if (!dwu_pairs_reserve(&c->builder.ranges,
+			       min_t(size_t, section->size / 5,
+				     c->fdes.count * (size_t)16)))
 		return DWU_ERR_MEMORY;
 	error = emit_fdes(c);
 	if (error)
 		return error;
 
 	dwu_pairs_deinit(&c->fdes);
-	table = dwu_pack(&c->dict, &c->out);
-	if (!table)
-		return DWU_ERR_MEMORY;
+	error = dwu_builder_finish(&c->builder, &table);
+	if (error)
+		return error;
 	table->nr_rows = c->nr_rows;
 	table->nr_dropped = c->nr_dropped;
 	table->first_error = c->first_error;
@@ -264,17 +254,15 @@ enum dwu_error dwu_compile(const struct dwu_job *job, struct dwu_table **table)
 	c = dwu_alloc(sizeof(*c));
 	if (!c)
 		return DWU_ERR_MEMORY;
-	memset(c, 0, offsetof(struct compiler, dict));
+	memset(c, 0, offsetof(struct compiler, builder));
 	c->job = job;
 	dwu_reader_init(&c->reader, &job->section);
 	dwu_rows_init(&c->rows, &job->section);
-	dwu_dict_init(&c->dict, &job->section, job->no_red_zone);
 
 	error = run(c, table);
 
-	dwu_dict_deinit(&c->dict);
+	dwu_builder_deinit(&c->builder);
 	dwu_pairs_deinit(&c->fdes);
-	dwu_pairs_deinit(&c->out);
 	dwu_free(c);
 	return error;
 }

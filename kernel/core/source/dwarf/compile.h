@@ -3,6 +3,7 @@
 #ifndef DWU_COMPILE_H
 #define DWU_COMPILE_H
 
+#include "core/source/dwarf/rows.h"
 #include "core/table/table.h"
 
 /* Code that the CFI places at @addr is looked up at @offset. */
@@ -18,8 +19,7 @@ struct dwu_span {
  * @spans: the code, sorted by address and disjoint
  * @nr_spans: their number
  * @partial: there is code outside @spans, so an FDE there is no error
- * @no_red_zone: an interrupt may overwrite what lies below SP. Compilers leave
- *	a register's rule standing after they pop it; this drops such rules.
+ * @no_red_zone: as in &struct dwu_format
  * @trusts: says whether to trust @row at @start. It may lower *@end, though not
  *	to @start, and is then asked again about the rest.
  * @report: is told of each record with an error. See dwu_reader_next() for @fde.

@@ -400,6 +400,8 @@ void dwu_rows_start(struct dwu_rows *rows, const struct dwu_fde *fde)
 		copy_row(&rows->row, &rows->initial);
 	else
 		run_cie(rows, fde->cie);
+	rows->row.signal = fde->cie->signal_frame;
+	rows->row.ra_register = min_t(u64, fde->cie->ra_column, U16_MAX);
 }
 
 /* The rest of the program applies to no code, but it may still be broken. */

@@ -4,51 +4,8 @@
 #define DWU_ROWS_H
 
 #include "core/bounds.h"
+#include "core/rule.h"
 #include "core/source/dwarf/record.h"
-
-/* The return address has a column of its own, whatever the CIE calls it. */
-#define DWU_COLUMN_RA DWU_NR_REGS
-#define DWU_NR_COLUMNS (DWU_NR_REGS + 1)
-
-/* How to get the value that a register had in the caller. */
-enum dwu_how {
-	DWU_UNSPECIFIED, /* as the ABI says */
-	DWU_UNDEFINED, /* it is lost */
-	DWU_SAME, /* reg */
-	DWU_AT_OFFSET, /* *(CFA + value) */
-	DWU_IS_OFFSET, /* CFA + value */
-	DWU_IN_REGISTER, /* register[value] */
-	DWU_AT_EXPR, /* *expression(CFA) */
-	DWU_IS_EXPR, /* expression(CFA) */
-};
-
-/* For an expression, @value is its offset in the section. */
-struct dwu_column {
-	s32 value;
-	u16 expr_size;
-	u16 how;
-};
-
-/*
- * @how is DWU_IN_REGISTER (CFA = reg + offset), DWU_IS_EXPR or
- * DWU_UNSPECIFIED. @reg and @offset outlast an expression, since hand-written
- * CFI returns to them.
- */
-struct dwu_cfa {
-	s32 offset;
-	u32 expr;
-	u16 expr_size;
-	u8 reg;
-	u8 how;
-};
-
-struct dwu_row {
-	struct dwu_cfa cfa;
-	bool ra_signed;
-	/* A bit for each column with a rule. The others hold stale data. */
-	u64 specified;
-	struct dwu_column columns[DWU_NR_COLUMNS];
-};
 
 /* Outside the standard, but with one meaning that all unwinders give it. */
 enum dwu_oddity {
@@ -90,13 +47,5 @@ struct dwu_rows {
 void dwu_rows_init(struct dwu_rows *rows, const struct dwu_section *section);
 void dwu_rows_start(struct dwu_rows *rows, const struct dwu_fde *fde);
 bool dwu_rows_next(struct dwu_rows *rows);
-
-static inline struct dwu_column dwu_row_column(const struct dwu_row *row,
-					       unsigned int column)
-{
-	if (row->specified & BIT_ULL(column))
-		return row->columns[column];
-	return (struct dwu_column){ .how = DWU_UNSPECIFIED };
-}
 
 #endif /* DWU_ROWS_H */
