@@ -19,7 +19,7 @@ include $(dwu-root)/core/Makefile
 dwu-y := $(dwu-core) $(dwu-isa-$(SRCARCH))
 
 # Each layer adds its objects to dwu-y, or to dwu-hooks-y if they need ftrace.
-dwu-layers := compat percpu $(dwu-arch) kstack ustack front
+dwu-layers := compat common percpu $(dwu-arch) kstack ustack front
 include $(patsubst %,$(dwu-root)/%/Makefile,$(dwu-layers))
 
 # The perf hook and user stacks need ftrace. A kernel that builds dwunwind in

@@ -16,7 +16,7 @@
  *	dwu_arch_frame_from_regs(frame, regs)
  *	dwu_arch_frame_from_saved(frame, saved)
  *	dwu_arch_task_saved(task)	a sleeping task's &struct dwu_saved
- *	dwu_arch_begin(walker)		resets the state, and sets the bounds of
+ *	dwu_arch_begin(kw)		resets the state, and sets the bounds of
  *					the stack that the first frame is on
  *	dwu_arch_strip(ra)		a kernel return address, unsigned
  *	dwu_arch_regs_are_real(regs)	false for perf_fetch_caller_regs()
@@ -49,7 +49,7 @@ enum dwu_end dwu_arch_fallback(struct dwu_walk *w, struct dwu_frame *caller,
 			       struct dwu_regs *regs);
 
 /* Is @pc, for which there is no table, in kernel code? */
-bool dwu_arch_is_code(struct dwu_walker *walker, unsigned long pc);
+bool dwu_arch_is_code(struct dwu_kwalk *kw, unsigned long pc);
 
 /* Compiles CFI that the tool has not checked. @mod is NULL for the kernel. */
 enum dwu_error dwu_arch_compile(struct dwu_job *job, const struct module *mod,

@@ -3,22 +3,22 @@
 #include <linux/export.h>
 #include <linux/printk.h>
 
-#include "include/dwunwind.h"
 #include "front/stubs.h"
+#include "include/dwunwind.h"
 #include "kstack/kwalk.h"
 
 struct dwunwind_iter {
-	struct dwu_walker walker;
+	struct dwu_kwalk kw;
 };
 
-static __always_inline bool skip_frames(struct dwu_walker *walker,
+static __always_inline bool skip_frames(struct dwu_kwalk *kw,
 					unsigned int count)
 {
 	while (count) {
 		unsigned int batch =
-			min_t(unsigned int, count, ARRAY_SIZE(walker->skipped));
+			min_t(unsigned int, count, ARRAY_SIZE(kw->skipped));
 
-		if (dwu_kwalk_run(walker, walker->skipped, batch) < batch)
+		if (dwu_kwalk_run(kw, kw->skipped, batch) < batch)
 			return false;
 		count -= batch;
 	}
@@ -27,30 +27,30 @@ static __always_inline bool skip_frames(struct dwu_walker *walker,
 
 void *dwu_return_address(const struct dwu_saved *saved, unsigned int n)
 {
-	struct dwu_walker *walker = dwu_kwalk_from_saved(saved);
+	struct dwu_kwalk *kw = dwu_kwalk_from_saved(saved);
 	void *address = NULL;
 
-	if (unlikely(!walker))
+	if (unlikely(!kw))
 		return NULL;
-	if (skip_frames(walker, n + 1 ?: n))
-		address = (void *)walker->walk.at.pc;
-	dwu_kwalk_end(walker);
+	if (skip_frames(kw, n + 1 ?: n))
+		address = (void *)kw->walk.at.pc;
+	dwu_kwalk_end(kw);
 	return address;
 }
 EXPORT_SYMBOL_GPL(dwunwind_return_address);
 
-static unsigned int save(struct dwu_walker *walker, unsigned long *store,
+static unsigned int save(struct dwu_kwalk *kw, unsigned long *store,
 			 unsigned int size, unsigned int skip)
 {
 	unsigned int count = 0;
 
-	if (unlikely(!walker))
+	if (unlikely(!kw))
 		return 0;
-	if (size && skip_frames(walker, skip)) {
-		store[0] = walker->walk.at.pc;
-		count = 1 + dwu_kwalk_run(walker, store + 1, size - 1);
+	if (size && skip_frames(kw, skip)) {
+		store[0] = kw->walk.at.pc;
+		count = 1 + dwu_kwalk_run(kw, store + 1, size - 1);
 	}
-	dwu_kwalk_end(walker);
+	dwu_kwalk_end(kw);
 	return count;
 }
 
@@ -69,8 +69,8 @@ unsigned int dwunwind_stack_save_regs(struct pt_regs *regs,
 }
 EXPORT_SYMBOL_GPL(dwunwind_stack_save_regs);
 
-static struct dwu_walker *begin(const struct dwu_saved *saved,
-				struct task_struct *task, struct pt_regs *regs)
+static struct dwu_kwalk *begin(const struct dwu_saved *saved,
+			       struct task_struct *task, struct pt_regs *regs)
 {
 	if (task && task != current)
 		return dwu_kwalk_from_task(task);
@@ -89,15 +89,15 @@ struct dwunwind_iter *dwu_iter_start(const struct dwu_saved *saved,
 				     struct task_struct *task,
 				     struct pt_regs *regs)
 {
-	struct dwu_walker *walker = begin(saved, task, regs);
+	struct dwu_kwalk *kw = begin(saved, task, regs);
 	unsigned long unused;
 
-	if (!walker)
+	if (!kw)
 		return NULL;
-	walker->yielded = false;
+	kw->yielded = false;
 	/* @saved is gone once this returns, so take its registers now. */
-	dwu_walk_reg(&walker->walk, 0, &unused);
-	return container_of(walker, struct dwunwind_iter, walker);
+	dwu_walk_reg(&kw->walk, 0, &unused);
+	return container_of(kw, struct dwunwind_iter, kw);
 }
 EXPORT_SYMBOL_GPL(dwunwind_iter_start);
 
@@ -111,11 +111,11 @@ bool dwunwind_iter_next(struct dwunwind_iter *iter,
 	};
 	const struct dwu_frame *at;
 
-	if (!iter || (iter->walker.yielded && !dwu_kwalk_next(&iter->walker)))
+	if (!iter || (iter->kw.yielded && !dwu_kwalk_next(&iter->kw)))
 		return false;
-	iter->walker.yielded = true;
+	iter->kw.yielded = true;
 
-	at = &iter->walker.walk.at;
+	at = &iter->kw.walk.at;
 	*frame = (struct dwunwind_frame){
 		.pc = at->pc,
 		.sp = at->sp,
@@ -129,7 +129,7 @@ EXPORT_SYMBOL_GPL(dwunwind_iter_next);
 bool dwunwind_iter_reg(struct dwunwind_iter *iter, unsigned int reg,
 		       unsigned long *value)
 {
-	return iter && dwu_walk_reg(&iter->walker.walk, reg, value);
+	return iter && dwu_walk_reg(&iter->kw.walk, reg, value);
 }
 EXPORT_SYMBOL_GPL(dwunwind_iter_reg);
 
@@ -139,8 +139,8 @@ bool dwunwind_iter_stop(struct dwunwind_iter *iter)
 
 	if (!iter)
 		return false;
-	complete = iter->walker.walk.end == DWU_END_COMPLETE;
-	dwu_kwalk_end(&iter->walker);
+	complete = iter->kw.walk.end == DWU_END_COMPLETE;
+	dwu_kwalk_end(&iter->kw);
 	return complete;
 }
 EXPORT_SYMBOL_GPL(dwunwind_iter_stop);
@@ -148,15 +148,15 @@ EXPORT_SYMBOL_GPL(dwunwind_iter_stop);
 void dwu_print(const struct dwu_saved *saved, struct task_struct *task,
 	       struct pt_regs *regs, const char *level)
 {
-	struct dwu_walker *walker = begin(saved, task, regs);
+	struct dwu_kwalk *kw = begin(saved, task, regs);
 	const struct dwu_frame *at;
 
-	if (!walker) {
+	if (!kw) {
 		printk("%sdwunwind: no backtrace to be had\n", level);
 		return;
 	}
 
-	at = &walker->walk.at;
+	at = &kw->walk.at;
 	printk("%sdwunwind: backtrace:\n", level);
 	do {
 		const char *note =
@@ -166,9 +166,9 @@ void dwu_print(const struct dwu_saved *saved, struct task_struct *task,
 			printk("%s %pS%s\n", level, (void *)at->pc, note);
 		else
 			printk("%s %pB%s\n", level, (void *)at->pc, note);
-	} while (dwu_kwalk_next(walker));
+	} while (dwu_kwalk_next(kw));
 	printk("%sdwunwind: end of backtrace: %s\n", level,
-	       dwu_end_name(walker->walk.end));
-	dwu_kwalk_end(walker);
+	       dwu_end_name(kw->walk.end));
+	dwu_kwalk_end(kw);
 }
 EXPORT_SYMBOL_GPL(dwunwind_print);

@@ -10,10 +10,10 @@
  * A tracepoint's registers pair the caller's PC with an SP inside the callee's
  * frame, where no rule holds. So start from here, and pass over what is below.
  */
-static bool reach_caller(struct dwu_walker *walker, struct pt_regs *regs)
+static bool reach_caller(struct dwu_kwalk *kw, struct pt_regs *regs)
 {
-	while (!dwu_arch_is_fetched_frame(&walker->walk, regs))
-		if (!dwu_kwalk_next(walker))
+	while (!dwu_arch_is_fetched_frame(&kw->walk, regs))
+		if (!dwu_kwalk_next(kw))
 			return false;
 	return true;
 }
@@ -23,17 +23,17 @@ void dwu_perf_kernel(const struct dwu_saved *saved,
 {
 	bool real = dwu_arch_regs_are_real(regs);
 	unsigned long pc = instruction_pointer(regs);
-	struct dwu_walker *walker;
+	struct dwu_kwalk *kw;
 	bool found;
 
-	walker = real ? dwu_kwalk_from_regs(regs) : dwu_kwalk_from_saved(saved);
-	found = walker && (real || reach_caller(walker, regs));
+	kw = real ? dwu_kwalk_from_regs(regs) : dwu_kwalk_from_saved(saved);
+	found = kw && (real || reach_caller(kw, regs));
 
-	perf_callchain_store(ctx, found ? walker->walk.at.pc : pc);
+	perf_callchain_store(ctx, found ? kw->walk.at.pc : pc);
 	if (found)
-		dwu_callchain_commit(
-			ctx, dwu_kwalk_run(walker, dwu_callchain_next(ctx),
-					   dwu_callchain_room(ctx)));
-	if (walker)
-		dwu_kwalk_end(walker);
+		dwu_callchain_commit(ctx,
+				     dwu_kwalk_run(kw, dwu_callchain_next(ctx),
+						   dwu_callchain_room(ctx)));
+	if (kw)
+		dwu_kwalk_end(kw);
 }

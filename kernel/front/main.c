@@ -4,10 +4,11 @@
 #include "front/device.h"
 #include "front/perf.h"
 #include "front/report.h"
+#include "kstack/kwalk.h"
 #include "kstack/modules.h"
-#include "kstack/resident.h"
 #include "kstack/registry.h"
-#include "percpu/percpu.h"
+#include "kstack/resident.h"
+#include "ustack/ustack.h"
 #include "version.h"
 
 /* What walks need. When built in, initcalls can already use it. */
@@ -16,7 +17,7 @@ static int __init unwinder_init(void)
 	int err;
 
 	dwu_registry_init();
-	err = dwu_walkers_init();
+	err = dwu_percpu_init(&dwu_kwalk_type, dwu_user_walk_type());
 	if (err)
 		return err;
 	dwu_vmlinux_init();
@@ -33,7 +34,7 @@ err_modules:
 err_vmlinux:
 	dwu_vmlinux_exit();
 	dwu_registry_exit();
-	dwu_walkers_exit();
+	dwu_percpu_exit();
 	return err;
 }
 
@@ -58,7 +59,7 @@ static void unwinder_exit(void)
 	dwu_modules_exit();
 	dwu_vmlinux_exit();
 	dwu_registry_exit();
-	dwu_walkers_exit();
+	dwu_percpu_exit();
 }
 
 static int __init dwunwind_init(void)

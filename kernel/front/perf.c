@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "front/perf.h"
 
-#include "front/device.h"
-#include "front/callchain.h"
+#include "common/privilege.h"
 #include "compat/hook.h"
+#include "front/callchain.h"
 #include "front/stubs.h"
 #include "ustack/ustack.h"
 

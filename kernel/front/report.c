@@ -5,7 +5,7 @@
 #include <linux/module.h>
 #include <trace/events/error_report.h>
 
-#include "front/device.h"
+#include "common/privilege.h"
 #include "include/dwunwind.h"
 
 static bool backtrace;

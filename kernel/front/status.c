@@ -12,36 +12,12 @@
 #include "front/status.h"
 
 #include <linux/module.h>
-#include <linux/string_helpers.h>
 
+#include "common/show.h"
 #include "kstack/registry.h"
 #include "percpu/percpu.h"
 #include "ustack/ustack.h"
 #include "version.h"
-
-/* Ends a line. A name may hold any byte, so it is escaped, and comes last. */
-void dwu_status_name(struct seq_file *out, const char *name)
-{
-	seq_putc(out, ' ');
-	seq_escape_str(out, name, ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND,
-		       " \\");
-	seq_putc(out, '\n');
-}
-
-/* @error says why @table is NULL, if it is. */
-void dwu_status_table(struct seq_file *out, const char *kind, const char *name,
-		      const struct dwu_table *table, enum dwu_error error)
-{
-	if (table)
-		seq_printf(out, "table %s %u %zu %u %s %u", kind,
-			   table->nr_rows, table->bytes, table->nr_dropped,
-			   dwu_error_name(table->first_error),
-			   table->first_error_offset);
-	else
-		seq_printf(out, "table %s 0 0 0 %s 0", kind,
-			   dwu_error_name(error));
-	dwu_status_name(out, name);
-}
 
 static void show_counts(struct seq_file *out, const char *side,
 			const struct dwu_counts *counts)
@@ -57,15 +33,15 @@ static void show_counts(struct seq_file *out, const char *side,
 static void show_stats(struct seq_file *out)
 {
 	unsigned long frames, misses;
-	struct dwu_stats sum;
+	struct dwu_counts kernel, user;
 
-	dwu_stats_sum(&sum);
-	show_counts(out, "kernel", &sum.kernel);
-	show_counts(out, "user", &sum.user);
+	dwu_counts_sum(DWU_KERNEL, &kernel);
+	dwu_counts_sum(DWU_USER, &user);
+	show_counts(out, "kernel", &kernel);
+	show_counts(out, "user", &user);
 
-	frames = sum.kernel.dwarf + sum.kernel.fallback + sum.user.dwarf +
-		 sum.user.fallback;
-	misses = min(frames, sum.kernel.misses + sum.user.misses);
+	frames = kernel.dwarf + kernel.fallback + user.dwarf + user.fallback;
+	misses = min(frames, kernel.misses + user.misses);
 	seq_printf(out, "count cache.hits %lu\n", frames - misses);
 	seq_printf(out, "count cache.misses %lu\n", misses);
 }
@@ -82,8 +58,8 @@ static void show_regions(struct seq_file *out)
 		snprintf(name, sizeof(name), "%s%s",
 			 mod ? module_name(mod) : "vmlinux",
 			 region->is_init ? " (init)" : "");
-		dwu_status_table(out, mod ? "module" : "kernel", name,
-				 region->table, DWU_OK);
+		dwu_show_table(out, mod ? "module" : "kernel", name,
+			       region->table, DWU_OK);
 	}
 	mutex_unlock(&dwu_registry_lock);
 }

@@ -6,8 +6,8 @@
 #include "kstack/kwalk.h"
 
 #include "arch/arch.h"
-#include "kstack/registry.h"
 #include "core/walk/run.h"
+#include "kstack/registry.h"
 
 static const struct dwu_region nowhere;
 
@@ -36,18 +36,18 @@ static bool read_stack(struct dwu_walk *w, unsigned long addr,
 	return true;
 }
 
-static __always_inline const struct dwu_rule *lookup(struct dwu_walker *walker,
+static __always_inline const struct dwu_rule *lookup(struct dwu_kwalk *kw,
 						     unsigned long addr)
 {
-	const struct dwu_region *region = walker->region;
+	const struct dwu_region *region = kw->region;
 
 	if (unlikely(addr < region->start || addr >= region->end)) {
 		region = dwu_registry_find(addr);
 		if (!region)
 			return &dwu_rule_no_table;
-		walker->region = region;
+		kw->region = region;
 	}
-	walker->walk.table = region->table;
+	kw->walk.table = region->table;
 	return dwu_table_lookup(region->table, addr - region->start);
 }
 
@@ -57,18 +57,18 @@ static __always_inline const struct dwu_rule *lookup(struct dwu_walker *walker,
  * knows the real address. Meanwhile, no address that may be one is cached.
  */
 static noinline const struct dwu_rule *
-find_with_care(struct dwu_walker *walker, const struct dwu_frame *frame,
+find_with_care(struct dwu_kwalk *kw, const struct dwu_frame *frame,
 	       const struct dwu_rule *rule)
 {
-	if (walker->has_return_hooks && !frame->exact &&
-	    lookup(walker, frame->pc)->kind >= DWU_RULE_NO_CFI) {
+	if (kw->has_return_hooks && !frame->exact &&
+	    lookup(kw, frame->pc)->kind >= DWU_RULE_NO_CFI) {
 		if (frame->source == DWU_FROM_DWARF)
 			return NULL;
 		if (rule->kind == DWU_RULE_NO_CFI)
 			return &dwu_rule_no_table;
 	}
-	rule = lookup(walker, dwu_frame_site(frame));
-	if (rule == &dwu_rule_no_table && !dwu_arch_is_code(walker, frame->pc))
+	rule = lookup(kw, dwu_frame_site(frame));
+	if (rule == &dwu_rule_no_table && !dwu_arch_is_code(kw, frame->pc))
 		return NULL;
 	return rule;
 }
@@ -76,13 +76,13 @@ find_with_care(struct dwu_walker *walker, const struct dwu_frame *frame,
 static __always_inline const struct dwu_rule *find(struct dwu_walk *w,
 						   struct dwu_frame *frame)
 {
-	struct dwu_walker *walker = dwu_walker_of(w);
+	struct dwu_kwalk *kw = dwu_kwalk_of(w);
 	const struct dwu_rule *rule;
 
 	frame->pc = dwu_arch_strip(frame->pc);
-	rule = lookup(walker, dwu_frame_site(frame));
-	if (unlikely(rule == &dwu_rule_no_table || walker->has_return_hooks))
-		return find_with_care(walker, frame, rule);
+	rule = lookup(kw, dwu_frame_site(frame));
+	if (unlikely(rule == &dwu_rule_no_table || kw->has_return_hooks))
+		return find_with_care(kw, frame, rule);
 	return rule;
 }
 
@@ -94,12 +94,12 @@ static noinline const struct dwu_rule *find_outlined(struct dwu_walk *w,
 
 static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
 {
-	struct dwu_walker *walker = dwu_walker_of(w);
+	struct dwu_kwalk *kw = dwu_kwalk_of(w);
 
-	if (walker->regs)
-		dwu_arch_regs_from_regs(regs, walker->regs);
+	if (kw->regs)
+		dwu_arch_regs_from_regs(regs, kw->regs);
 	else
-		dwu_arch_regs_from_saved(regs, walker->saved);
+		dwu_arch_regs_from_saved(regs, kw->saved);
 }
 
 static const struct dwu_walk_ops kernel_ops = {
@@ -109,54 +109,59 @@ static const struct dwu_walk_ops kernel_ops = {
 	.fallback = dwu_arch_fallback,
 };
 
-static __always_inline struct dwu_walker *begin(struct task_struct *task,
-						struct pt_regs *regs,
-						const struct dwu_saved *saved)
-{
-	struct dwu_walker *walker = dwu_walker_get();
-	struct dwu_walk *w;
+const struct dwu_walk_type dwu_kwalk_type = {
+	.name = "dwunwind_frame",
+	.size = sizeof(struct dwu_kwalk),
+	.abi = &DWU_ABI,
+	.ops = &kernel_ops,
+};
 
-	if (unlikely(!walker))
+static __always_inline struct dwu_kwalk *begin(struct task_struct *task,
+					       struct pt_regs *regs,
+					       const struct dwu_saved *saved)
+{
+	struct dwu_walk *w = dwu_walk_get(DWU_KERNEL);
+	struct dwu_kwalk *kw = dwu_kwalk_of(w);
+
+	if (unlikely(!w))
 		return NULL;
-	w = &walker->walk;
-	walker->task = task;
-	walker->regs = regs;
-	walker->saved = saved;
-	walker->region = &nowhere;
-	w->ops = &kernel_ops;
+	kw->task = task;
+	kw->regs = regs;
+	kw->saved = saved;
+	kw->region = &nowhere;
 	w->salt = dwu_registry_read_salt();
 
 	/*
 	 * A kretprobe plants its trampoline just before it says so, and other
 	 * walks can cache that address. Share nothing with them.
 	 */
-	walker->has_return_hooks = dwu_task_has_return_hooks(task);
-	if (unlikely(walker->has_return_hooks))
+	kw->has_return_hooks = dwu_task_has_return_hooks(task);
+	if (unlikely(kw->has_return_hooks))
 		w->salt = ~w->salt;
 
 	if (regs)
 		dwu_arch_frame_from_regs(&w->at, regs);
 	else
 		dwu_arch_frame_from_saved(&w->at, saved);
-	dwu_arch_begin(walker);
+	dwu_arch_begin(kw);
 	dwu_walk_begin(w, find_outlined);
-	return walker;
+	return kw;
 }
 
 /*
- * The three ways to begin. Each returns a walker at the first frame, for
+ * The three ways to begin. Each returns a walk at the first frame, for
  * dwu_kwalk_end(), or NULL.
  */
-struct dwu_walker *dwu_kwalk_from_regs(struct pt_regs *regs)
+struct dwu_kwalk *dwu_kwalk_from_regs(struct pt_regs *regs)
 {
-	struct dwu_walker *walker = regs ? begin(current, regs, NULL) : NULL;
+	struct dwu_kwalk *kw = regs ? begin(current, regs, NULL) : NULL;
 
-	if (walker && user_mode(regs))
-		walker->walk.end = DWU_END_COMPLETE;
-	return walker;
+	if (kw && user_mode(regs))
+		kw->walk.end = DWU_END_COMPLETE;
+	return kw;
 }
 
-struct dwu_walker *dwu_kwalk_from_saved(const struct dwu_saved *saved)
+struct dwu_kwalk *dwu_kwalk_from_saved(const struct dwu_saved *saved)
 {
 	return begin(current, NULL, saved);
 }
@@ -175,15 +180,15 @@ static bool is_asleep(const struct task_struct *task)
 }
 
 /* put_task_stack() is not exported, but a stack is only freed after RCU. */
-struct dwu_walker *dwu_kwalk_from_task(struct task_struct *task)
+struct dwu_kwalk *dwu_kwalk_from_task(struct task_struct *task)
 {
-	struct dwu_walker *walker = NULL;
+	struct dwu_kwalk *kw = NULL;
 
 	preempt_disable_notrace();
 	if (is_asleep(task))
-		walker = begin(task, NULL, dwu_arch_task_saved(task));
+		kw = begin(task, NULL, dwu_arch_task_saved(task));
 	preempt_enable_notrace();
-	return walker;
+	return kw;
 }
 
 static __always_inline enum dwu_pause
@@ -193,8 +198,8 @@ follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller)
 }
 
 /* See dwu_walk_run(). */
-unsigned int dwu_kwalk_run(struct dwu_walker *walker, unsigned long *store,
+unsigned int dwu_kwalk_run(struct dwu_kwalk *kw, unsigned long *store,
 			   unsigned int size)
 {
-	return dwu_walk_run(&walker->walk, store, size, follow, find);
+	return dwu_walk_run(&kw->walk, store, size, follow, find);
 }

@@ -3,23 +3,26 @@
 #ifndef DWU_KWALK_H
 #define DWU_KWALK_H
 
+#include "arch/kwalk.h"
 #include "percpu/percpu.h"
 
-struct dwu_walker *dwu_kwalk_from_regs(struct pt_regs *regs);
-struct dwu_walker *dwu_kwalk_from_saved(const struct dwu_saved *saved);
-struct dwu_walker *dwu_kwalk_from_task(struct task_struct *task);
-unsigned int dwu_kwalk_run(struct dwu_walker *walker, unsigned long *store,
+extern const struct dwu_walk_type dwu_kwalk_type;
+
+struct dwu_kwalk *dwu_kwalk_from_regs(struct pt_regs *regs);
+struct dwu_kwalk *dwu_kwalk_from_saved(const struct dwu_saved *saved);
+struct dwu_kwalk *dwu_kwalk_from_task(struct task_struct *task);
+unsigned int dwu_kwalk_run(struct dwu_kwalk *kw, unsigned long *store,
 			   unsigned int size);
 
 /* Moves up by one frame. */
-static inline bool dwu_kwalk_next(struct dwu_walker *walker)
+static inline bool dwu_kwalk_next(struct dwu_kwalk *kw)
 {
-	return dwu_kwalk_run(walker, walker->skipped, 1);
+	return dwu_kwalk_run(kw, kw->skipped, 1);
 }
 
-static __always_inline void dwu_kwalk_end(struct dwu_walker *walker)
+static __always_inline void dwu_kwalk_end(struct dwu_kwalk *kw)
 {
-	dwu_walker_put(walker, &walker->stats->kernel);
+	dwu_walk_put(&kw->walk);
 }
 
 #endif /* DWU_KWALK_H */

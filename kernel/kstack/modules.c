@@ -4,8 +4,8 @@
 #include <linux/kasan.h>
 
 #include "arch_types.h"
-#include "kstack/resident.h"
 #include "kstack/registry.h"
+#include "kstack/resident.h"
 
 /* The size of a record with a 32-bit length, or 0 if it does not fit. */
 static size_t record_size(struct dwu_extent in, size_t offset)

@@ -4,40 +4,45 @@
 #include <linux/cpuhotplug.h>
 #include <linux/mempool.h>
 
+/* A walk has its frame's registers, and room for the caller's. */
+#define REGS_PER_WALK 2
+
 struct pool {
-	const char *name;
-	unsigned int object_size;
-	unsigned int per_walker;
 	struct kmem_cache *slab;
 	mempool_t objects;
 };
 
 DEFINE_PER_CPU(struct dwu_cpu, dwu_cpus);
 
-static struct pool frames = { "dwunwind_frame", sizeof(struct dwu_walker), 1 };
-static struct pool regs = { "dwunwind_regs", sizeof(struct dwu_regs), 2 };
+/* All of these are set once, by dwu_percpu_init(). */
+static const struct dwu_walk_type *types[DWU_NR_SIDES];
+static unsigned int nr_sides;
+static struct pool frames[DWU_NR_SIDES], regs;
 static enum cpuhp_state hotplug_state;
 
 /* Holds one CPU's worth in reserve, for a CPU that comes up short of memory. */
-static int __init pool_init(struct pool *pool)
+static int __init pool_init(struct pool *pool, const char *name,
+			    unsigned int size, unsigned int per_depth)
 {
-	int err;
-
-	pool->slab = kmem_cache_create(pool->name, pool->object_size, 0,
-				       SLAB_HWCACHE_ALIGN, NULL);
+	pool->slab = kmem_cache_create(name, size, 0, SLAB_HWCACHE_ALIGN, NULL);
 	if (!pool->slab)
 		return -ENOMEM;
-	err = mempool_init_slab_pool(
-		&pool->objects, DWU_MAX_NESTING * pool->per_walker, pool->slab);
-	if (err)
-		kmem_cache_destroy(pool->slab);
-	return err;
+	return mempool_init_slab_pool(&pool->objects,
+				      DWU_MAX_NESTING * per_depth, pool->slab);
 }
 
+/* Also for a pool that was set up only in part, or not at all. */
 static void pool_deinit(struct pool *pool)
 {
 	mempool_exit(&pool->objects);
 	kmem_cache_destroy(pool->slab);
+}
+
+static void pools_deinit(void)
+{
+	pool_deinit(&regs);
+	for (unsigned int side = 0; side < nr_sides; side++)
+		pool_deinit(&frames[side]);
 }
 
 /* Objects only come back when a CPU goes, so there is no use in waiting. */
@@ -45,33 +50,35 @@ static void *pool_take(struct pool *pool)
 {
 	void *object = mempool_alloc(&pool->objects, GFP_NOWAIT);
 
-	return object ? memset(object, 0, pool->object_size) : NULL;
+	return object ? memset(object, 0, kmem_cache_size(pool->slab)) : NULL;
 }
 
-static void walker_destroy(struct dwu_walker *walker)
+static void walk_destroy(struct dwu_walk *w, enum dwu_side side)
 {
-	if (!walker)
+	if (!w)
 		return;
-	mempool_free(walker->walk.regs, &regs.objects);
-	mempool_free(walker->walk.spare, &regs.objects);
-	mempool_free(walker, &frames.objects);
+	mempool_free(w->regs, &regs.objects);
+	mempool_free(w->spare, &regs.objects);
+	mempool_free(w, &frames[side].objects);
 }
 
-static struct dwu_walker *walker_create(struct dwu_cpu *cpu, unsigned int depth)
+static struct dwu_walk *walk_create(struct dwu_cpu *cpu, enum dwu_side side,
+				    unsigned int depth)
 {
-	struct dwu_walker *walker = pool_take(&frames);
+	struct dwu_walk *w = pool_take(&frames[side]);
 
-	if (!walker)
+	if (!w)
 		return NULL;
-	walker->stats = &cpu->stats[depth];
-	walker->walk.abi = &DWU_ABI;
-	walker->walk.cache = cpu->cache;
-	walker->walk.may_fill = !depth;
-	walker->walk.regs = pool_take(&regs);
-	walker->walk.spare = pool_take(&regs);
-	if (walker->walk.regs && walker->walk.spare)
-		return walker;
-	walker_destroy(walker);
+	w->counts = &cpu->counts[side][depth];
+	w->abi = types[side]->abi;
+	w->ops = types[side]->ops;
+	w->cache = cpu->cache;
+	w->may_fill = !depth;
+	w->regs = pool_take(&regs);
+	w->spare = pool_take(&regs);
+	if (w->regs && w->spare)
+		return w;
+	walk_destroy(w, side);
 	return NULL;
 }
 
@@ -79,51 +86,55 @@ static int release_cpu(unsigned int number)
 {
 	struct dwu_cpu *cpu = per_cpu_ptr(&dwu_cpus, number);
 
-	for (unsigned int i = 0; i < DWU_MAX_NESTING; i++)
-		walker_destroy(xchg(&cpu->walkers[i], NULL));
+	for (unsigned int side = 0; side < nr_sides; side++)
+		for (unsigned int i = 0; i < DWU_MAX_NESTING; i++)
+			walk_destroy(xchg(&cpu->walks[side][i], NULL), side);
 	kvfree(cpu->cache);
 	cpu->cache = NULL;
 	return 0;
 }
 
+/*
+ * When built in, the CPU may be calling the API already. No walk can start
+ * until the outermost kernel walk is there, so that one comes last.
+ */
+static bool create_walks(struct dwu_cpu *cpu)
+{
+	for (unsigned int side = nr_sides; side--;) {
+		for (unsigned int depth = DWU_MAX_NESTING; depth--;) {
+			struct dwu_walk *w = walk_create(cpu, side, depth);
+
+			if (!w)
+				return false;
+			/* Whoever sees the pointer sees what it points to. */
+			smp_store_release(&cpu->walks[side][depth], w);
+		}
+	}
+	return true;
+}
+
 static int prepare_cpu(unsigned int number)
 {
-	struct dwu_walker *walkers[DWU_MAX_NESTING];
 	struct dwu_cpu *cpu = per_cpu_ptr(&dwu_cpus, number);
-	unsigned int count = 0;
 
 	cpu->cache = kvzalloc_node(sizeof(*cpu->cache), GFP_KERNEL,
 				   cpu_to_node(number));
-	while (cpu->cache && count < DWU_MAX_NESTING) {
-		walkers[count] = walker_create(cpu, count);
-		if (!walkers[count])
-			break;
-		count++;
-	}
-
-	if (count < DWU_MAX_NESTING) {
-		while (count--)
-			walker_destroy(walkers[count]);
-		release_cpu(number);
-		return -ENOMEM;
-	}
-	while (count--) {
-		/* When built in, the CPU may be calling the API already. */
-		smp_store_release(&cpu->walkers[count], walkers[count]);
-	}
-	return 0;
+	if (cpu->cache && create_walks(cpu))
+		return 0;
+	release_cpu(number);
+	return -ENOMEM;
 }
 
 static void add_counts(struct dwu_counts *sum, const struct dwu_counts *counts)
 {
-	sum->dwarf += READ_ONCE(counts->dwarf);
-	sum->fallback += READ_ONCE(counts->fallback);
-	sum->misses += READ_ONCE(counts->misses);
-	for (unsigned int i = 0; i < DWU_NR_ENDS; i++)
-		sum->ends[i] += READ_ONCE(counts->ends[i]);
+	const unsigned long *from = (const unsigned long *)counts;
+	unsigned long *to = (unsigned long *)sum;
+
+	for (unsigned int i = 0; i < sizeof(*sum) / sizeof(*to); i++)
+		to[i] += READ_ONCE(from[i]);
 }
 
-void dwu_stats_sum(struct dwu_stats *sum)
+void dwu_counts_sum(enum dwu_side side, struct dwu_counts *sum)
 {
 	unsigned int number;
 
@@ -131,41 +142,40 @@ void dwu_stats_sum(struct dwu_stats *sum)
 	for_each_possible_cpu(number) {
 		const struct dwu_cpu *cpu = per_cpu_ptr(&dwu_cpus, number);
 
-		for (unsigned int i = 0; i < DWU_MAX_NESTING; i++) {
-			add_counts(&sum->kernel, &cpu->stats[i].kernel);
-			add_counts(&sum->user, &cpu->stats[i].user);
-		}
+		for (unsigned int i = 0; i < DWU_MAX_NESTING; i++)
+			add_counts(sum, &cpu->counts[side][i]);
 	}
 }
 
-int __init dwu_walkers_init(void)
+/* @user is NULL in a build that has no user stacks. */
+int __init dwu_percpu_init(const struct dwu_walk_type *kernel,
+			   const struct dwu_walk_type *user)
 {
 	int err;
 
-	err = pool_init(&frames);
-	if (err)
-		return err;
-	err = pool_init(&regs);
-	if (err)
-		goto err_frames;
+	types[DWU_KERNEL] = kernel;
+	types[DWU_USER] = user;
+	nr_sides = user ? DWU_NR_SIDES : 1;
 
-	err = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "dwunwind:prepare",
-				prepare_cpu, release_cpu);
-	if (err < 0)
-		goto err_regs;
+	err = pool_init(&regs, "dwunwind_regs", sizeof(struct dwu_regs),
+			REGS_PER_WALK * nr_sides);
+	for (unsigned int side = 0; !err && side < nr_sides; side++)
+		err = pool_init(&frames[side], types[side]->name,
+				types[side]->size, 1);
+	if (!err)
+		err = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN,
+					"dwunwind:prepare", prepare_cpu,
+					release_cpu);
+	if (err < 0) {
+		pools_deinit();
+		return err;
+	}
 	hotplug_state = err;
 	return 0;
-
-err_regs:
-	pool_deinit(&regs);
-err_frames:
-	pool_deinit(&frames);
-	return err;
 }
 
-void dwu_walkers_exit(void)
+void dwu_percpu_exit(void)
 {
 	cpuhp_remove_state(hotplug_state);
-	pool_deinit(&regs);
-	pool_deinit(&frames);
+	pools_deinit();
 }

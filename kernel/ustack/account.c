@@ -9,8 +9,8 @@
 #include <linux/cred.h>
 #include <linux/user_namespace.h>
 
+#include "common/privilege.h"
 #include "compat/compat.h"
-#include "front/device.h"
 
 #define MAX_BACKOFF_SHIFT 6
 

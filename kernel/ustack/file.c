@@ -2,7 +2,7 @@
 #include "ustack/file.h"
 
 #include "arch_user.h"
-#include "front/status.h"
+#include "common/show.h"
 #include "ustack/account.h"
 
 /* Beyond this many files, each new one displaces unused ones. */
@@ -259,7 +259,7 @@ static void show_cuts(struct seq_file *out, const struct dwu_file *file)
 			continue;
 		seq_printf(out, "cut %s %u %u", dwu_end_name(cut.reason),
 			   cut.offset, cut.count);
-		dwu_status_name(out, file->name);
+		dwu_show_name(out, file->name);
 	}
 }
 
@@ -273,8 +273,8 @@ void dwu_files_show(struct seq_file *out)
 		const struct dwu_table *table = dwu_file_table(file);
 
 		if (table || file->error)
-			dwu_status_table(out, "user", file->name, table,
-					 file->error);
+			dwu_show_table(out, "user", file->name, table,
+				       file->error);
 		show_cuts(out, file);
 		if (seq_has_overflowed(out))
 			break;

@@ -157,11 +157,11 @@ static bool is_backing_off(void)
 static bool has_new_walks(void)
 {
 	unsigned long nr_walks = 0;
-	struct dwu_stats sum;
+	struct dwu_counts sum;
 
-	dwu_stats_sum(&sum);
+	dwu_counts_sum(DWU_USER, &sum);
 	for (unsigned int i = 0; i < DWU_NR_ENDS; i++)
-		nr_walks += sum.user.ends[i];
+		nr_walks += sum.ends[i];
 	return xchg(&last_nr_walks, nr_walks) != nr_walks;
 }
 

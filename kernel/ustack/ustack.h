@@ -6,7 +6,10 @@
 #include <linux/seq_file.h>
 #include <linux/stacktrace.h>
 
+#include "percpu/percpu.h"
+
 #ifdef DWU_HAVE_HOOKS
+const struct dwu_walk_type *dwu_user_walk_type(void);
 int dwu_user_start(void);
 void dwu_user_stop(void);
 void dwu_user_show(struct seq_file *out);
@@ -17,6 +20,11 @@ unsigned int dwu_user_save(struct pt_regs *regs, unsigned long *store,
 void dwu_user_consume(bool (*consume)(void *cookie, unsigned long pc),
 		      void *cookie, struct pt_regs *regs);
 #else
+static inline const struct dwu_walk_type *dwu_user_walk_type(void)
+{
+	return NULL;
+}
+
 static inline void dwu_user_show(struct seq_file *out)
 {
 	seq_puts(out, "tracking 0\n");

@@ -7,21 +7,43 @@
 
 #include "arch/arch.h"
 #include "arch_user.h"
+#include "core/walk/guess.h"
+#include "core/walk/run.h"
+#include "percpu/percpu.h"
 #include "ustack/account.h"
 #include "ustack/space.h"
 #include "ustack/track.h"
 #include "ustack/uprobes.h"
 #include "ustack/ustack.h"
-#include "core/walk/guess.h"
-#include "core/walk/run.h"
+
+/**
+ * struct dwu_uwalk - a walk over a user stack; owned by one context
+ * @walk: the portable part
+ * @regs: the first frame's registers
+ * @snapshot: the task's code
+ * @mapping: the part of it that a rule was last found in
+ * @user_mask: clears the bits that no user address has
+ */
+struct dwu_uwalk {
+	struct dwu_walk walk;
+	struct pt_regs *regs;
+	const struct dwu_snapshot *snapshot;
+	const struct dwu_mapping *mapping;
+	unsigned long user_mask;
+};
 
 static const struct dwu_mapping nowhere;
+
+static struct dwu_uwalk *uwalk_of(struct dwu_walk *w)
+{
+	return container_of(w, struct dwu_uwalk, walk);
+}
 
 /* The mask keeps a mispredicted bounds check from reaching kernel memory. */
 static __always_inline bool peek(struct dwu_walk *w, unsigned long addr,
 				 unsigned long *value)
 {
-	addr &= dwu_walker_of(w)->user_mask;
+	addr &= uwalk_of(w)->user_mask;
 	unsafe_get_user(*value, (unsigned long __user *)addr, fault);
 	return true;
 fault:
@@ -59,16 +81,16 @@ static bool read_user(struct dwu_walk *w, unsigned long addr, unsigned int size,
 	return !err;
 }
 
-static const struct dwu_mapping *mapping_at(struct dwu_walker *walker,
+static const struct dwu_mapping *mapping_at(struct dwu_uwalk *uw,
 					    unsigned long addr)
 {
-	const struct dwu_mapping *mapping = walker->mapping;
+	const struct dwu_mapping *mapping = uw->mapping;
 
 	if (addr >= mapping->start && addr < mapping->end)
 		return mapping;
-	mapping = dwu_snapshot_find(walker->snapshot, addr, addr + 1);
+	mapping = dwu_snapshot_find(uw->snapshot, addr, addr + 1);
 	if (mapping)
-		walker->mapping = mapping;
+		uw->mapping = mapping;
 	return mapping;
 }
 
@@ -98,16 +120,16 @@ static const struct dwu_rule *without_table(const struct dwu_file *file)
 
 static const struct dwu_rule *find(struct dwu_walk *w, struct dwu_frame *frame)
 {
-	struct dwu_walker *walker = dwu_walker_of(w);
+	struct dwu_uwalk *uw = uwalk_of(w);
 	const struct dwu_mapping *mapping;
 	const struct dwu_table *table;
 
 	frame->pc = dwu_arch_user_strip(frame->pc);
-	dwu_uprobes_undo(walker->snapshot, frame);
+	dwu_uprobes_undo(uw->snapshot, frame);
 
 	/* A signal trampoline can be the first thing in its mapping. */
-	mapping = mapping_at(walker, frame->pc) ?:
-			  mapping_at(walker, dwu_frame_site(frame));
+	mapping = mapping_at(uw, frame->pc) ?:
+			  mapping_at(uw, dwu_frame_site(frame));
 	if (!mapping)
 		return unmapped(frame);
 
@@ -119,7 +141,7 @@ static const struct dwu_rule *find(struct dwu_walk *w, struct dwu_frame *frame)
 
 static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
 {
-	dwu_arch_regs_from_regs(regs, dwu_walker_of(w)->regs);
+	dwu_arch_regs_from_regs(regs, uwalk_of(w)->regs);
 }
 
 static enum dwu_end fallback(struct dwu_walk *w, struct dwu_frame *caller,
@@ -139,10 +161,22 @@ static const struct dwu_walk_ops user_ops = {
 	.pseudo_reg = dwu_arch_user_pseudo_reg,
 };
 
+const struct dwu_walk_type *dwu_user_walk_type(void)
+{
+	static const struct dwu_walk_type type = {
+		.name = "dwunwind_user_frame",
+		.size = sizeof(struct dwu_uwalk),
+		.abi = &DWU_ABI,
+		.ops = &user_ops,
+	};
+
+	return &type;
+}
+
 /* If not, the kernel's own walker serves this sample. For any context. */
 bool dwu_user_can_walk(void)
 {
-	struct dwu_walker *walker;
+	struct dwu_walk *w;
 	bool ready;
 
 	if (!current->mm || current->flags & PF_KTHREAD ||
@@ -156,56 +190,52 @@ bool dwu_user_can_walk(void)
 	if (likely(ready))
 		return true;
 
-	walker = dwu_walker_get();
-	if (walker) {
+	w = dwu_walk_get(DWU_USER);
+	if (w) {
 		dwu_track_kick();
-		memset(&walker->walk.progress, 0,
-		       sizeof(walker->walk.progress));
-		walker->walk.end = DWU_END_NO_TABLE;
-		dwu_walker_put(walker, &walker->stats->user);
+		memset(&w->progress, 0, sizeof(w->progress));
+		w->end = DWU_END_NO_TABLE;
+		dwu_walk_put(w);
 	}
 	return false;
 }
 
-static __always_inline struct dwu_walker *begin(struct pt_regs *regs)
+static __always_inline struct dwu_uwalk *begin(struct pt_regs *regs)
 {
-	struct dwu_walker *walker = dwu_walker_get();
-	struct dwu_walk *w;
+	struct dwu_walk *w = dwu_walk_get(DWU_USER);
+	struct dwu_uwalk *uw = uwalk_of(w);
 
-	if (unlikely(!walker))
+	if (unlikely(!w))
 		return NULL;
-	w = &walker->walk;
 	pagefault_disable();
 	dwu_arch_frame_from_regs(&w->at, regs);
 
-	walker->snapshot = dwu_space_snapshot(current->mm);
-	if (unlikely(!walker->snapshot || !dwu_arch_can_read_user())) {
+	uw->snapshot = dwu_space_snapshot(current->mm);
+	if (unlikely(!uw->snapshot || !dwu_arch_can_read_user())) {
 		memset(&w->progress, 0, sizeof(w->progress));
-		w->end = walker->snapshot ? DWU_END_BAD_STACK :
-					    DWU_END_NO_TABLE;
-		walker->snapshot = NULL;
-		return walker;
+		w->end = uw->snapshot ? DWU_END_BAD_STACK : DWU_END_NO_TABLE;
+		uw->snapshot = NULL;
+		return uw;
 	}
 
-	walker->regs = regs;
-	walker->mapping = &nowhere;
-	w->ops = &user_ops;
-	w->salt = walker->snapshot->salt;
+	uw->regs = regs;
+	uw->mapping = &nowhere;
+	w->salt = uw->snapshot->salt;
 	w->stack_first = 0;
 	w->stack_last = TASK_SIZE_MAX - sizeof(long);
-	walker->user_mask = ULONG_MAX >> __builtin_clzl(w->stack_last);
+	uw->user_mask = ULONG_MAX >> __builtin_clzl(w->stack_last);
 	dwu_walk_begin(w, find);
-	return walker;
+	return uw;
 }
 
-static noinline void note_cut(struct dwu_walker *walker)
+static noinline void note_cut(struct dwu_uwalk *uw)
 {
-	const struct dwu_walk *w = &walker->walk;
+	const struct dwu_walk *w = &uw->walk;
 	const struct dwu_mapping *mapping =
-		mapping_at(walker, dwu_frame_site(&w->at));
+		mapping_at(uw, dwu_frame_site(&w->at));
 	enum dwu_end reason = w->end ?: DWU_END_DEPTH_LIMIT;
 
-	if (walker->snapshot->count == DWU_MAX_MAPPINGS &&
+	if (uw->snapshot->count == DWU_MAX_MAPPINGS &&
 	    (!mapping || reason == DWU_END_BAD_PC))
 		dwu_file_note_cut(&dwu_file_unlisted, 0, reason);
 	else if (!mapping)
@@ -215,37 +245,37 @@ static noinline void note_cut(struct dwu_walker *walker)
 				  reason);
 }
 
-static __always_inline void end(struct dwu_walker *walker)
+static __always_inline void end(struct dwu_uwalk *uw)
 {
-	if (walker->walk.end != DWU_END_COMPLETE && walker->snapshot)
-		note_cut(walker);
+	if (uw->walk.end != DWU_END_COMPLETE && uw->snapshot)
+		note_cut(uw);
 	pagefault_enable();
-	dwu_walker_put(walker, &walker->stats->user);
+	dwu_walk_put(&uw->walk);
 }
 
-static noinline unsigned int run(struct dwu_walker *walker,
-				 unsigned long *store, unsigned int size)
+static noinline unsigned int run(struct dwu_uwalk *uw, unsigned long *store,
+				 unsigned int size)
 {
-	return dwu_walk_run(&walker->walk, store, size, follow, find);
+	return dwu_walk_run(&uw->walk, store, size, follow, find);
 }
 
 /* Stores the PC and the return addresses. Call dwu_user_can_walk() first. */
 unsigned int dwu_user_save(struct pt_regs *regs, unsigned long *store,
 			   unsigned int size)
 {
-	struct dwu_walker *walker;
+	struct dwu_uwalk *uw;
 	unsigned int count;
 
 	if (!size)
 		return 0;
 	store[0] = instruction_pointer(regs);
-	walker = begin(regs);
-	if (unlikely(!walker))
+	uw = begin(regs);
+	if (unlikely(!uw))
 		return 1;
 
-	store[0] = walker->walk.at.pc;
-	count = 1 + run(walker, store + 1, size - 1);
-	end(walker);
+	store[0] = uw->walk.at.pc;
+	count = 1 + run(uw, store + 1, size - 1);
+	end(uw);
 	return count;
 }
 
@@ -253,15 +283,15 @@ unsigned int dwu_user_save(struct pt_regs *regs, unsigned long *store,
 void dwu_user_consume(bool (*consume)(void *cookie, unsigned long pc),
 		      void *cookie, struct pt_regs *regs)
 {
-	struct dwu_walker *walker = begin(regs);
+	struct dwu_uwalk *uw = begin(regs);
+	unsigned long pc;
 
 	dwu_track_extend();
-	if (!walker) {
+	if (!uw) {
 		consume(cookie, instruction_pointer(regs));
 		return;
 	}
-	while (consume(cookie, walker->walk.at.pc) &&
-	       run(walker, walker->skipped, 1))
+	while (consume(cookie, uw->walk.at.pc) && run(uw, &pc, 1))
 		;
-	end(walker);
+	end(uw);
 }

@@ -25,25 +25,25 @@ static const struct pt_regs *regs_around(const struct dwu_frame *frame)
 	return (void *)frame->fp - offsetof(struct pt_regs, stackframe);
 }
 
-bool dwu_arch_is_outermost(struct dwu_walker *walker)
+bool dwu_arch_is_outermost(struct dwu_kwalk *kw)
 {
-	const struct dwu_walk *w = &walker->walk;
+	const struct dwu_walk *w = &kw->walk;
 
 	/* A function that entry code called may not have its own record yet. */
 	if (w->at.exact && w->at.sp < (unsigned long)regs_around(&w->at))
 		return false;
-	return regs_around(&w->at) == task_pt_regs(walker->task);
+	return regs_around(&w->at) == task_pt_regs(kw->task);
 }
 
-const struct pt_regs *dwu_arch_exception_regs(struct dwu_walker *walker)
+const struct pt_regs *dwu_arch_exception_regs(struct dwu_kwalk *kw)
 {
-	const struct dwu_frame *at = &walker->walk.at;
+	const struct dwu_frame *at = &kw->walk.at;
 	const struct pt_regs *regs = regs_around(at);
 	const unsigned long *record = (const unsigned long *)at->fp;
 	unsigned long fp, pc;
 
 	if (at->exact || (!at->sp_is_bound && at->sp > (unsigned long)regs) ||
-	    !dwu_link_is_on_stack(walker, (unsigned long)regs, sizeof(*regs)))
+	    !dwu_link_is_on_stack(kw, (unsigned long)regs, sizeof(*regs)))
 		return NULL;
 	fp = READ_ONCE_NOCHECK(record[0]);
 	pc = READ_ONCE_NOCHECK(record[1]);

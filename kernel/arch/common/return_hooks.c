@@ -19,20 +19,20 @@
 #define FETCH(to, from) (!copy_from_kernel_nofault(&(to), &(from), sizeof(to)))
 
 /* After a tail call, or with two tracers, what was replaced is a trampoline. */
-static bool is_real(struct dwu_walker *walker, unsigned long ra)
+static bool is_real(struct dwu_kwalk *kw, unsigned long ra)
 {
 	static const struct dwu_view view = { .code = dwu_link_read_code };
 
-	return dwu_arch_is_code(walker, ra) &&
-	       dwu_follows_call(&walker->walk, &view, ra);
+	return dwu_arch_is_code(kw, ra) &&
+	       dwu_follows_call(&kw->walk, &view, ra);
 }
 
 #ifdef CONFIG_FUNCTION_GRAPH_TRACER
 /* What lies between the entries is private to ftrace, so try each word. */
-static unsigned long from_graph(struct dwu_walker *walker,
+static unsigned long from_graph(struct dwu_kwalk *kw,
 				const struct dwu_frame *frame)
 {
-	const struct task_struct *task = walker->task;
+	const struct task_struct *task = kw->task;
 	typeof(task->ret_stack) stack = READ_ONCE(task->ret_stack);
 	const struct ftrace_ret_stack *entry;
 	const void *top;
@@ -43,13 +43,13 @@ static unsigned long from_graph(struct dwu_walker *walker,
 	for (entry = top - sizeof(*entry); (void *)entry >= (void *)stack;
 	     entry = (void *)entry - sizeof(long)) {
 		if (dwu_arch_graph_entry_is_for(entry, frame) &&
-		    is_real(walker, dwu_arch_strip(entry->ret)))
+		    is_real(kw, dwu_arch_strip(entry->ret)))
 			return dwu_arch_strip(entry->ret);
 	}
 	return 0;
 }
 #else
-static unsigned long from_graph(struct dwu_walker *walker,
+static unsigned long from_graph(struct dwu_kwalk *kw,
 				const struct dwu_frame *frame)
 {
 	return 0;
@@ -60,7 +60,7 @@ static unsigned long from_graph(struct dwu_walker *walker,
  * Each node is in an object that has FP and the address at these offsets. With
  * no frame pointers, two frames can have one FP, and then neither is believed.
  */
-static __maybe_unused unsigned long from_list(struct dwu_walker *walker,
+static __maybe_unused unsigned long from_list(struct dwu_kwalk *kw,
 					      unsigned long fp,
 					      struct llist_node *node,
 					      long fp_at, long ra_at)
@@ -72,7 +72,7 @@ static __maybe_unused unsigned long from_list(struct dwu_walker *walker,
 		    !FETCH(ra, *(unsigned long *)((void *)node + ra_at)) ||
 		    !FETCH(node, node->next))
 			break;
-		if (its_fp != fp || !is_real(walker, dwu_arch_strip(ra)))
+		if (its_fp != fp || !is_real(kw, dwu_arch_strip(ra)))
 			continue;
 		if (found)
 			return 0;
@@ -81,33 +81,33 @@ static __maybe_unused unsigned long from_list(struct dwu_walker *walker,
 	return found;
 }
 
-#define FROM_LIST(walker, fp, head, type, fp_member)                 \
-	from_list(walker, fp, READ_ONCE((walker)->task->head.first), \
+#define FROM_LIST(kw, fp, head, type, fp_member)                     \
+	from_list(kw, fp, READ_ONCE((kw)->task->head.first),         \
 		  offsetof(type, fp_member) - offsetof(type, llist), \
 		  offsetof(type, ret_addr) - offsetof(type, llist))
 
 /* Returns the real address of the return to @frame, or 0. */
-unsigned long dwu_link_real_return(struct dwu_walker *walker,
+unsigned long dwu_link_real_return(struct dwu_kwalk *kw,
 				   const struct dwu_frame *frame)
 {
-	unsigned long ra = from_graph(walker, frame);
+	unsigned long ra = from_graph(kw, frame);
 
 #ifdef CONFIG_RETHOOK
 	if (!ra)
-		ra = FROM_LIST(walker, frame->fp, rethooks, struct rethook_node,
+		ra = FROM_LIST(kw, frame->fp, rethooks, struct rethook_node,
 			       frame);
 #endif
 #if defined(CONFIG_KRETPROBES) && !defined(CONFIG_KRETPROBE_ON_RETHOOK)
 	if (!ra)
-		ra = FROM_LIST(walker, frame->fp, kretprobe_instances,
+		ra = FROM_LIST(kw, frame->fp, kretprobe_instances,
 			       struct kretprobe_instance, fp);
 #endif
 	return ra;
 }
 
-void dwu_link_unhook_return(struct dwu_walker *walker, struct dwu_frame *frame)
+void dwu_link_unhook_return(struct dwu_kwalk *kw, struct dwu_frame *frame)
 {
-	if (!frame->exact && dwu_arch_is_code(walker, frame->pc) &&
-	    !is_real(walker, frame->pc))
-		frame->pc = dwu_link_real_return(walker, frame) ?: frame->pc;
+	if (!frame->exact && dwu_arch_is_code(kw, frame->pc) &&
+	    !is_real(kw, frame->pc))
+		frame->pc = dwu_link_real_return(kw, frame) ?: frame->pc;
 }

@@ -35,14 +35,14 @@ static bool is_executable(unsigned long addr)
 		pte_val(READ_ONCE(*pte_offset_kernel(&pmd, addr))));
 }
 
-bool dwu_arch_is_code(struct dwu_walker *walker, unsigned long pc)
+bool dwu_arch_is_code(struct dwu_kwalk *kw, unsigned long pc)
 {
 	unsigned long page = pc & PAGE_MASK;
 
 	if (!dwu_arch_may_be_code(pc) ||
-	    (page != walker->arch.code_page && !is_executable(page)))
+	    (page != kw->arch.code_page && !is_executable(page)))
 		return false;
-	walker->arch.code_page = page;
+	kw->arch.code_page = page;
 	return true;
 }
 
@@ -52,7 +52,7 @@ bool dwu_link_read_code(struct dwu_walk *w, unsigned long addr,
 {
 	u32 word;
 
-	if (addr & (size - 1) || !dwu_arch_is_code(dwu_walker_of(w), addr))
+	if (addr & (size - 1) || !dwu_arch_is_code(dwu_kwalk_of(w), addr))
 		return false;
 	pagefault_disable();
 	__get_kernel_nofault(&word, (void *)(addr & ~3UL), u32, error);

@@ -25,21 +25,21 @@ void dwu_arch_regs_from_saved(struct dwu_regs *to,
 	to->known = dwu_abi_riscv.callee_saved;
 }
 
-bool dwu_arch_is_outermost(struct dwu_walker *walker)
+bool dwu_arch_is_outermost(struct dwu_kwalk *kw)
 {
-	const struct dwu_frame *at = &walker->walk.at;
+	const struct dwu_frame *at = &kw->walk.at;
 
-	return at->sp - (unsigned long)task_pt_regs(walker->task) <= REGS_SIZE;
+	return at->sp - (unsigned long)task_pt_regs(kw->task) <= REGS_SIZE;
 }
 
 /* The handler makes no frame record, and calls with SP at its pt_regs. */
-const struct pt_regs *dwu_arch_exception_regs(struct dwu_walker *walker)
+const struct pt_regs *dwu_arch_exception_regs(struct dwu_kwalk *kw)
 {
-	const struct dwu_frame *at = &walker->walk.at;
+	const struct dwu_frame *at = &kw->walk.at;
 	const struct pt_regs *regs = (const struct pt_regs *)at->sp;
 
 	if (at->exact || at->pc - csr_read(CSR_TVEC) >= HANDLER_SIZE ||
-	    !dwu_link_is_on_stack(walker, at->sp, sizeof(*regs)) ||
+	    !dwu_link_is_on_stack(kw, at->sp, sizeof(*regs)) ||
 	    !(READ_ONCE_NOCHECK(regs->status) & SR_PP))
 		return NULL;
 	return regs;

@@ -2,7 +2,7 @@
 #ifndef DWU_SH_ARCH_INLINE_H
 #define DWU_SH_ARCH_INLINE_H
 
-#include "percpu/percpu.h"
+#include "arch/kwalk.h"
 #include "core/source/dwarf/compile.h"
 
 /* The first and the last routine of arch/sh/kernel/cpu/sh3/entry.S */
@@ -33,14 +33,14 @@ dwu_arch_task_saved(struct task_struct *task)
 	return (const struct dwu_saved *)READ_ONCE(task->thread.sp);
 }
 
-static __always_inline void dwu_arch_begin(struct dwu_walker *walker)
+static __always_inline void dwu_arch_begin(struct dwu_kwalk *kw)
 {
-	struct dwu_walk *w = &walker->walk;
+	struct dwu_walk *w = &kw->walk;
 
 	/* switch_to() is inline, so the PR that it saves is a stale one. */
-	if (walker->task != current)
-		w->at.pc = READ_ONCE(walker->task->thread.pc);
-	if (unlikely(!dwu_walker_try_task_stack(walker, w->at.sp))) {
+	if (kw->task != current)
+		w->at.pc = READ_ONCE(kw->task->thread.pc);
+	if (unlikely(!dwu_kwalk_try_task_stack(kw, w->at.sp))) {
 		w->stack_first = ULONG_MAX;
 		w->stack_last = 0;
 	}

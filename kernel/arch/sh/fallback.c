@@ -22,7 +22,7 @@ void dwu_arch_regs_from_saved(struct dwu_regs *to,
 	to->known = dwu_abi_sh.callee_saved;
 }
 
-bool dwu_arch_is_code(struct dwu_walker *walker, unsigned long pc)
+bool dwu_arch_is_code(struct dwu_kwalk *kw, unsigned long pc)
 {
 	return kernel_text_address(pc);
 }
@@ -42,7 +42,7 @@ static enum dwu_end leave_entry_code(struct dwu_walk *w,
 				     struct dwu_frame *caller,
 				     struct dwu_regs *regs)
 {
-	struct pt_regs *outermost = task_pt_regs(dwu_walker_of(w)->task);
+	struct pt_regs *outermost = task_pt_regs(dwu_kwalk_of(w)->task);
 	unsigned long sp = w->at.sp, top = w->stack_last + sizeof(long);
 	const struct pt_regs *saved;
 
@@ -64,7 +64,7 @@ static enum dwu_end leave_entry_code(struct dwu_walk *w,
 static enum dwu_end leave_leaf(struct dwu_walk *w, struct dwu_frame *caller,
 			       struct dwu_regs *regs)
 {
-	if (!w->at.exact || dwu_walker_of(w)->task != current ||
+	if (!w->at.exact || dwu_kwalk_of(w)->task != current ||
 	    !dwu_walk_reg(w, DWU_SH_PR, &regs->r[DWU_SH_PR]))
 		return DWU_END_NO_CFI;
 	regs->r[DWU_SH_SP] = w->at.sp;
@@ -83,7 +83,7 @@ static enum dwu_end leave_leaf(struct dwu_walk *w, struct dwu_frame *caller,
 enum dwu_end dwu_arch_fallback(struct dwu_walk *w, struct dwu_frame *caller,
 			       struct dwu_regs *regs)
 {
-	struct task_struct *task = dwu_walker_of(w)->task;
+	struct task_struct *task = dwu_kwalk_of(w)->task;
 	const char *pc = (const char *)w->at.pc;
 	unsigned long sp = w->at.sp;
 

@@ -2,11 +2,11 @@
 #ifndef DWU_X86_ARCH_INLINE_H
 #define DWU_X86_ARCH_INLINE_H
 
-#include "percpu/percpu.h"
+#include "arch/kwalk.h"
 #include "core/source/dwarf/compile.h"
 
-void dwu_x86_find_other_stack(struct dwu_walker *walker, unsigned long sp);
-void dwu_x86_unhook_first(struct dwu_walker *walker);
+void dwu_x86_find_other_stack(struct dwu_kwalk *kw, unsigned long sp);
+void dwu_x86_unhook_first(struct dwu_kwalk *kw);
 bool dwu_x86_is_at_probe(const struct dwu_walk *w, const struct pt_regs *regs);
 
 static inline void dwu_arch_frame_from_regs(struct dwu_frame *frame,
@@ -33,23 +33,22 @@ dwu_arch_task_saved(struct task_struct *task)
 	return (const struct dwu_saved *)READ_ONCE(task->thread.sp);
 }
 
-static __always_inline void dwu_x86_find_stack(struct dwu_walker *walker,
+static __always_inline void dwu_x86_find_stack(struct dwu_kwalk *kw,
 					       unsigned long sp)
 {
-	walker->arch.on_task_stack = dwu_walker_try_task_stack(walker, sp);
-	if (!walker->arch.on_task_stack)
-		dwu_x86_find_other_stack(walker, sp);
+	kw->arch.on_task_stack = dwu_kwalk_try_task_stack(kw, sp);
+	if (!kw->arch.on_task_stack)
+		dwu_x86_find_other_stack(kw, sp);
 }
 
-static __always_inline void dwu_arch_begin(struct dwu_walker *walker)
+static __always_inline void dwu_arch_begin(struct dwu_kwalk *kw)
 {
-	walker->arch.orc_started = false;
-	dwu_x86_find_stack(walker, walker->walk.at.sp);
-	if (walker->regs)
-		walker->walk.at.exact =
-			!dwu_x86_is_at_probe(&walker->walk, walker->regs);
-	else if (unlikely(walker->has_return_hooks))
-		dwu_x86_unhook_first(walker);
+	kw->arch.orc_started = false;
+	dwu_x86_find_stack(kw, kw->walk.at.sp);
+	if (kw->regs)
+		kw->walk.at.exact = !dwu_x86_is_at_probe(&kw->walk, kw->regs);
+	else if (unlikely(kw->has_return_hooks))
+		dwu_x86_unhook_first(kw);
 }
 
 static __always_inline unsigned long dwu_arch_strip(unsigned long ra)

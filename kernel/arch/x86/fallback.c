@@ -45,14 +45,14 @@ static bool holds(struct stack_info *info, unsigned long sp)
 	return on_stack(info, (void *)sp, sizeof(long));
 }
 
-void dwu_x86_find_other_stack(struct dwu_walker *walker, unsigned long sp)
+void dwu_x86_find_other_stack(struct dwu_kwalk *kw, unsigned long sp)
 {
-	struct stack_info *other = &walker->arch.other;
-	struct dwu_walk *w = &walker->walk;
+	struct stack_info *other = &kw->arch.other;
+	struct dwu_walk *w = &kw->walk;
 
 	w->stack_first = ULONG_MAX;
 	w->stack_last = 0;
-	if (walker->task != current)
+	if (kw->task != current)
 		return;
 
 	if (!holds(other, sp))
@@ -66,19 +66,19 @@ void dwu_x86_find_other_stack(struct dwu_walker *walker, unsigned long sp)
 }
 
 /* If our caller made a tail call, the first PC can be a tracer's trampoline. */
-void dwu_x86_unhook_first(struct dwu_walker *walker)
+void dwu_x86_unhook_first(struct dwu_kwalk *kw)
 {
-	struct dwu_frame *first = &walker->walk.at;
-	struct unwind_state *orc = &walker->arch.orc;
+	struct dwu_frame *first = &kw->walk.at;
+	struct unwind_state *orc = &kw->arch.orc;
 
-	if (walker->task != current)
+	if (kw->task != current)
 		return;
 	__unwind_start(orc, current, NULL, (unsigned long *)first->sp - 1);
 	if (!unwind_done(orc) && orc->sp == first->sp)
 		first->pc = orc->ip;
 }
 
-bool dwu_arch_is_code(struct dwu_walker *walker, unsigned long pc)
+bool dwu_arch_is_code(struct dwu_kwalk *kw, unsigned long pc)
 {
 	struct unwind_state state = {
 		.stack_info.type = STACK_TYPE_TASK,
@@ -89,10 +89,10 @@ bool dwu_arch_is_code(struct dwu_walker *walker, unsigned long pc)
 }
 
 /* Puts ORC at the walk's frame, unless its own last step led there. */
-static void position_orc(struct dwu_walker *walker)
+static void position_orc(struct dwu_kwalk *kw)
 {
-	struct dwu_arch_state *arch = &walker->arch;
-	const struct dwu_walk *w = &walker->walk;
+	struct dwu_arch_state *arch = &kw->arch;
+	const struct dwu_walk *w = &kw->walk;
 	struct unwind_state *orc = &arch->orc;
 
 	if (w->at.source == DWU_FROM_FALLBACK)
@@ -100,15 +100,14 @@ static void position_orc(struct dwu_walker *walker)
 
 	if (!arch->orc_started) {
 		/* With an error already noted, ORC does not warn of more. */
-		*orc = (struct unwind_state){ .task = walker->task,
-					      .error = true };
+		*orc = (struct unwind_state){ .task = kw->task, .error = true };
 		arch->orc_started = true;
 	}
 	orc->ip = w->at.pc;
 	orc->sp = w->at.sp;
 	orc->bp = w->at.fp;
 	orc->signal = w->at.exact;
-	orc->regs = w->at.source == DWU_FROM_START ? walker->regs : NULL;
+	orc->regs = w->at.source == DWU_FROM_START ? kw->regs : NULL;
 	orc->full_regs = true;
 	orc->prev_regs = NULL;
 
@@ -124,13 +123,12 @@ static void position_orc(struct dwu_walker *walker)
 		orc->stack_info = (struct stack_info){ .type = STACK_TYPE_IRQ };
 }
 
-static noinline enum dwu_end step_orc(struct dwu_walker *walker,
-				      struct dwu_frame *caller,
-				      struct dwu_regs *regs)
+static noinline enum dwu_end
+step_orc(struct dwu_kwalk *kw, struct dwu_frame *caller, struct dwu_regs *regs)
 {
-	struct unwind_state *orc = &walker->arch.orc;
+	struct unwind_state *orc = &kw->arch.orc;
 
-	position_orc(walker);
+	position_orc(kw);
 	if (!unwind_next_frame(orc))
 		return DWU_END_NO_CFI;
 	if (orc->regs && user_mode(orc->regs))
@@ -139,10 +137,10 @@ static noinline enum dwu_end step_orc(struct dwu_walker *walker,
 	caller->pc = orc->ip;
 	caller->sp = orc->sp;
 	caller->fp = orc->bp;
-	dwu_x86_find_stack(walker, caller->sp);
+	dwu_x86_find_stack(kw, caller->sp);
 	if (orc->regs && orc->full_regs) {
 		dwu_arch_regs_from_regs(regs, orc->regs);
-		if (dwu_x86_is_at_probe(&walker->walk, orc->regs))
+		if (dwu_x86_is_at_probe(&kw->walk, orc->regs))
 			orc->signal = false;
 	}
 	caller->exact = orc->signal;
@@ -152,11 +150,11 @@ static noinline enum dwu_end step_orc(struct dwu_walker *walker,
 enum dwu_end dwu_arch_fallback(struct dwu_walk *w, struct dwu_frame *caller,
 			       struct dwu_regs *regs)
 {
-	struct dwu_walker *walker = dwu_walker_of(w);
+	struct dwu_kwalk *kw = dwu_kwalk_of(w);
 
 	/* Entry code, and the start of every kernel thread: spare ORC those. */
-	if (walker->arch.on_task_stack &&
-	    w->at.sp >= (unsigned long)task_pt_regs(walker->task))
+	if (kw->arch.on_task_stack &&
+	    w->at.sp >= (unsigned long)task_pt_regs(kw->task))
 		return DWU_END_COMPLETE;
-	return step_orc(walker, caller, regs);
+	return step_orc(kw, caller, regs);
 }

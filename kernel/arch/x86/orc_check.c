@@ -3,9 +3,9 @@
 #include <asm/orc_types.h>
 
 #include "arch/arch.h"
-#include "core/source/orc.h"
-#include "compat/vmlinux.h"
 #include "compat/compat.h"
+#include "compat/vmlinux.h"
+#include "core/source/orc.h"
 
 struct orc_table {
 	const int *ips;

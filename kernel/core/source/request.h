@@ -6,8 +6,8 @@
 #ifndef DWU_REQUEST_H
 #define DWU_REQUEST_H
 
-#include "include/uapi/dwunwind_load.h"
 #include "core/source/dwarf/compile.h"
+#include "include/uapi/dwunwind_load.h"
 
 /* A copy of a request, with the arrays that @head points to. */
 struct dwu_request {

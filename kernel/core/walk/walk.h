@@ -64,6 +64,14 @@ struct dwu_regs {
 	unsigned long r[DWU_NR_REGS];
 };
 
+/* What finished walks add up to. */
+struct dwu_counts {
+	unsigned long dwarf;
+	unsigned long fallback;
+	unsigned long misses;
+	unsigned long ends[DWU_NR_ENDS];
+};
+
 struct dwu_walk;
 
 /**
@@ -115,6 +123,7 @@ struct dwu_walk_ops {
  * @spare: room for the caller's registers
  * @uncached: the rule, when it may not go in the cache
  * @table: where @ops->find() last found a rule
+ * @counts: for dwu_walk_count(); no other walk may use them meanwhile
  * @ops: the environment
  * @abi: this machine's
  */
@@ -145,6 +154,7 @@ struct dwu_walk {
 	struct dwu_regs *spare;
 	struct dwu_cached_rule uncached;
 	const struct dwu_table *table;
+	struct dwu_counts *counts;
 	const struct dwu_walk_ops *ops;
 	const struct dwu_abi *abi;
 };
@@ -209,6 +219,16 @@ static __always_inline bool dwu_walk_begin(struct dwu_walk *w, dwu_find_t find)
 	dwu_cached_set(&w->uncached, &dwu_rule_no_table);
 	w->rule = &w->uncached;
 	return false;
+}
+
+static __always_inline void dwu_walk_count(const struct dwu_walk *w)
+{
+	struct dwu_counts *counts = w->counts;
+
+	counts->dwarf += w->nr_dwarf;
+	counts->fallback += w->nr_fallback;
+	counts->misses += w->nr_misses;
+	counts->ends[w->end ?: DWU_END_DEPTH_LIMIT]++;
 }
 
 #endif /* DWU_WALK_H */

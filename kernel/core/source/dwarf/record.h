@@ -3,9 +3,9 @@
 #ifndef DWU_RECORD_H
 #define DWU_RECORD_H
 
-#include "core/isa/abi.h"
 #include "core/cursor.h"
 #include "core/error.h"
+#include "core/isa/abi.h"
 
 /* Pointer encodings: a format, what it is relative to, and an indirection. */
 enum {

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: GPL-2.0
+dwu-y += common/privilege.o common/show.o
