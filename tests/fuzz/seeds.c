@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "load/request.h"
+#include "core/source/request.h"
 #include "seeds.h"
 #include "support/image.h"
 

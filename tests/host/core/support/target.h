@@ -3,7 +3,7 @@
 #ifndef TARGET_H
 #define TARGET_H
 
-#include "load/request.h"
+#include "core/source/request.h"
 
 /* Its symbols are the letters: "a" is at the start, "b" one step on. */
 #define TARGET_TEXT 0xffffffffc0000000UL
