@@ -14,7 +14,7 @@ version := $(shell sed -n 's/.*DWUNWIND_VERSION "\(.*\)"/\1/p' kernel/version.h)
 # Lists the sources at and below $(1), less whatever a build has left there.
 sources = find $(1) -name '.*' -prune -o -type f ! -name '*.[ado]' \
 	! -name '*.ko' ! -name '*.mod' ! -name '*.mod.c' ! -name modules.order \
-	! -name Module.symvers ! -path tools/dwunwind/dwunwind -print
+	! -name Module.symvers ! -path 'tools/dwunwind/dwunwind*' -print
 
 # Copies those into the directory $(2).
 copy_sources = mkdir -p "$(2)" && $(call sources,$(1)) | \

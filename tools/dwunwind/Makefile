@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Builds the dwunwind executable, here or in O=.
+# Builds the dwunwind executable and its man page, here or in O=.
 
 here := $(patsubst %/,%,$(dir $(abspath $(lastword $(MAKEFILE_LIST)))))
 top := $(abspath $(here)/../..)
@@ -22,16 +22,31 @@ sources := $(filter-out $(here)/verify/%,$(sources)) $(here)/verify/verify.c
 endif
 objects := $(patsubst $(top)/%.c,$(out)/.obj/%.o,$(sources) $(core))
 
+all: $(out)/dwunwind $(out)/dwunwind.8
+
 $(out)/dwunwind: $(objects)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@.new $^ $(LDLIBS)
 	@mv $@.new $@
 
-$(out)/.obj/%.o: $(top)/%.c
+$(out)/.obj/%.o: $(top)/%.c | $(out)/.obj/help.h
 	@mkdir -p $(@D)
-	$(CC) $(flags) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(flags) -I$(out)/.obj $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-.PHONY: clean
+# The reference text, with the tool's own page first
+help := $(here)/help/dwunwind.txt \
+	$(filter-out %/dwunwind.txt,$(sort $(wildcard $(here)/help/*.txt)))
+
+$(out)/.obj/help.h: $(here)/help/to-c.awk $(help)
+	@mkdir -p $(@D)
+	awk -f $^ >$@
+
+$(out)/dwunwind.8: $(here)/help/to-man.awk $(help)
+	@mkdir -p $(@D)
+	awk -f $^ >$@
+
+.DELETE_ON_ERROR:
+.PHONY: all clean
 clean:
-	$(RM) -r $(out)/dwunwind $(out)/.obj
+	$(RM) -r $(out)/dwunwind $(out)/dwunwind.8 $(out)/.obj
 
 -include $(objects:.o=.d)

@@ -1,38 +1,33 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A subcommand, and the one table behind its options and its --help. */
+/*
+ * A subcommand. Its reference text is help/NAME.txt, from which come --help,
+ * the man page and the manual. The build turns that into HELP_NAME.
+ */
 #ifndef TOOL_COMMAND_H
 #define TOOL_COMMAND_H
 
+#include "help.h"
 #include "util.h"
-
-/* --@name, or --@name=@argument. @key is any letter but 'h'. */
-struct command_option {
-	const char *name;
-	int key;
-	const char *argument;
-	const char *help;
-	bool has_short; /* -@key means the same */
-};
 
 /**
  * struct command - a subcommand
  * @name: as typed
- * @operands: what follows the options, such as "FILE..."
- * @summary: half a line
- * @description: whole lines of at most 78 columns
- * @options: optional; ends with an empty entry. --help is always there.
- * @example: whole lines
+ * @help: what --help prints. Its third line is a summary.
+ * @options: for getopt_long(), ending in END_OF_OPTIONS
+ * @letters: the options that have a short form, as for getopt(); may be NULL
  * @run: gets the arguments from @name on, and returns the exit status
  */
 struct command {
 	const char *name;
-	const char *operands;
-	const char *summary;
-	const char *description;
-	const struct command_option *options;
-	const char *example;
+	const char *help;
+	const struct option *options;
+	const char *letters;
 	int (*run)(int argc, char **argv);
 };
+
+/* clang-format off */
+#define END_OF_OPTIONS { "help", no_argument, NULL, 'h' }, {}
+/* clang-format on */
 
 extern const struct command check_command, doctor_command, dump_command;
 extern const struct command extract_command, load_command, status_command;

@@ -22,7 +22,7 @@ _dwunwind()
 		words=$(cut -d ' ' -f 1 /proc/modules 2>/dev/null)
 	elif [[ $word == -* ]]; then
 		words=$("$tool" help "$command" 2>/dev/null |
-			sed -n 's/^  \(-., \)\?\(--[a-z-]\+=\?\).*/\2/p')
+			sed -n 's/^  \(-., \)\?\(--[a-z-]\+=\?\).*/\2/p')" --help"
 	else
 		# The shell goes on to complete a file name.
 		COMPREPLY=()

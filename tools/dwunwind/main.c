@@ -9,8 +9,6 @@
 #include "command.h"
 #include "version.h"
 
-#define MAX_OPTIONS 16
-
 static const struct command *const commands[] = {
 	&check_command, &doctor_command, &dump_command,	     &extract_command,
 	&load_command,	&status_command, &symbolize_command, &verify_command,
@@ -20,40 +18,12 @@ static const struct command *current;
 
 static void print_overview(FILE *out)
 {
-	fputs("Usage: dwunwind COMMAND [ARGUMENT...]\n"
-	      "       dwunwind --help | --version\n\n"
-	      "Checks DWARF call frame information (CFI), and serves the dwunwind module.\n\n"
-	      "Commands:\n",
-	      out);
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(out, "  %-11s%s\n", commands[i]->name,
-			commands[i]->summary);
-	fputs("\nRun 'dwunwind COMMAND --help' for a command's options.\n",
-	      out);
-}
+	fputs(HELP_DWUNWIND "\nCommands:\n", out);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		const char *summary = strstr(commands[i]->help, "\n\n") + 2;
 
-static void print_help(const struct command *command)
-{
-	const struct command_option *o;
-
-	printf("Usage: dwunwind %s [OPTION...]%s%s\n\n%s\nOptions:\n",
-	       command->name, command->operands ? " " : "",
-	       command->operands ?: "", command->description);
-	for (o = command->options; o && o->name; o++) {
-		int width = o->has_short ? printf("  -%c, ", o->key) :
-					   printf("  ");
-
-		width += printf("--%s%s%s", o->name, o->argument ? "=" : "",
-				o->argument ?: "");
-
-		printf("%*s%s\n", max(22 - width, 2), "", o->help);
-	}
-	printf("  %-20s%s\n\nExample:\n", "--help", "show this help");
-	for (const char *line = command->example; *line;) {
-		int length = strcspn(line, "\n");
-
-		printf("  %.*s\n", length, line);
-		line += length + !!line[length];
+		fprintf(out, "  %-11s%.*s\n", commands[i]->name,
+			(int)strcspn(summary, "\n"), summary);
 	}
 }
 
@@ -71,24 +41,13 @@ void usage_error(const char *format, ...)
 
 int command_option(int argc, char **argv)
 {
-	struct option table[MAX_OPTIONS + 2] = {
-		{ "help", no_argument, NULL, 'h' },
-	};
-	const struct command_option *o = current->options;
-	char letters[2 * MAX_OPTIONS + 3] = ":h";
+	char letters[32];
 	int key;
 
-	for (int i = 0; o && o[i].name && i < MAX_OPTIONS; i++) {
-		table[i + 1] = (struct option){ o[i].name, !!o[i].argument,
-						NULL, o[i].key };
-		if (o[i].has_short)
-			sprintf(strchr(letters, 0), "%c%s", o[i].key,
-				o[i].argument ? ":" : "");
-	}
-
-	key = getopt_long(argc, argv, letters, table, NULL);
+	snprintf(letters, sizeof(letters), ":h%s", current->letters ?: "");
+	key = getopt_long(argc, argv, letters, current->options, NULL);
 	if (key == 'h') {
-		print_help(current);
+		fputs(current->help, stdout);
 		exit(0);
 	}
 	if (key == ':')
@@ -121,7 +80,7 @@ static int run(int argc, char **argv)
 	if (!strcmp(argv[0], "--help") || !strcmp(argv[0], "-h") ||
 	    !strcmp(argv[0], "help")) {
 		if (argc > 1)
-			print_help(find_command(argv[1]));
+			fputs(find_command(argv[1])->help, stdout);
 		else
 			print_overview(stdout);
 		return 0;

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-"""--help, the man page, the manual and the completion all agree."""
+"""The reference text reaches --help, the man page, the manual and bash."""
 
+import os
 import re
 import subprocess
 
@@ -11,8 +12,8 @@ from harness.cache import run
 from toolrun import built, tool
 
 SOURCES = ROOT / "tools/dwunwind"
-COMMANDS = ["check", "doctor", "dump", "extract", "load", "status",
-            "symbolize", "verify"]
+COMMANDS = sorted(path.stem for path in SOURCES.glob("help/*.txt")
+                  if path.stem != "dwunwind")
 
 
 def options(text):
@@ -24,10 +25,12 @@ def squeeze(text):
 
 
 @pytest.fixture(scope="module")
-def man_sections():
+def man_sections(tmp_path_factory):
+    page = tmp_path_factory.mktemp("man") / "dwunwind.8"
+    run("make", "-s", "-C", SOURCES, f"O={page.parent}", page)
     result = subprocess.run(
         ["groff", "-man", "-Tascii", "-P-cbou", "-ww", "-rLL=1000n",
-         SOURCES / "dwunwind.8"], text=True, capture_output=True, check=True)
+         page], text=True, capture_output=True, check=True)
     assert result.stderr == ""
     parts = re.split(r"^(?= {0,3}\S)", result.stdout, flags=re.MULTILINE)
     return {part.split()[1]: part for part in parts
@@ -35,8 +38,8 @@ def man_sections():
 
 
 def summaries():
-    return dict(re.findall(r"^  (\w+)  +(.*)", tool("--help").stdout,
-                           re.MULTILINE))
+    listed = tool("--help").stdout.split("\nCommands:\n")[1]
+    return dict(re.findall(r"^  (\w+)  +(.*)", listed, re.MULTILINE))
 
 
 def complete(*words):
@@ -58,21 +61,28 @@ def test_the_commands_are_everywhere(man_sections):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help(man_sections, command):
     text = tool(command, "--help").stdout
-    usage = text.splitlines()[0].removeprefix("Usage: ")
-    example = text.split("\nExample:\n")[1]
-    assert f"dwunwind {command}" in example
+    assert text.startswith(f"Usage: dwunwind {command} ")
+    assert f"dwunwind {command}" in text.split("\nExample:\n")[1]
     assert max(map(len, text.splitlines())) <= 80
+    assert squeeze(text.removeprefix("Usage: ")) == squeeze(
+        man_sections[command])
+    assert f"help/{command}.txt" in (
+        ROOT / "Documentation/tool.rst").read_text()
+    assert complete(command, "--") == options(text) | {"--help"}
 
-    page = man_sections[command]
-    listed = text.split("\nOptions:\n")[1].split("\nExample:\n")[0]
-    assert options(page) == options(listed) - {"--help"}
-    for line in [usage, summaries()[command], *example.splitlines()]:
-        assert squeeze(line) in squeeze(page)
-    assert complete(command, "--") == options(listed)
 
-    manual = "".join(path.read_text()
-                     for path in (ROOT / "Documentation").glob("*.rst"))
-    assert re.search(rf"^(dwunwind )?{command}\n[=-]+$", manual, re.MULTILINE)
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_options_are_those_of_the_help(command):
+    text = tool(command, "--help").stdout
+    [source] = [path.read_text() for path in SOURCES.glob("*/*.c")
+                if f"HELP_{command.upper()}," in path.read_text()]
+    parsed = {f"--{name}" + "=" * (kind == "required") for name, kind in
+              re.findall(r'{ "([a-z-]+)", (\w+)_argument', source)}
+    if "DEBUG_DIR_OPTION" in source:
+        parsed.add("--debug-dir=")
+    assert parsed == options(text)
+    for letter in re.findall(r"^  (-\w), ", text, re.MULTILINE):
+        assert tool(command, letter, str(os.getpid()), "-h").stdout == text
 
 
 @pytest.mark.parametrize("args", [

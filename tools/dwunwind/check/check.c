@@ -117,23 +117,16 @@ static int run_check(int argc, char **argv)
 	return status;
 }
 
-static const struct command_option options[] = {
-	{ "json", 'j', NULL, "print one JSON object" },
-	{ "strict", 's', NULL, "fail on warnings too" },
+static const struct option options[] = {
+	{ "json", no_argument, NULL, 'j' },
+	{ "strict", no_argument, NULL, 's' },
 	DEBUG_DIR_OPTION,
-	{}
+	END_OF_OPTIONS,
 };
 
 const struct command check_command = {
 	.name = "check",
-	.operands = "FILE...",
-	.summary = "find broken, missing and doubtful CFI",
-	.description =
-		"Checks the CFI of a vmlinux, module, executable, library or object with\n"
-		"the module's own decoder. Exits with 0 if it is sound, 1 on errors, and 2\n"
-		"if a file cannot be read.\n",
+	.help = HELP_CHECK,
 	.options = options,
-	.example = "dwunwind check /usr/bin/python3\n"
-		   "dwunwind check --strict --json vmlinux fs/xfs/xfs.ko\n",
 	.run = run_check,
 };

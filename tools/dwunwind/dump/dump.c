@@ -200,19 +200,14 @@ static int run_dump(int argc, char **argv)
 	return d.nr_printed ? 0 : EXIT_FINDINGS;
 }
 
-static const struct command_option options[] = { DEBUG_DIR_OPTION, {} };
+static const struct option options[] = {
+	DEBUG_DIR_OPTION,
+	END_OF_OPTIONS,
+};
 
 const struct command dump_command = {
 	.name = "dump",
-	.operands = "FILE [ADDRESS|SYMBOL]",
-	.summary = "print the rules as the module will see them",
-	.description =
-		"Prints the compiled rules of a file, a function or one address, in the\n"
-		"notation of 'readelf --debug-dump=frames-interp'. An ADDRESS is a number,\n"
-		"SYMBOL+OFFSET, SECTION+OFFSET, or +OFFSET into the file. Numbers are in\n"
-		"hex. Exits with 1 if there is no rule.\n",
+	.help = HELP_DUMP,
 	.options = options,
-	.example = "dwunwind dump vmlinux common_interrupt\n"
-		   "dwunwind dump /usr/bin/perl +0x4a4f0\n",
 	.run = run_dump,
 };

@@ -11,10 +11,9 @@
 extern const char *debug_dir;
 
 /* The entry in a command's options that sets it */
-#define DEBUG_DIR_OPTION                                                      \
-	{                                                                     \
-		"debug-dir", 'D', "DIR",                                      \
-			"look for debug files in DIR, not " DEFAULT_DEBUG_DIR \
+#define DEBUG_DIR_OPTION                                  \
+	{                                                 \
+		"debug-dir", required_argument, NULL, 'D' \
 	}
 
 /* Opens @file's separate debug file, found by build ID or debuglink. */

@@ -148,25 +148,16 @@ static int run_extract(int argc, char **argv)
 	return status;
 }
 
-static const struct command_option options[] = {
-	{ "output", 'o', "PATH", "the OUTPUT, so that every operand is a FILE",
-	  true },
+static const struct option options[] = {
+	{ "output", required_argument, NULL, 'o' },
 	DEBUG_DIR_OPTION,
-	{}
+	END_OF_OPTIONS,
 };
 
 const struct command extract_command = {
 	.name = "extract",
-	.operands = "FILE... OUTPUT",
-	.summary = "write a small file with only what load needs",
-	.description =
-		"Writes, from a debug vmlinux or module, a small ELF file that load takes\n"
-		"in its place. In an OUTPUT that is a directory, files get the names that\n"
-		"load looks for in " EXTRACTED_DIR
-		"/RELEASE. Each write is atomic.\n",
+	.help = HELP_EXTRACT,
 	.options = options,
-	.example = "dwunwind extract vmlinux small-vmlinux\n"
-		   "sudo dwunwind extract vmlinux xfs.ko " EXTRACTED_DIR
-		   "/$(uname -r)\n",
+	.letters = "o:",
 	.run = run_extract,
 };

@@ -256,23 +256,15 @@ static int run_load(int argc, char **argv)
 	return l.status;
 }
 
-static const struct command_option options[] = {
-	{ "module", 'm', "NAME",
-	  "find and load the file of this running module only" },
+static const struct option options[] = {
+	{ "module", required_argument, NULL, 'm' },
 	DEBUG_DIR_OPTION,
-	{}
+	END_OF_OPTIONS,
 };
 
 const struct command load_command = {
 	.name = "load",
-	.operands = "[FILE...]",
-	.summary = "hand the CFI of the kernel and its modules to the module",
-	.description =
-		"Validates a debug or extracted vmlinux or .ko, and registers its CFI. With\n"
-		"no FILE, finds the files for the running kernel and each loaded module\n"
-		"that has no table yet. Programs need no loading. Needs root.\n",
+	.help = HELP_LOAD,
 	.options = options,
-	.example = "sudo dwunwind load\n"
-		   "sudo dwunwind load --module=xfs\n",
 	.run = run_load,
 };

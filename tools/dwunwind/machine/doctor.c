@@ -352,16 +352,14 @@ static int run_doctor(int argc, char **argv)
 	return d.nr_problems ? EXIT_FINDINGS : 0;
 }
 
-static const struct command_option options[] = { DEBUG_DIR_OPTION, {} };
+static const struct option options[] = {
+	DEBUG_DIR_OPTION,
+	END_OF_OPTIONS,
+};
 
 const struct command doctor_command = {
 	.name = "doctor",
-	.summary = "check this machine, and say what to do about each problem",
-	.description =
-		"Checks the kernel's options, the module, lockdown, the perf hook, the\n"
-		"kernel's tables and perf's limits. It changes nothing, and sees more as\n"
-		"root. Exits with 1 if there is a problem.\n",
+	.help = HELP_DOCTOR,
 	.options = options,
-	.example = "sudo dwunwind doctor\n",
 	.run = run_doctor,
 };

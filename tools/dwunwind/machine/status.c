@@ -126,20 +126,14 @@ static int run_status(int argc, char **argv)
 	return 0;
 }
 
-static const struct command_option options[] = {
-	{ "json", 'j', NULL, "print one JSON object" },
-	{},
+static const struct option options[] = {
+	{ "json", no_argument, NULL, 'j' },
+	END_OF_OPTIONS,
 };
 
 const struct command status_command = {
 	.name = "status",
-	.summary =
-		"show the module's tables and counters, and where stacks were cut",
-	.description =
-		"Lists the module's tables, its frames by source, its walks by the reason\n"
-		"that they ended, and the places where they most often ended early.\n"
-		"Needs root.\n",
+	.help = HELP_STATUS,
 	.options = options,
-	.example = "sudo dwunwind status\n",
 	.run = run_status,
 };

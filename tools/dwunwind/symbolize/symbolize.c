@@ -139,32 +139,21 @@ static int run_symbolize(int argc, char **argv)
 	return 0;
 }
 
-static const struct command_option options[] = {
-	{ "input", 'i', "TEXT", "read this file, not standard input", true },
-	{ "file", 'e', "FILE",
-	  "use this program, vmlinux or module; may be repeated", true },
-	{ "pid", 'p', "PID", "addresses are in this running process", true },
-	{ "returns", 'r', NULL, "the first address is a return address too" },
-	{ "folded", 'f', NULL, "write folded stacks, for flame graphs" },
-	{ "lines", 'l', NULL, "the same, with each frame's file and line" },
+static const struct option options[] = {
+	{ "input", required_argument, NULL, 'i' },
+	{ "file", required_argument, NULL, 'e' },
+	{ "pid", required_argument, NULL, 'p' },
+	{ "returns", no_argument, NULL, 'r' },
+	{ "folded", no_argument, NULL, 'f' },
+	{ "lines", no_argument, NULL, 'l' },
 	DEBUG_DIR_OPTION,
-	{}
+	END_OF_OPTIONS,
 };
 
 const struct command symbolize_command = {
 	.name = "symbolize",
-	.operands = "[TEXT | [FILE] ADDRESS...]",
-	.summary = "add files, lines and inlined functions to stacks",
-	.description =
-		"Gives the function, file, line and inlined functions of each frame in the\n"
-		"output of 'perf script', or of one stack of addresses, innermost first.\n"
-		"An ADDRESS may be SYMBOL+OFFSET, and is in FILE, --pid or the running kernel.\n"
-		"Return addresses are looked up one byte back; interrupted PCs are not.\n"
-		"Writes 'perf script' text, which Firefox Profiler and speedscope import.\n",
+	.help = HELP_SYMBOLIZE,
 	.options = options,
-	.example =
-		"perf script | dwunwind symbolize >profile.txt\n"
-		"perf script | dwunwind symbolize --folded | flamegraph.pl >flame.svg\n"
-		"dwunwind symbolize ./server 0x1139 main+0x2a\n",
+	.letters = "i:e:p:",
 	.run = run_symbolize,
 };

@@ -36,22 +36,15 @@ static int run_verify(int argc, char **argv)
 	return totals.errors || (strict && totals.warnings) ? EXIT_FINDINGS : 0;
 }
 
-static const struct command_option options[] = {
-	{ "strict", 's', NULL, "fail on warnings too" },
+static const struct option options[] = {
+	{ "strict", no_argument, NULL, 's' },
 	DEBUG_DIR_OPTION,
-	{},
+	END_OF_OPTIONS,
 };
 
 const struct command verify_command = {
 	.name = "verify",
-	.operands = "-- COMMAND [ARGUMENT...]",
-	.summary = "single-step a program, and find CFI that is wrong",
-	.description =
-		"Runs COMMAND, with its threads and children, one instruction at a time, and\n"
-		"keeps its true call stack. Reports, once, each instruction at which the\n"
-		"module's unwinder would answer otherwise. This is slow, so give the program\n"
-		"little to do; Ctrl-C ends it and reports. Exits with 1 if CFI is wrong.\n",
+	.help = HELP_VERIFY,
 	.options = options,
-	.example = "dwunwind verify -- ./selftest --quick\n",
 	.run = run_verify,
 };
