@@ -18,6 +18,8 @@ _RENAMED = {"7.3": {"PROC_SYSCTL": "SYSCTL"}}
 # A build that differs only in its date would relink for nothing.
 _FIXED_BANNER = ["KBUILD_BUILD_TIMESTAMP=@0", "KBUILD_BUILD_VERSION=1",
                  "KBUILD_BUILD_USER=test", "KBUILD_BUILD_HOST=dwunwind"]
+# gcc spends a fifth of its time noting where each token of a macro came from.
+_QUICK_GCC = "KCPPFLAGS=-ftrack-macro-expansion=0"
 
 
 class BuiltKernel(Kernel):
@@ -48,7 +50,7 @@ class BuiltKernel(Kernel):
         return ["-C", str(self._tree), "O=obj", f"ARCH={self.machine.kbuild}",
                 *([] if self.arch == "x86_64"
                   else [f"CROSS_COMPILE={self.machine.cross}"]),
-                *_FIXED_BANNER, *self.machine.make_args()]
+                *_FIXED_BANNER, _QUICK_GCC, *self.machine.make_args()]
 
     def _make(self, *args: str) -> str:
         return run("make", "-s", JOBS, *self._make_args(), *args)
