@@ -1,27 +1,42 @@
 # SPDX-License-Identifier: GPL-2.0
 """The options and fixtures that all tests share."""
 
+from contextlib import closing
+
 import pytest
 
 import harness
 
-DEFAULT_KERNELS = ["6.1", "6.12"]
+DEFAULT_KERNEL = "6.12"
 
 
 def pytest_addoption(parser):
     parser.addoption("--kernel", action="append", metavar="NAME",
                      choices=list(harness.KERNELS),
                      help="a kernel for the guest tests; may be repeated "
-                          f"(default: {' and '.join(DEFAULT_KERNELS)})")
+                          f"(default: {DEFAULT_KERNEL})")
+    parser.addoption("--cross-section", action="store_true",
+                     help="only the tests marked cross_section")
 
 
 def pytest_generate_tests(metafunc):
     if "kernel" not in metafunc.fixturenames:
         return
-    names = metafunc.config.getoption("kernel") or DEFAULT_KERNELS
+    names = metafunc.config.getoption("kernel") or [DEFAULT_KERNEL]
     if marker := metafunc.definition.get_closest_marker("kernels"):
         names = marker.args
     metafunc.parametrize("kernel", names, indirect=True, scope="module")
+
+
+def in_cross_section(item):
+    marker = item.get_closest_marker("cross_section")
+    return marker and (not marker.args or any(
+        value in marker.args for value in item.callspec.params.values()))
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("cross_section"):
+        items[:] = filter(in_cross_section, items)
 
 
 @pytest.fixture(scope="module")
@@ -30,8 +45,21 @@ def kernel(request):
     return harness.find_kernel(request.param)
 
 
+@pytest.fixture(scope="session")
+def shared_guests():
+    with closing(harness.SharedGuests()) as guests:
+        yield guests
+
+
 @pytest.fixture(scope="module")
-def guest(kernel):
-    """A guest with dwunwind loaded, which the tests of one file share."""
+def guest(kernel, shared_guests):
+    """A guest with dwunwind newly inserted, for the tests of one file."""
+    with shared_guests.borrow(kernel) as borrowed:
+        yield borrowed
+
+
+@pytest.fixture
+def own_guest(kernel):
+    """For a test that does what cannot be undone."""
     with harness.boot(kernel) as booted:
         yield booted

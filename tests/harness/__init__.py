@@ -7,9 +7,10 @@ from .guest import (CommandFailed, Guest, GuestDown, GuestTimeout,
                     KernelWarning, Result)
 from .kernel import Kernel
 from .machine import boot
+from .shared import SharedGuests
 
 __all__ = [
     "CACHE", "KERNELS", "ROOT", "CommandFailed", "Guest", "GuestDown",
     "GuestTimeout", "HarnessError", "Kernel", "KernelWarning", "Result",
-    "boot", "find_kernel",
+    "SharedGuests", "boot", "find_kernel",
 ]

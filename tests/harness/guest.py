@@ -7,6 +7,8 @@ import shlex
 import socket
 import struct
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -63,10 +65,10 @@ class Guest:
                  console: Path) -> None:
         self.kernel = kernel
         self.log = ""  # all of the kernel's messages so far
+        self.is_down = False
         self._channel = channel
         self._console = console
         self._received = bytearray()
-        self._down = False
         self._uploads = 0
 
     @property
@@ -121,6 +123,20 @@ class Guest:
     def get(self, guest_path: str) -> bytes:
         return self._request(b"g", [guest_path], f"get {guest_path}")[1]
 
+    @contextmanager
+    def setting(self, path: str, value: str) -> Iterator[None]:
+        """Change a sysctl or a parameter for the length of a `with` block."""
+        before = self.get(path)
+        self.write(path, value.encode())
+        try:
+            yield
+        finally:
+            self.write(path, before)
+
+    def mount_xfs(self) -> None:
+        """Put an empty file system on /dev/vda, and mount it on /mnt."""
+        self.run("modprobe xfs && mkfs.xfs -qf /dev/vda && mount /dev/vda /mnt")
+
     def status(self) -> dict[str, Any]:
         status: dict[str, Any] = json.loads(
             self.execute(["dwunwind", "status", "--json"]).stdout)
@@ -132,7 +148,7 @@ class Guest:
 
     def check_log(self) -> None:
         """Fail if the kernel has warned since the last request."""
-        if not self._down:
+        if not self.is_down:
             self._request(b"n", [], "idling")
 
     def _request(self, kind: bytes, words: list[str], what: str,
@@ -140,7 +156,7 @@ class Guest:
                  check: bool = True, allow_warnings: bool = False,
                  echo: tuple[BinaryIO, BinaryIO] | None = None
                  ) -> tuple[Result, bytes]:
-        if self._down:
+        if self.is_down:
             raise GuestDown(f"{what}: the guest went down earlier")
         self._send(kind, b"".join(word.encode() + b"\0" for word in words)
                    + content, what)
@@ -152,7 +168,7 @@ class Guest:
         return result, output
 
     def _lost(self, what: str, why: str) -> GuestDown:
-        self._down = True
+        self.is_down = True
         console = _text(self._console.read_bytes()[-12000:])
         return GuestDown(f"{what}: {why}; its console:\n{console}")
 

@@ -2,16 +2,11 @@
 """The harness must fail when it should, or no other guest test counts."""
 
 import random
+from contextlib import closing
 
 import pytest
 
 import harness
-
-
-@pytest.fixture(scope="module")
-def guest(kernel):
-    with harness.boot(kernel, load=False) as booted:
-        yield booted
 
 
 def test_output_and_status(guest):
@@ -52,7 +47,23 @@ def test_warning_fails_the_command(guest):
         guest.run("echo 'WARNING: made up' >/dev/kmsg")
 
 
-def test_panic_shows_the_console(guest):
-    """The last test, as it takes the guest with it."""
+def test_panic_shows_the_console(own_guest):
     with pytest.raises(harness.GuestDown, match="Kernel panic"):
-        guest.run("echo c >/proc/sysrq-trigger")
+        own_guest.run("echo c >/proc/sysrq-trigger")
+
+
+def test_a_guest_is_lent_again_only_as_new(kernel):
+    if not kernel.module:
+        pytest.skip("such a kernel boots for each file")
+    with closing(harness.SharedGuests()) as guests:
+        with guests.borrow(kernel) as first:
+            first.run("mkdir m; mount -t tmpfs none m; sleep 1000 > m/f & "
+                      "echo 1 > /sys/module/dwunwind/parameters/backtrace")
+        with guests.borrow(kernel) as second:
+            assert second is first
+            assert second.run(
+                "ls; pgrep sleep; cat /sys/module/dwunwind/parameters/backtrace"
+            ).stdout == "N\n"
+            second.run("echo 1 > /proc/sys/kernel/kptr_restrict")
+        with guests.borrow(kernel) as third:
+            assert third is not first

@@ -10,11 +10,10 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def recorded(guest):
-    guest.run("modprobe xfs && mkfs.xfs -qf /dev/vda && "
-              "mkdir m && mount /dev/vda m && "
-              "perf record -qN -o data -g -c 100 "
+    guest.mount_xfs()
+    guest.run("perf record -qN -o data -g -c 100 "
               "-e xfs:xfs_file_buffered_write "
-              "dd if=/dev/zero of=m/file count=1000")
+              "dd if=/dev/zero of=/mnt/file count=1000")
     return guest
 
 

@@ -5,7 +5,6 @@ import re
 
 import pytest
 
-import harness
 from callchains import kallsyms_hidden
 from harness.cache import run
 from harness.programs import tool
@@ -17,17 +16,12 @@ NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups"
 
 
 @pytest.fixture(scope="module")
-def guest(kernel):
-    if kernel.patched:
-        pytest.skip("this kernel carries its own CFI")
-    with harness.boot(kernel) as booted:
-        booted.run("modprobe xfs && mkfs.xfs -qf /dev/vda && mkdir mnt && "
-                   "mount /dev/vda mnt")
-        yield booted
+def xfs(stock, guest):
+    guest.mount_xfs()
 
 
 @pytest.fixture
-def fresh(guest):
+def fresh(xfs, guest):
     """The guest, with no table."""
     guest.rmmod("dwunwind")
     guest.load()
@@ -53,7 +47,7 @@ def stacks(guest):
     before = guest.status()["frames"]["kernel"]
     with kallsyms_hidden(guest):
         guest.run("perf record -qBN --no-bpf-event --synth=no -g -o data "
-                  "--kernel-callchains -e xfs:xfs_create -- touch mnt/$$")
+                  "--kernel-callchains -e xfs:xfs_create -- touch /mnt/$$")
     chains = [s.kernel for s in Recording(guest.get("/tmp/data")).samples]
     after = guest.status()["frames"]["kernel"]
     return chains, {key: after[key] - before[key] for key in after}
@@ -78,7 +72,7 @@ def test_extracted_files_give_the_same_stacks(fresh, kernel, debug_module,
         result = fresh.run("sysctl -q kernel.kptr_restrict=2 && "
                            f"dwunwind load {NO_DEBUG_FILES}")
     finally:
-        fresh.run(f"rm -r {EXTRACTED}; sysctl -q kernel.kptr_restrict=0")
+        fresh.run("rm -r /var/lib/dwunwind; sysctl -q kernel.kptr_restrict=0")
     assert result.stdout.count("from /var/lib/dwunwind/") == 2
     assert tables(fresh)["vmlinux"] == whole["vmlinux"]
     assert tables(fresh)["xfs"] == whole["xfs"]
@@ -173,8 +167,8 @@ def test_doctor_with_the_module(fresh, kernel):
         "/sys/kernel/security/lockdown", "none [confidentiality]"))["lockdown"]
     assert "CONFIG_TRACEPOINTS" in doctor(fresh, pretend(
         f"/boot/config-{kernel.release}", r"\nCONFIG_MODULES=y\n"))["kernel"]
-    result = fresh.run("sysctl -q kernel.perf_event_paranoid=3; "
-                       f"{NOBODY} dwunwind doctor", check=False)
+    with fresh.setting("/proc/sys/kernel/perf_event_paranoid", "3"):
+        result = fresh.run(f"{NOBODY} dwunwind doctor", check=False)
     assert re.search("PROBLEM +perf: perf_event_paranoid is 3", result.stdout)
 
     fresh.run("echo N > /sys/module/dwunwind/parameters/perf_hook")

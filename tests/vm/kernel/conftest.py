@@ -7,18 +7,12 @@ from harness import cache
 
 
 @pytest.fixture(scope="module")
-def stock(kernel):
-    if kernel.patched:
-        pytest.skip("needs a stock kernel's XFS, network and debug package")
-
-
-@pytest.fixture(scope="module")
 def load(stock, guest, tmp_path_factory):
     """A command that keeps the kernel busy; add the number of rounds."""
     program = tmp_path_factory.mktemp("load") / "load"
     cache.run(guest.kernel.cc, "-O2", "-Wall", "-Werror", "-D_GNU_SOURCE",
               "-static", "-o", program, Path(__file__).with_name("load.c"))
-    guest.run("modprobe xfs && mkfs.xfs -q /dev/vda && mount /dev/vda /mnt")
+    guest.mount_xfs()
     command = f"{guest.put(program)} /mnt"
     # The very first packet takes a path of its own, to resolve its neighbour.
     guest.run(f"{command} 1")

@@ -57,7 +57,8 @@ def record(guest, load, name):
         return Counter(tuple(map(name, sample.kernel))
                        for sample in recording.samples)
 
-    return chains
+    yield chains
+    guest.run(f"echo > {KPROBES}")
 
 
 @contextmanager
@@ -97,6 +98,7 @@ def expected(guest, record):
         return steady(record())
 
 
+@pytest.mark.cross_section
 def test_with_no_tables(guest, record, expected):
     guest.rmmod("dwunwind")
     guest.load()
@@ -105,6 +107,7 @@ def test_with_no_tables(guest, record, expected):
     assert frames["fallback"] and not frames["dwarf"]
 
 
+@pytest.mark.cross_section
 def test_tracepoints_kprobes_and_faults(guest, record, expected):
     guest.run("dwunwind load")
     with counting(guest) as frames:
@@ -156,6 +159,7 @@ def test_kprobe_on_a_push(guest, record, push, source, optimised):
     assert frames[source] >= 3
 
 
+@pytest.mark.cross_section
 def test_timer_samples(guest, record):
     """The samples differ from run to run, but their callers do not."""
     def callers():

@@ -15,10 +15,14 @@ CHAIN = ["subject_inner", "subject_outer"]
 DRIVER = "kernel/drivers/block/virtio_blk.ko"
 
 
-@pytest.fixture(scope="module")
-def subject(guest):
+def put_subject(guest):
     return guest.put(
         guest.kernel.build_module(Path(__file__).with_name("subject")))
+
+
+@pytest.fixture(scope="module")
+def subject(guest):
+    return put_subject(guest)
 
 
 @pytest.fixture(autouse=True)
@@ -53,6 +57,7 @@ def tables(guest):
             if table["kind"] != "user"}
 
 
+@pytest.mark.cross_section
 def test_module_inserted_after_ours(guest, subject):
     frames = backtrace(guest, f"insmod {subject} on_init=warn")
     assert_begins_by_dwarf(frames, "subject_init")
@@ -63,6 +68,7 @@ def test_module_inserted_after_ours(guest, subject):
     assert "subject" not in tables(guest)
 
 
+@pytest.mark.cross_section
 def test_module_inserted_before_ours(guest, subject):
     guest.rmmod("dwunwind")
     guest.insmod(subject)
@@ -117,7 +123,8 @@ def test_a_refused_vmlinux_leaves_the_table(stock, guest, subject, tmp_path):
     assert backtrace(guest, WARN)["vfs_write"]
 
 
-def test_oops(guest, subject):
-    """Last, since the module can never be removed afterwards."""
-    frames = backtrace(guest, f"insmod {subject} on_init=oops")
+def test_oops(own_guest):
+    own_guest.write(f"{PARAMETERS}/backtrace", b"1")
+    frames = backtrace(own_guest,
+                       f"insmod {put_subject(own_guest)} on_init=oops")
     assert_begins_by_dwarf(frames, "subject_init")

@@ -98,18 +98,22 @@ def compiled_c(guest):
     return is_c
 
 
-def test_with_no_tables(sample):
+def test_with_no_tables(guest, sample):
+    guest.rmmod("dwunwind")
+    guest.load()
     report = sample(2000)
     assert report.counts["dwarf"] == 0
 
 
-def test_mixed_load(guest, tables, sample):
-    report = sample(50_000)
+@pytest.mark.parametrize("count", [
+    10_000, pytest.param(50_000, marks=pytest.mark.slow)])
+def test_mixed_load(guest, tables, sample, count):
+    report = sample(count)
     is_c = compiled_c(guest)
     missed = Counter()
-    for count, pc, name in report.fallbacks:
+    for times, pc, name in report.fallbacks:
         if is_c(pc, name):
-            missed[name] += count
+            missed[name] += times
     share = report.counts["dwarf"] / (report.counts["dwarf"] + missed.total())
     print(f"{share:.2%} of the frames in C from DWARF; {missed.most_common(9)}")
     assert share >= 0.99

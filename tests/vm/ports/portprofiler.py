@@ -47,12 +47,10 @@ _SWITCHES_FRAMES = (r"\b(do_signal|arch_do_signal_or_restart|\w+_rt_sigreturn)"
 
 class PortProfiler(Profiler):
     def __init__(self, guest: Any, programs: Programs) -> None:
-        self.guest = guest
-        self.programs = programs
+        super().__init__(guest, programs)
         self.arch = guest.kernel.arch
         # Host files that a test has copied in, by their path in the guest.
         self.copies: dict[str, Path] = {}
-        self._installed = set()
         machine = guest.kernel.machine
         if machine.root:
             self._root = machine.root()
@@ -61,13 +59,6 @@ class PortProfiler(Profiler):
             for name in _LIBRARIES:
                 guest.write(f"/lib/{name}",
                             (self._root / "lib" / name).read_bytes())
-        self.install("record", "libone.so")
-
-    def install(self, *names: str) -> None:
-        for name in set(names) - self._installed:
-            self.guest.write(f"{WORK}/{name}",
-                             self.programs.path(name).read_bytes())
-            self._installed.add(name)
 
     def record(self, command: str, event: str = SPOT,
                options: str = "") -> list[Sample]:
@@ -78,11 +69,6 @@ class PortProfiler(Profiler):
         recording = self.fetch()
         assert not recording.lost
         return recording.samples
-
-    def counters(self, side: str = "user") -> Counter[str]:
-        return Counter({name: int(count) for name, count in re.findall(
-            rf"^count \w+\.{side}\.(\w+) (\d+)$",
-            self.guest.get("/dev/dwunwind").decode(), re.M)})
 
     def file(self, path: str) -> Optional[Elf]:
         if path.startswith(WORK):

@@ -159,7 +159,8 @@ def test_beside_function_graph_and_kprobes(profiler):
         assert_healthy(profiler)
     finally:
         guest.run(f"cd {TRACING}; echo nop > current_tracer;"
-                  " echo 0 > events/beside/enable; : > kprobe_events")
+                  " echo 0 > events/beside/enable; : > kprobe_events;"
+                  " : > set_ftrace_filter")
 
 
 def test_beside_a_livepatch(profiler):

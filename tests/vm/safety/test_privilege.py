@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from callchains import Profiler
 from checks import PARAMETERS, as_user, assert_healthy, module
 
 LOCKDOWN = "/sys/kernel/security/lockdown"
@@ -32,6 +33,7 @@ def assert_cannot_change(guest, prefix, bystander):
                      check=False).returncode
 
 
+@pytest.mark.cross_section("user")
 @pytest.mark.parametrize("who", OUTSIDERS)
 def test_needs_cap_sys_admin(guest, bystander, who):
     guest.run(f"dwunwind load {bystander}; chmod 666 /dev/dwunwind")
@@ -49,10 +51,10 @@ def test_status_has_no_kernel_address(profiler):
 
 def test_perf_event_paranoid_still_holds(profiler):
     profiler.install("stacks")
-    profiler.run("echo 2 > /proc/sys/kernel/perf_event_paranoid;"
-                 " mkdir -p -m 777 own")
-    refused = profiler.run(
-        f"! {as_user(1000)} ./record -a -e clock -o own/out true 2>&1")
+    profiler.run("mkdir -p -m 777 own")
+    with profiler.guest.setting("/proc/sys/kernel/perf_event_paranoid", "2"):
+        refused = profiler.run(
+            f"! {as_user(1000)} ./record -a -e clock -o own/out true 2>&1")
     assert "Permission denied" in refused
 
 
@@ -63,12 +65,12 @@ def test_rule_cannot_read_outside_the_stack(guest):
         "schedule", "liar_init", "liar_init"]
 
 
-def test_lockdown(profiler, bystander):
-    """This comes last, since lockdown cannot be undone."""
-    guest = profiler.guest
-    guest.run("mount -t securityfs none /sys/kernel/security", check=False)
+def test_lockdown(own_guest, profiler):
+    guest = own_guest
+    bystander = module(guest, "bystander")
+    guest.insmod(bystander)
     guest.run(f"dwunwind load {bystander}; echo integrity > {LOCKDOWN}")
     assert_cannot_change(guest, "", bystander)
     assert "lockdown" in guest.run(f"dwunwind load {bystander}",
                                    check=False).stderr.lower()
-    assert_healthy(profiler)
+    assert_healthy(Profiler(guest, profiler.programs))

@@ -1,10 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """Everything changes at once under the walks, and the kernel stays clean."""
+import re
 from collections import Counter
 
 import pytest
 
 from checks import assert_healthy, assert_no_leak, module, program
+
+# The program never fails.  A load does only while dwunwind is away.
+EXPECTED = re.compile(r"program 0|load 0 .*|load 2 .*modprobe dwunwind.*")
 
 
 @pytest.mark.parametrize("seconds, loads, walks", [
@@ -16,20 +20,26 @@ def test_races(profiler, tmp_path, seconds, loads, walks):
     source = module(guest, "nmi_source")
     # At a higher rate an emulated debug kernel does nothing but sample.
     guest.insmod(source, "interval_ms=50")
-    # Memory is freed sooner, which is when a late reader shows.
-    guest.write("/sys/kernel/rcu_expedited", b"1")
 
-    # Both fail now and then, as dwunwind goes.
-    meanwhile = ("./static execs ./stacks reloads" + " ./libtwo.so" * 5 +
-                 f"; sleep 7; dwunwind load {source}; sleep 7")
-    lines = profiler.run(
-        f"rm -f stop; until [ -e stop ]; do {meanwhile}; done"
-        " > /dev/null 2>&1 || : & "
-        f"{program(guest, 'upheaval', tmp_path)} {guest.module}"
-        f" {module(guest, 'bystander')} {seconds} {loads} {walks} > counters;"
-        " touch stop; pkill -x sleep || :; wait; cat counters",
-        timeout=600 + 6 * seconds).splitlines()
+    meanwhile = f"""
+        ./static execs ./stacks reloads {"./libtwo.so " * 5}
+        echo "program $?"; [ -e stop ] || sleep 7
+        said=$(dwunwind load {source} 2>&1)
+        echo "load $?" $said; [ -e stop ] || sleep 7"""
+    # Memory is freed sooner, which is when a late reader shows.
+    with guest.setting("/sys/kernel/rcu_expedited", "1"):
+        lines = profiler.run(
+            f"rm -f stop; (set +e; until [ -e stop ]; do {meanwhile}; done)"
+            " > meanwhile 2> /dev/null & "
+            f"{program(guest, 'upheaval', tmp_path)} {guest.module}"
+            f" {module(guest, 'bystander')} {seconds} {loads} {walks}"
+            " > counters; touch stop; pkill -x sleep || :; wait; cat counters",
+            timeout=600 + 6 * seconds).splitlines()
     guest.rmmod("nmi_source")
+
+    outcomes = profiler.run("cat meanwhile").splitlines()
+    assert {line.split()[0] for line in outcomes} == {"program", "load"}
+    assert [line for line in outcomes if not EXPECTED.fullmatch(line)] == []
 
     counts = Counter()
     for _, key, value in (x.split() for x in lines if x.startswith("count")):
@@ -46,6 +56,7 @@ def test_races(profiler, tmp_path, seconds, loads, walks):
     assert_healthy(profiler)
 
 
+@pytest.mark.cross_section
 def test_user_stack_from_nmi(profiler):
     guest = profiler.guest
     guest.insmod(module(guest, "nmi_source"))

@@ -3,10 +3,9 @@
 import re
 import shlex
 from collections import Counter
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Iterable, Iterator, Optional
+from typing import Any, Iterable, Optional
 
 from elfinfo import Elf, elf
 from perfdata import Recording, Sample, Space, outside
@@ -20,19 +19,9 @@ STOCK_NAMES = {"libc.so": "libc", "ld-linux": "ld.so", "[vdso]": "vdso",
                "//anon": "anon"}
 
 
-def counters(status: dict[str, Any]) -> Counter[str]:
-    return Counter({**status["frames"]["user"], **status["walks"]["user"]})
-
-
-@contextmanager
-def kallsyms_hidden(guest: Any) -> Iterator[None]:
+def kallsyms_hidden(guest: Any) -> Any:
     """perf record then does not read them, which takes a guest seconds."""
-    setting = "/proc/sys/kernel/kptr_restrict"
-    guest.write(setting, b"2")
-    try:
-        yield
-    finally:
-        guest.write(setting, b"0")
+    return guest.setting("/proc/sys/kernel/kptr_restrict", "2")
 
 
 class Profiler:
@@ -42,13 +31,12 @@ class Profiler:
         self.guest = guest
         self.programs = programs
         self._installed: set[str] = set()
-        guest.run(f"mkdir -p {WORK}")
         self.install("record", "libone.so")
 
     def install(self, *names: str) -> None:
         for name in set(names) - self._installed:
-            source = self.guest.put(self.programs.path(name))
-            self.guest.run(f"install -m 755 {source} {WORK}/{name}")
+            self.guest.write(f"{WORK}/{name}",
+                             self.programs.path(name).read_bytes())
             self._installed.add(name)
 
     def run(self, script: str, timeout: int = 300) -> str:
@@ -79,8 +67,11 @@ class Profiler:
     def record_script(self, script: str) -> list[Sample]:
         return self.record(f"sh -ec {shlex.quote(script)}")
 
-    def counters(self) -> Counter[str]:
-        return counters(self.guest.status())
+    def counters(self, side: str = "user") -> Counter[str]:
+        """Frames by source and walks by end, read with no program to start."""
+        return Counter({name: int(count) for name, count in re.findall(
+            rf"^count \w+\.{side}\.(\w+) (\d+)$",
+            self.guest.get("/dev/dwunwind").decode(), re.M)})
 
     def file(self, path: str) -> Optional[Elf]:
         name = Path(path).name.split("+")[0]

@@ -99,6 +99,7 @@ STEPPED = {
 BARE_PLT = ("lld", "mold")
 
 
+@pytest.mark.cross_section
 @pytest.mark.parametrize("command", FROM_CFI)
 def test_frames_from_cfi(profiler, command):
     samples, counted = sample(profiler, f"./{command}")
@@ -110,6 +111,7 @@ def test_frames_from_cfi(profiler, command):
                        "complete": len(samples)}
 
 
+@pytest.mark.cross_section
 @pytest.mark.parametrize("command", FALLBACK)
 def test_frame_pointers_then_cfi_again(profiler, command):
     samples, counted = sample(profiler, f"./{command}")
@@ -119,6 +121,7 @@ def test_frame_pointers_then_cfi_again(profiler, command):
                        "fallback": fallback, "complete": len(samples)}
 
 
+@pytest.mark.cross_section
 @pytest.mark.parametrize("case", STOPS)
 def test_stop_with_a_reason(profiler, case):
     samples, counted = sample(profiler, f"./stacks {case}")
@@ -127,6 +130,7 @@ def test_stop_with_a_reason(profiler, case):
     assert counted in [{"dwarf": 2, reason: 1} for reason in reasons.split()]
 
 
+@pytest.mark.cross_section("stacks prologues", "stacks signal_same_stack")
 @pytest.mark.parametrize("command", STEPPED)
 def test_each_instruction(profiler, command):
     # Only the cases about binding step through the dynamic linker.
@@ -172,6 +176,7 @@ def test_from_exec_to_exit(profiler, program):
     assert len(short) <= len(samples) / 100, set(profiler.stacks(short))
 
 
+@pytest.mark.cross_section
 def test_vdso_clock(profiler):
     samples, counted = sample(profiler, "./stacks vdso_loop", "clock")
     stacks = {s for s in profiler.stacks(samples) if s.startswith("vdso ")}
@@ -216,6 +221,7 @@ def test_node(profiler):
     assert counted["dwarf"] >= 10 and counted["fallback"] >= 5
 
 
+@pytest.mark.cross_section
 def test_32_bit_task(profiler):
 
     def stacks():

@@ -11,6 +11,7 @@ def skip_before_boot(kernel):
         pytest.skip("this kernel does not defer user callchains")
 
 
+@pytest.mark.cross_section
 def test_deferred_callchain(profiler):
     before = profiler.counters()
     samples = profiler.record("./stacks plain", options="-d")

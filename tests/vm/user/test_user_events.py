@@ -12,6 +12,13 @@ TRACING = "/sys/kernel/tracing"
 PLAIN = f"spot inner plain {MAIN}"
 
 
+@pytest.fixture
+def untracked(guest):
+    """Switching the hook off forgets the profilers that came before."""
+    with guest.setting("/sys/module/dwunwind/parameters/perf_hook", "0"):
+        pass
+
+
 @pytest.fixture(autouse=True)
 def frames_came_from_cfi(profiler):
     before = profiler.counters()
@@ -34,10 +41,11 @@ def uprobe(profiler):
                  f" echo > {TRACING}/uprobe_events")
 
 
-def test_ftrace_userstacktrace(profiler):
+@pytest.mark.cross_section
+def test_ftrace_userstacktrace(untracked, profiler):
     """ftrace alone: the recorder asks for nothing but mappings."""
     event = f"{TRACING}/events/{SPOT.removeprefix('tp:')}/enable"
-    assert not profiler.guest.status()["tracking"], "this test must be first"
+    assert not profiler.guest.status()["tracking"]
     try:
         trace = profiler.run(f"""
             echo 1 > {TRACING}/options/userstacktrace
@@ -52,6 +60,7 @@ def test_ftrace_userstacktrace(profiler):
     assert profiler.names(Sample(pid, (), frames, space)) == PLAIN
 
 
+@pytest.mark.cross_section
 @pytest.mark.parametrize("event, case, expected", [
     ("clock", "spins", f"spinner spins {MAIN}"),
     ("faults", "faults", f"toucher faults {MAIN}"),
@@ -76,6 +85,7 @@ def test_uprobe(profiler, uprobe):
     assert profiler.stacks(samples) == [PLAIN]
 
 
+@pytest.mark.cross_section
 def test_uretprobe(profiler, uprobe):
     uprobe("r", "inner")
     profiler.run(f"echo 1 > {TRACING}/events/uprobes/inner/enable")
@@ -83,6 +93,7 @@ def test_uretprobe(profiler, uprobe):
     assert profiler.stacks(samples) == [f"inner plain {MAIN}"]
 
 
+@pytest.mark.cross_section
 def test_under_uretprobes(profiler, uprobe):
     """They replace return addresses, here up to three times in one stack."""
     for function in ("recurse", "deep", "spot"):

@@ -79,6 +79,8 @@ def sample_waiter(profiler, pid, space):
     return profiler.stacks(profiler.fetch({pid: space}).samples)
 
 
+@pytest.mark.cross_section("fork", "exec", "dlclose", "mremap",
+                           "rewritten", "overlayfs")
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_tables_follow(profiler, name):
     script, expected = SCRIPTS[name]
@@ -89,6 +91,7 @@ def test_tables_follow(profiler, name):
     assert set(profiler.counters() - before) == {"dwarf", "complete"}
 
 
+@pytest.mark.cross_section("true")
 @pytest.mark.parametrize("meanwhile", [
     "true",
     "rm stacks+old",
@@ -183,6 +186,7 @@ def test_table_larger_than_budget(profiler):
     assert profiler.stacks(samples) == [f"{LIB} loads {MAIN}"]
 
 
+@pytest.mark.cross_section
 def test_shrinker_frees_only_unused_tables(profiler):
     samples = profiler.record_script(f"""
         cp ./static static+idle; $PWD/static+idle library

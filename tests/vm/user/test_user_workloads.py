@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Stock programs under stock perf and bpftrace: whole stacks, and right."""
 import re
+from collections import Counter
 
 import pytest
 
@@ -16,6 +17,7 @@ slow = pytest.mark.slow
 FLOORS = {"shell": 0.95}
 # Most of their frames have no CFI.
 FRAME_POINTERS = ("go", "node")
+MAX_STACK = 127  # perf's limit on frames
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -49,6 +51,7 @@ def perf_record(profiler, arguments):
     return profiler.fetch().samples
 
 
+@pytest.mark.cross_section("python")
 @pytest.mark.parametrize("seconds", [1, pytest.param(10, marks=slow)])
 @pytest.mark.parametrize("name", WORKLOADS)
 def test_perf_record(profiler, check_complete, name, seconds):
@@ -112,6 +115,26 @@ def follows_call(profiler, sample, address):
                      rb".{0,5})\Z", file.data[offset - 7:offset], re.S)
 
 
+def explain(profiler, ours, theirs):
+    """Why libdw's stack is not ours.  Fails if ours may be at fault."""
+    if ours.user == theirs:
+        return "same"
+    other = Sample(ours.pid, (), theirs, ours.space)
+    both = profiler.names(ours), profiler.names(other)
+    assert all(follows_call(profiler, ours, address)
+               for address in ours.user[1:]), both
+    if ours.user[:len(theirs)] == theirs:
+        lost = ours.user[-1].to_bytes(8, "little")
+        if lost not in ours.stack:
+            return "not copied"
+    if len(ours.user) == MAX_STACK and theirs[:MAX_STACK] == ours.user:
+        return "same"
+    assert profiler.is_complete(ours), both
+    assert not (profiler.is_complete(other)
+                and len(theirs) >= len(ours.user)), both
+    return "libdw is wrong"
+
+
 @pytest.mark.parametrize("names, wanted", [
     (("python", "rust"), 1000),
     pytest.param(("python", "perl", "sqlite", "xz", "openssl", "c++", "rust",
@@ -120,33 +143,23 @@ def follows_call(profiler, sample, address):
 def test_same_frames_as_libdw(profiler, names, wanted):
     """libdw stops where the copy of the stack ends, or guesses with no CFI.
 
-    Where the two differ, ours has to reach a thread's first frame through
-    nothing but call sites, and libdw's must not.
+    Every sample in which the two differ has to be explained by one of these.
     """
-    total = frames = same = theirs_wrong = 0
+    tally = Counter()
+    frames = 0
     before = profiler.counters()
     for turn, name in enumerate(names * 10):
-        if turn >= len(names) and total >= wanted:
+        if turn >= len(names) and tally.total() >= wanted:
             break
         samples = profiler.record(f"{command(name, 1)} > /dev/null",
                                   "clock", "-s 16384")
         samples = [s for s in profiler.with_user_stack(samples) if s.stack]
         for ours, theirs in zip(samples, libdw_stacks(profiler, samples),
                                 strict=True):
-            total += 1
             frames += min(len(ours.user), len(theirs))
-            same += ours.user == theirs
-            common = min(len(ours.user), len(theirs))
-            other = Sample(ours.pid, (), theirs, ours.space)
-            if ours.user[:common] != theirs[:common]:
-                theirs_wrong += 1
-                assert (profiler.is_complete(ours)
-                        and all(follows_call(profiler, ours, address)
-                                for address in ours.user[1:])
-                        and not (profiler.is_complete(other)
-                                 and len(theirs) >= len(ours.user))), (
-                    profiler.names(ours), profiler.names(other))
-    print(f"{total} samples, {frames} frames compared: {same} the same,"
-          f" {theirs_wrong} where libdw is wrong")
-    assert total >= wanted and same > total / 2
+            tally[explain(profiler, ours, theirs)] += 1
+    print(f"{frames} frames compared: {dict(tally)}")
+    total = tally.total()
+    assert total >= wanted and tally["not copied"] < total / 2
+    assert tally["same"] >= 0.99 * (total - tally["not copied"])
     assert (profiler.counters() - before)["dwarf"] > frames - 2 * total

@@ -33,6 +33,7 @@ def test_replaced_return_addresses(profiler, tracer):
         tracing = profiler.setting(f"{TRACING}/current_tracer", tracer, "nop")
     with tracing:
         traced, counted = profiler.at_kill()
+    guest.run(f"cd {TRACING}; echo > kprobe_events; echo > set_ftrace_filter")
     assert traced.kernel == plain.kernel
     # Two walks. The return to entry code is in doubt too, unless it is cached.
     replaced = 1 if tracer == "kretprobe" else 2

@@ -17,11 +17,12 @@ WITH_CFI = {"openssl": 0.5, "shell": 0.95}
 
 @pytest.fixture(scope="module", autouse=True)
 def scripts(profiler):
-    # Python's imports go deeper than the default.
-    profiler.guest.write("/proc/sys/kernel/perf_event_max_stack", b"512")
     for name in ("documents.py", "words.pl", "orders.sql"):
         profiler.guest.write(f"{WORK}/{name}",
                              (HERE / "workloads" / name).read_bytes())
+    # Python's imports go deeper than the default.
+    with profiler.guest.setting("/proc/sys/kernel/perf_event_max_stack", "512"):
+        yield
 
 
 def workload(name):
