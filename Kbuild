@@ -38,6 +38,7 @@ endif
 endif
 
 dwunwind-y := $(addprefix kernel/,$(dwu-y))
+include $(dwu-root)/compat/probes.mk
 
 dwu-flags += -I$(dwu-root) -I$(dwu-root)/$(dwu-arch)
 asflags-y += $(dwu-flags)

@@ -3,6 +3,7 @@
 #ifndef DWU_COMPAT_H
 #define DWU_COMPAT_H
 
+#include <dwu_probed.h>
 #include <linux/fs.h>
 #include <linux/ftrace.h>
 #include <linux/module.h>
@@ -113,18 +114,5 @@ static inline void shrinker_free(struct shrinker *shrinker)
 #define ptrauth_strip_kernel_insn_pac ptrauth_strip_insn_pac
 #define ptrauth_strip_user_insn_pac ptrauth_strip_insn_pac
 #endif
-
-#ifdef CONFIG_X86_64
-/* "x86,objtool: Split UNWIND_HINT_EMPTY in two" */
-#if !DWU_SINCE(6, 4)
-#define ORC_TYPE_CALL UNWIND_HINT_TYPE_CALL
-#define dwu_orc_is_undefined(orc) \
-	((orc)->sp_reg == ORC_REG_UNDEFINED && !(orc)->end)
-#define dwu_orc_is_call(orc) ((orc)->type == ORC_TYPE_CALL && !(orc)->end)
-#else
-#define dwu_orc_is_undefined(orc) ((orc)->type == ORC_TYPE_UNDEFINED)
-#define dwu_orc_is_call(orc) ((orc)->type == ORC_TYPE_CALL)
-#endif
-#endif /* CONFIG_X86_64 */
 
 #endif /* DWU_COMPAT_H */

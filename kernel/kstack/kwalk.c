@@ -166,27 +166,25 @@ struct dwu_kwalk *dwu_kwalk_from_saved(const struct dwu_saved *saved)
 	return begin(current, NULL, saved);
 }
 
-static bool is_asleep(const struct task_struct *task)
+static bool is_on_cpu(const struct task_struct *task)
 {
 #ifdef CONFIG_SMP
-	if (READ_ONCE(task->on_cpu))
-		return false;
-#endif
-#ifdef CONFIG_THREAD_INFO_IN_TASK
-	return refcount_read(&task->stack_refcount);
+	return READ_ONCE(task->on_cpu);
 #else
-	return true;
+	return false;
 #endif
 }
 
-/* put_task_stack() is not exported, but a stack is only freed after RCU. */
 struct dwu_kwalk *dwu_kwalk_from_task(struct task_struct *task)
 {
 	struct dwu_kwalk *kw = NULL;
 
 	preempt_disable_notrace();
-	if (is_asleep(task))
+	if (!is_on_cpu(task) && dwu_get_task_stack(task)) {
 		kw = begin(task, NULL, dwu_arch_task_saved(task));
+		if (!kw)
+			dwu_put_task_stack(task);
+	}
 	preempt_enable_notrace();
 	return kw;
 }

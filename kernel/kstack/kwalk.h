@@ -4,6 +4,7 @@
 #define DWU_KWALK_H
 
 #include "arch/kwalk.h"
+#include "compat/unexported.h"
 #include "percpu/percpu.h"
 
 extern const struct dwu_walk_type dwu_kwalk_type;
@@ -22,6 +23,8 @@ static inline bool dwu_kwalk_next(struct dwu_kwalk *kw)
 
 static __always_inline void dwu_kwalk_end(struct dwu_kwalk *kw)
 {
+	if (kw->task != current)
+		dwu_put_task_stack(kw->task);
 	dwu_walk_put(&kw->walk);
 }
 

@@ -7,6 +7,7 @@
 #include <linux/uaccess.h>
 
 #include "arch_types.h"
+#include "compat/unexported.h"
 #include "kstack/modules.h"
 #include "kstack/registry.h"
 
@@ -17,18 +18,9 @@ static unsigned long kernel_lookup(void *ctx, const char *name)
 	return (unsigned long)sprint_symbol;
 }
 
-/* _stext and _etext are not exported, but kallsyms knows what is not a module. */
-static bool is_in_vmlinux(unsigned long addr)
-{
-	char name[KSYM_SYMBOL_LEN];
-
-	sprint_symbol_no_offset(name, addr);
-	return !str_has_prefix(name, "0x") && !strchr(name, '[');
-}
-
 static bool kernel_is_text(void *ctx, unsigned long start, unsigned long end)
 {
-	return is_in_vmlinux(start) && is_in_vmlinux(end - 1);
+	return dwu_is_vmlinux_text(start) && dwu_is_vmlinux_text(end - 1);
 }
 
 static bool keep_going(void *ctx)

@@ -4,6 +4,7 @@
 #include <linux/kasan.h>
 
 #include "arch_types.h"
+#include "compat/unexported.h"
 #include "kstack/registry.h"
 #include "kstack/resident.h"
 
@@ -131,36 +132,11 @@ static int notify(struct notifier_block *nb, unsigned long state, void *mod)
 
 static struct notifier_block notifier = { .notifier_call = notify };
 
-/*
- * Returns the module that follows @prev in memory. The list of modules is not
- * exported, but sysfs keeps another. The result stays while the registry is
- * locked, since its notice of going has to wait for that.
- */
+/* The result stays while the registry is locked, as notify() has to wait. */
 static struct module *next_module(const struct module *prev)
 {
-#ifdef MODULE
-	struct kset *kset = THIS_MODULE->mkobj.kobj.kset;
-#else
-	struct kset *kset = module_kset;
-#endif
-	struct module *next = NULL;
-	struct kobject *kobj;
-
 	lockdep_assert_held(&dwu_registry_lock);
-	if (!kset)
-		return NULL;
-
-	spin_lock(&kset->list_lock);
-	list_for_each_entry(kobj, &kset->list, entry) {
-		struct module *mod =
-			container_of(kobj, struct module_kobject, kobj)->mod;
-
-		if (mod > prev && (!next || mod < next) &&
-		    READ_ONCE(mod->state) <= MODULE_STATE_COMING)
-			next = mod;
-	}
-	spin_unlock(&kset->list_lock);
-	return next;
+	return dwu_next_module(prev);
 }
 
 static unsigned long lookup(void *ctx, const char *name)

@@ -3,11 +3,10 @@
 #define DWU_X86_ARCH_INLINE_H
 
 #include "arch/kwalk.h"
+#include "arch/x86/native.h"
+#include "arch/x86/probe.h"
+#include "arch/x86/stack.h"
 #include "core/source/dwarf/compile.h"
-
-void dwu_x86_find_other_stack(struct dwu_kwalk *kw, unsigned long sp);
-void dwu_x86_unhook_first(struct dwu_kwalk *kw);
-bool dwu_x86_is_at_probe(const struct dwu_walk *w, const struct pt_regs *regs);
 
 static inline void dwu_arch_frame_from_regs(struct dwu_frame *frame,
 					    const struct pt_regs *regs)
@@ -33,22 +32,14 @@ dwu_arch_task_saved(struct task_struct *task)
 	return (const struct dwu_saved *)READ_ONCE(task->thread.sp);
 }
 
-static __always_inline void dwu_x86_find_stack(struct dwu_kwalk *kw,
-					       unsigned long sp)
-{
-	kw->arch.on_task_stack = dwu_kwalk_try_task_stack(kw, sp);
-	if (!kw->arch.on_task_stack)
-		dwu_x86_find_other_stack(kw, sp);
-}
-
 static __always_inline void dwu_arch_begin(struct dwu_kwalk *kw)
 {
-	kw->arch.orc_started = false;
+	kw->arch.native.started = false;
 	dwu_x86_find_stack(kw, kw->walk.at.sp);
 	if (kw->regs)
 		kw->walk.at.exact = !dwu_x86_is_at_probe(&kw->walk, kw->regs);
 	else if (unlikely(kw->has_return_hooks))
-		dwu_x86_unhook_first(kw);
+		dwu_native_unhook_first(kw);
 }
 
 static __always_inline unsigned long dwu_arch_strip(unsigned long ra)

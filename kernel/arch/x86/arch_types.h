@@ -19,15 +19,25 @@ struct dwu_saved {
 };
 
 /**
- * struct dwu_arch_state - the ORC unwinder's side of a walk
+ * struct dwu_native - the kernel's own unwinder's side of a walk
+ * @started: the rest is set up
  * @orc: lasts the whole walk, for its cursors into tracers' shadow stacks
- * @orc_started: @orc is set up
+ */
+struct dwu_native {
+	bool started;
+#ifdef CONFIG_UNWINDER_ORC
+	struct unwind_state orc;
+#endif
+};
+
+/**
+ * struct dwu_arch_state - what the fallback keeps during a walk
+ * @native: see native.h
  * @on_task_stack: else the current frame is on @other
  * @other: an IRQ or exception stack of this CPU's; kept between walks
  */
 struct dwu_arch_state {
-	struct unwind_state orc;
-	bool orc_started;
+	struct dwu_native native;
 	bool on_task_stack;
 	struct stack_info other;
 };

@@ -6,6 +6,7 @@
 #include <asm/vdso.h>
 
 #include "compat/compat.h"
+#include "compat/x86.h"
 
 #define dwu_arch_user_pseudo_reg NULL
 
@@ -14,10 +15,9 @@ static inline bool dwu_arch_user_is_native(struct pt_regs *regs)
 	return user_64bit_mode(regs);
 }
 
-/* nmi_uaccess_okay(), which is not exported: is this mid context switch? */
 static inline bool dwu_arch_can_read_user(void)
 {
-	return __va(read_cr3_pa()) == current->mm->pgd;
+	return dwu_nmi_uaccess_okay();
 }
 
 static __always_inline unsigned long dwu_arch_user_strip(unsigned long ra)

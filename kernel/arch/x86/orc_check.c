@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Leaves out of a table what the code's own ORC data contradicts. */
-#include <asm/orc_types.h>
-
 #include "arch/arch.h"
 #include "compat/compat.h"
+#include "compat/orc.h"
 #include "compat/vmlinux.h"
 #include "core/source/orc.h"
 
@@ -22,9 +21,9 @@ static unsigned long ip_at(const struct orc_table *orc, size_t index)
 
 static enum dwu_orc_base base_of(const struct orc_entry *entry)
 {
-	if (dwu_orc_is_undefined(entry))
+	if (dwu_orc_type(entry) == DWU_ORC_TYPE_UNDEFINED)
 		return DWU_ORC_UNKNOWN;
-	if (!dwu_orc_is_call(entry))
+	if (dwu_orc_type(entry) != DWU_ORC_TYPE_CALL)
 		return DWU_ORC_NOT_CALLED;
 
 	switch (entry->sp_reg) {

@@ -2,12 +2,12 @@
 /*
  * A kprobe shows its handler a PC one byte into the instruction that is yet to
  * run. If that is all of it, as with a push, the next one's rule would be used.
- * kprobe_running() is not exported, but each kind leaves its mark on the stack.
+ * Each kind of probe leaves its mark on the stack, next to the registers.
  */
+#include "arch/x86/probe.h"
+
 #include <linux/uaccess.h>
 #include <asm/text-patching.h>
-
-#include "arch/arch.h"
 
 /* The entry code of #BP copies these, and leaves the originals in place. */
 struct trap_words {

@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0
+# Compiles each section of probes.c by itself, and defines DWU_HAVE_<section> in
+# dwu_probed.h if that worked. kbuild runs the probes in parallel, and repeats
+# one only when its command or a file that it includes has changed.
+
+dwu-probes := $(shell sed -n 's/^.ifdef PROBE_//p' $(dwu-root)/compat/probes.c)
+dwu-answers := $(patsubst %,kernel/compat/%.probe,$(dwu-probes))
+dwu-probed := kernel/compat/dwu_probed.h
+
+# The compiler's messages stay in a .probe.log file, for whoever doubts an answer.
+quiet_cmd_dwu_probe = PROBE   $*
+      cmd_dwu_probe = echo "$@: $<" > $(depfile);			\
+	if $(CC) $(c_flags) -DPROBE_$* -fsyntax-only -Wno-error		\
+		-Werror=implicit-function-declaration $< 2> $@.log;	\
+	then echo "$(pound)define DWU_HAVE_$* 1"; fi > $@
+
+$(obj)/kernel/compat/%.probe: $(dwu-root)/compat/probes.c FORCE
+	$(call if_changed_dep,dwu_probe)
+
+filechk_dwu_probed = cat $(real-prereqs)
+
+$(obj)/$(dwu-probed): $(addprefix $(obj)/,$(dwu-answers)) FORCE
+	$(call filechk,dwu_probed)
+
+$(addprefix $(obj)/,$(dwunwind-y)): $(obj)/$(dwu-probed)
+
+ccflags-y += -I$(obj)/kernel/compat
+targets += $(dwu-answers)
+clean-files += $(dwu-probed) $(addsuffix .log,$(dwu-answers))

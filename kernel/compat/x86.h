@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Like unexported.h, for x86. */
+#ifndef DWU_COMPAT_X86_H
+#define DWU_COMPAT_X86_H
+
+#include <linux/mm.h>
+#include <asm/tlbflush.h>
+#include <asm/unwind.h>
+
+/*
+ * get_stack_info(), for the current task. The kernel's unwinder calls it as it
+ * starts, so start that from registers with which it gets no further.
+ */
+static inline void dwu_get_stack_info(unsigned long sp, struct stack_info *info)
+{
+#ifdef MODULE
+	struct pt_regs regs = { .sp = sp, .cs = __KERNEL_CS };
+	struct unwind_state state;
+
+	/* From a null PC, ORC reads only the word at SP. */
+	__unwind_start(&state, current, &regs, NULL);
+	*info = state.stack_info;
+#else
+	get_stack_info((unsigned long *)sp, current, info, NULL);
+#endif
+}
+
+/* __kernel_text_address(), which the unwinder applies to each PC. */
+static inline bool dwu_kernel_text_address(unsigned long pc)
+{
+#ifdef MODULE
+	struct unwind_state state;
+
+	/* It reads nothing else, and clearing the rest would double the cost. */
+	state.stack_info.type = STACK_TYPE_TASK;
+	state.ip = pc;
+	return unwind_get_return_address(&state);
+#else
+	return __kernel_text_address(pc);
+#endif
+}
+
+/* nmi_uaccess_okay(): false in the middle of a switch of address spaces. */
+static inline bool dwu_nmi_uaccess_okay(void)
+{
+#ifdef MODULE
+	return __va(read_cr3_pa()) == current->mm->pgd;
+#else
+	return nmi_uaccess_okay();
+#endif
+}
+
+#endif /* DWU_COMPAT_X86_H */
