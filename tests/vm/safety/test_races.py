@@ -8,7 +8,8 @@ import pytest
 from checks import assert_healthy, assert_no_leak, module, program
 
 # The program never fails.  A load does only while dwunwind is away.
-EXPECTED = re.compile(r"program 0|load 0 .*|load 2 .*modprobe dwunwind.*")
+EXPECTED = re.compile(r"program 0|load 0 .*|load 2 .*"
+                      r"(modprobe dwunwind|/dev/dwunwind: No such ).*")
 
 
 @pytest.mark.parametrize("seconds, loads, walks", [
