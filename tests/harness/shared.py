@@ -84,7 +84,9 @@ class SharedGuests:
     @staticmethod
     def _boot(kernel: Kernel) -> _Idle:
         with ExitStack() as stack:
-            guest = stack.enter_context(boot(kernel, load=False))
+            guest = stack.enter_context(
+                # Emulation is slow to clear every page that is allocated.
+                boot(kernel, load=False, append="init_on_alloc=0"))
             keep = guest.run(f"{_MODULES}; {_MOUNTS}").stdout.strip()
             return _Idle(guest, keep, _state(guest), stack.pop_all())
 

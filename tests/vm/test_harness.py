@@ -25,8 +25,8 @@ def test_files_travel_both_ways(guest, tmp_path):
 
 
 def test_host_is_out_of_reach(guest, tmp_path):
-    result = guest.run(f"mount -o remount,rw /host; touch /host{tmp_path}/x",
-                       check=False)
+    result = guest.run(f"mount -o remount,rw /host; touch /host{tmp_path}/x;"
+                       "mount -o remount,ro /host")
     assert "Read-only file system" in result.stderr
     assert not list(tmp_path.iterdir())
 

@@ -45,5 +45,10 @@ static int __init liar_init(void)
 }
 module_init(liar_init);
 
+static void __exit liar_exit(void)
+{
+}
+module_exit(liar_exit);
+
 MODULE_DESCRIPTION("A module with CFI that is wrong on purpose");
 MODULE_LICENSE("GPL");
