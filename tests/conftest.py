@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The options and fixtures that all tests share."""
 
+import os
 from contextlib import closing
 
 import pytest
@@ -8,6 +9,9 @@ import pytest
 import harness
 
 DEFAULT_KERNEL = "6.12"
+
+# With this set, the tool, perf and elfutils would reach out to the network.
+os.environ.pop("DEBUGINFOD_URLS", None)
 
 
 def pytest_addoption(parser):

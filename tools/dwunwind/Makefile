@@ -6,7 +6,7 @@ top := $(abspath $(here)/../..)
 out := $(abspath $(or $(O),$(here)))
 
 CFLAGS ?= -O2 -g
-LDLIBS := -ldw -lelf -ljson-c -llzma -lzstd -lz -liberty
+LDLIBS := -ldw -lelf -ljson-c -llzma -lzstd -lz -liberty -ldl
 flags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter \
 	-Wno-sign-compare -Wno-missing-field-initializers -Wmissing-prototypes \
 	-I$(here) -I$(top)/kernel -I$(top)/kernel/include/uapi

@@ -1,16 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """dwunwind symbolize on the stacks of user programs."""
 
-import functools
-import os
 import re
 import shutil
 import subprocess
 
 import pytest
 
-from symbolizing import (HEADER, HERE, Frame, frames, marked, output_of,
-                         symbolize, symbols)
+from symbolizing import (HEADER, HERE, Frame, build, build_id, frames, marked,
+                         output_of, script, symbolize, symbols)
 
 BUILDS = ["gcc -O2", "gcc -O0", "gcc -Os -no-pie", "gcc -O2 -gdwarf-4 -gz",
           "gcc -O2 -flto", "gcc -O2 -gsplit-dwarf", "clang -O2",
@@ -28,58 +26,21 @@ EXPECTED = {
 }
 
 
-@pytest.fixture(scope="module")
-def build(tmp_path_factory):
-    @functools.cache
-    def built(command="gcc -O2"):
-        program = tmp_path_factory.mktemp("build") / "stacks"
-        output_of(*command.split(), "-g", "-o", program, HERE / "stacks.c")
-        return program
-
-    return built
-
-
-def script(program, case, style="offset", names=False):
-    """The real stack of a case, as one perf or another would print it."""
-    fixed = program.read_bytes()[16] == 2  # ET_EXEC
-    starts = sorted((start, name) for name, start in symbols(program).items())
-    text, events = HEADER, ""
-    for line in output_of(program, case).splitlines():
-        address, base, path = line.split(maxsplit=2)
-        address, base = int(address, 16), int(base, 16)
-        name, offset = "[unknown]", address - base
-        if path == str(program):
-            # perf does not look back, so may name the next function.
-            linked = address if fixed else offset
-            start, symbol = max(s for s in starts if s[0] <= linked)
-            name = f"{symbol}+{linked - start:#x}" if names else name
-            headers = output_of("readelf", "-lW", program)
-            code = re.search(r"LOAD +(\w+) (\w+) .* R E", headers)
-            offset = linked - int(code[2], 16) + int(code[1], 16)
-        events += (f"prog 77 1607.183854: PERF_RECORD_MMAP2 77/77: "
-                   f"[{address & ~4095:#x}(0x1000) @ {offset & ~4095:#x} "
-                   f"fe:00 1 2]: r-xp {path}\n")
-        path += f"+{offset:#x}" if style == "dsoff" else ""
-        shown = offset if style == "offset" else address
-        text += f"\t{shown:16x} {name} ({path})\n"
-    return (events if style == "mmap" else "") + text + "\n"
-
-
 @pytest.mark.parametrize("case", EXPECTED)
 @pytest.mark.parametrize("command", BUILDS)
-def test_return_addresses_are_in_their_calls(build, command, case):
+def test_return_addresses_are_in_their_calls(command, case):
     output, _ = symbolize(text=script(build(command), case, names=True))
     assert frames(output)[:len(EXPECTED[case])] == EXPECTED[case]
 
 
 @pytest.mark.parametrize("command", BUILDS)
-def test_interrupted_frame_is_not_adjusted(build, command):
+def test_interrupted_frame_is_not_adjusted(command):
     found = frames(symbolize(text=script(build(command), "signal"))[0])
     assert found[:3] == [at("report"), at("give_up"), at("handler")]
     assert found[4:7] == [at("trap", True), at("leaf"), at("main")]
 
 
-def test_leaf_is_not_adjusted(build):
+def test_leaf_is_not_adjusted():
     address = hex(symbols(build())["leaf"])
     for operand in address, "leaf", "leaf+0x0":
         output, notes = symbolize(build(), operand)
@@ -88,7 +49,7 @@ def test_leaf_is_not_adjusted(build):
     assert at("leaf") not in frames(output)
 
 
-def test_user_frame_below_the_kernel_is_not_adjusted(build):
+def test_user_frame_below_the_kernel_is_not_adjusted():
     output, _ = symbolize(text=(
         f"{HEADER}\tffffffff81000c41 asm_exc_invalid_op+0x16 ([unknown])\n"
         f"\t{symbols(build())['leaf']:16x} leaf+0x0 ({build()})\n"))
@@ -98,18 +59,19 @@ def test_user_frame_below_the_kernel_is_not_adjusted(build):
 @pytest.mark.parametrize("command", ["gcc -O2", "gcc -Os -no-pie"])
 @pytest.mark.parametrize("style, names", [
     ("offset", False), ("address", True), ("dsoff", False), ("mmap", False)])
-def test_each_kind_of_address(build, command, style, names):
+def test_each_kind_of_address(command, style, names):
     output, _ = symbolize(text=script(build(command), "inlined", style, names))
     assert frames(output)[:5] == EXPECTED["inlined"]
 
 
-def test_unnamed_frame_is_placed_by_a_named_one(build):
+def test_unnamed_frame_is_placed_by_a_named_one():
     text = script(build(), "noreturn", "address", names=True)
+    text = f"{build_id(build())} {build()}\n{text}"
     output, _ = symbolize(text=re.sub(r"report\+\w+", "[unknown]", text))
     assert frames(output)[:4] == EXPECTED["noreturn"]
 
 
-def test_unknown_load_address_is_not_guessed(build):
+def test_unknown_load_address_is_not_guessed():
     output, notes = symbolize(text=script(build(), "inlined", "address"))
     assert set(frames(output)) == {Frame("[unknown]", None)}
     assert "--show-mmap-events" in notes
@@ -123,13 +85,13 @@ def test_unknown_load_address_is_not_guessed(build):
     lambda text: text.replace(HEADER, "cc1 \n"),
     lambda text: symbolize(text=text)[0],
 ], ids=["plain", "crlf", "pasted", "no-offsets", "comm-only", "our-own"])
-def test_shapes_of_input(build, change):
+def test_shapes_of_input(change):
     text = change(script(build(), "inlined", names=True))
     found = frames(symbolize(text=text)[0])
     assert found[:5] == EXPECTED["inlined"] and found[-1].function == "_start"
 
 
-def test_folded(build):
+def test_folded():
     text = script(build(), "inlined").replace("prog", "a;b 1 2.5: x")
     [line] = symbolize("--folded", text=text * 3)[0].splitlines()
     assert line.startswith("a:b 1 2.5: x;_start;")
@@ -138,7 +100,7 @@ def test_folded(build):
     assert f";inner stacks.c:{at('inner').line};" in output
 
 
-def test_events_are_not_added_to_each_other(build):
+def test_events_are_not_added_to_each_other():
     text = script(build(), "inlined")
     output, _ = symbolize("--folded", text=text * 2 + text.replace(
         "cpu-clock: ", "sched:sched_switch: prev_comm=a: b"))
@@ -146,13 +108,13 @@ def test_events_are_not_added_to_each_other(build):
         ("cpu-clock", "2"), ("sched:sched_switch", "1")]
 
 
-def test_bpftrace_map(build):
+def test_bpftrace_map():
     text = "Attaching 1 probe...\n\n@[\n    leaf+0\n    spin+1\n]: 42\n"
     output, _ = symbolize("--folded", "--file", build(), text=text)
     assert re.fullmatch("spin;(count;)?leaf;trap 42\n", output)
 
 
-def test_running_process(build):
+def test_running_process():
     with subprocess.Popen([shutil.copy("/bin/cat", build().parent)], text=True,
                           stdin=subprocess.PIPE, stdout=subprocess.PIPE) as cat:
         print(file=cat.stdin, flush=True)
@@ -167,7 +129,7 @@ def test_running_process(build):
     assert frames(output)[-1].function == "qsort"
 
 
-def test_stripped_file_and_its_debug_file(build, tmp_path):
+def test_stripped_file_and_its_debug_file(tmp_path):
     program = tmp_path / "odd (name) [1]"
     text = script(build(), "inlined", names=True).replace(str(build()),
                                                           str(program))
@@ -184,7 +146,7 @@ def test_stripped_file_and_its_debug_file(build, tmp_path):
     assert str(program) not in notes
 
 
-def test_deleted_file(build):
+def test_deleted_file():
     text = script(build(), "inlined", names=True).replace(
         str(build()), "/gone/stacks (deleted)")
     output, notes = symbolize("--folded", text=text)
@@ -194,7 +156,7 @@ def test_deleted_file(build):
     assert output.endswith(";ends_inlined;middle;inner;report 1\n")
 
 
-def test_rebuilt_file_gives_no_wrong_lines(build):
+def test_rebuilt_file_gives_no_wrong_lines():
     text = script(build(), "inlined", names=True).replace(
         str(build()), str(build("gcc -O0")))
     output, notes = symbolize(text=text)
@@ -256,16 +218,18 @@ def test_wrong_input_gets_one_line(args, text, cause):
 
 @pytest.mark.parametrize("record, show", [
     ("-g", ""), ("-g", "--header --show-mmap-events --show-task-events"),
-    ("-g", "-F comm,ip,dso"), ("-g", "-G"), ("--call-graph=dwarf", ""),
+    ("-g", "-F comm,ip,dso --show-mmap-events"),
+    ("-g", "-G"), ("--call-graph=dwarf", ""),
     ("--sample-cpu", "--ns -F +pid"), ("-g", "-F +srcline")])
-def test_real_perf(build, tmp_path, record, show):
+def test_real_perf(tmp_path, record, show):
     data = tmp_path / "perf.data"
     if subprocess.run(["perf", "record", "-qN", "-e", "cpu-clock:u", "-F300",
-                       record, "-o", data, build(), "spin"]).returncode:
+                       record, "--buildid-mmap", "-o", data, build(),
+                       "spin"]).returncode:
         pytest.skip("perf cannot sample on this machine")
     perf = ["perf", "script", "-i", data]
-    text = subprocess.run(perf + show.split(), check=True, capture_output=True,
-                          env=os.environ | {"DEBUGINFOD_URLS": ""}).stdout
+    text = subprocess.run(perf + show.split(), check=True,
+                          capture_output=True).stdout
     stacks = re.findall(r"^(.*) (\d+)$", symbolize("--folded", text=text)[0],
                         re.MULTILINE)
     names = output_of(*perf, "-G", "-F", "ip,sym").split()[1::2]

@@ -14,45 +14,61 @@ struct search {
 	void *ctx;
 };
 
-/* Frees @path. */
+/* Frees @path, which may be NULL. */
 static bool offer(const struct search *search, char *path)
 {
-	bool taken = !access(path, F_OK) && search->accept(search->ctx, path);
+	bool taken = path && !access(path, F_OK) &&
+		     search->accept(search->ctx, path);
 
 	free(path);
 	return taken;
 }
 
-static bool offer_build_id(const struct search *search,
+static bool offer_build_id(const struct search *search, const char *directory,
 			   const struct build_id *id)
 {
 	return id->size &&
-	       offer(search, xasprintf("%s/.build-id/%.2s/%s.debug", debug_dir,
+	       offer(search, xasprintf("%s/.build-id/%.2s/%s.debug", directory,
 				       id->hex, id->hex + 2));
 }
 
+/* Looks here, and then in the container that @file is from. */
+static bool offer_installed(const struct search *search,
+			    const struct elf_file *file,
+			    const struct build_id *id)
+{
+	char directory[64];
+
+	snprintf(directory, sizeof(directory),
+		 "/proc/%d/root" DEFAULT_DEBUG_DIR, file->owner);
+	return offer_build_id(search, debug_dir, id) ||
+	       (file->owner && offer_build_id(search, directory, id));
+}
+
+/* What is wanted: by @id or, if that is empty, by @crc. */
 struct match {
-	const struct elf_file *file;
-	struct elf_file *debug;
+	const struct build_id *id;
+	struct elf_file *found;
+	const struct elf_file *stripped;
 	GElf_Word crc;
 };
 
 static bool accept_match(void *ctx, const char *path)
 {
 	const struct match *m = ctx;
-	struct elf_file *debug = m->debug;
+	struct elf_file *found = m->found;
 	GElf_Shdr header;
 
-	if (!elf_file_open(debug, path))
+	if (!elf_file_open(found, path))
 		return false;
 	/* A debuglink may name the stripped file itself. */
-	if (debug->abi == m->file->abi &&
-	    !elf_file_section(debug, ".gnu_debuglink", &header) &&
-	    (m->file->build_id.size ?
-		     build_id_equal(&m->file->build_id, &debug->build_id) :
-		     crc32_z(0, debug->image, debug->size) == m->crc))
+	if ((!m->stripped ||
+	     (found->abi == m->stripped->abi &&
+	      !elf_file_section(found, ".gnu_debuglink", &header))) &&
+	    (m->id->size ? build_id_equal(m->id, &found->build_id) :
+			   crc32_z(0, found->image, found->size) == m->crc))
 		return true;
-	elf_file_close(debug);
+	elf_file_close(found);
 	return false;
 }
 
@@ -67,33 +83,75 @@ static char *plain_name(const char *path)
 	return name;
 }
 
-bool debug_file_open(const struct elf_file *file, struct elf_file *debug)
+/* The places that gdb tries for @path's debug file, below @root */
+static bool offer_linked(const struct search *search, const char *root,
+			 const char *path, const char *link)
 {
-	struct match match = { file, debug };
-	struct search search = { accept_match, &match };
-	const char *link = dwelf_elf_gnu_debuglink(file->elf, &match.crc);
-	char *path, *name, *dir;
+	const char *top = *root ? DEFAULT_DEBUG_DIR : debug_dir;
+	char *copy, *name, *dir;
 	bool found;
 
-	if (offer_build_id(&search, &file->build_id))
-		return true;
-	path = realpath(file->path, NULL);
-	if (!path)
+	if (!path || *path != '/')
 		return false;
+	copy = xstrdup(path);
+	name = link ? xstrdup(link) : plain_name(path);
+	dir = dirname(copy);
+	found = (link &&
+		 offer(search, xasprintf("%s%s/%s", root, dir, name))) ||
+		offer(search, xasprintf("%s%s/.debug/%s", root, dir, name)) ||
+		offer(search, xasprintf("%s%s%s/%s", root, top, dir, name)) ||
+		(starts_with(dir, "/usr/") &&
+		 offer(search,
+		       xasprintf("%s%s%s/%s", root, top, dir + 4, name)));
+	free(name);
+	free(copy);
+	return found;
+}
+
+bool debug_file_open(const struct elf_file *file, struct elf_file *debug)
+{
+	struct match match = { &file->build_id, debug, file };
+	struct search search = { accept_match, &match };
+	const char *link = dwelf_elf_gnu_debuglink(file->elf, &match.crc);
+	char *path = file->owner ? xstrdup(file->path) :
+				   realpath(file->path, NULL);
+	char root[32];
+	bool found;
+
 	if (link && strchr(link, '/'))
 		link = NULL;
-	name = link ? xstrdup(link) : plain_name(path);
-	dir = dirname(path);
-
-	found = (link && offer(&search, xasprintf("%s/%s", dir, name))) ||
-		offer(&search, xasprintf("%s/.debug/%s", dir, name)) ||
-		offer(&search, xasprintf("%s%s/%s", debug_dir, dir, name)) ||
-		(starts_with(dir, "/usr/") &&
-		 offer(&search,
-		       xasprintf("%s%s/%s", debug_dir, dir + 4, name)));
-	free(name);
+	snprintf(root, sizeof(root), "/proc/%d/root", file->owner);
+	found = offer_installed(&search, file, match.id) ||
+		offer_linked(&search, "", path, link) ||
+		(file->owner && offer_linked(&search, root, path, link)) ||
+		offer(&search, fetch_debug_file(match.id, file->path));
 	free(path);
 	return found;
+}
+
+bool shared_debug_file_open(const struct elf_file *file,
+			    const struct build_id *id, struct elf_file *shared)
+{
+	struct match match = { id, shared };
+	struct search search = { accept_match, &match };
+
+	return offer_installed(&search, file, id) ||
+	       offer(&search, fetch_debug_file(id, file->path));
+}
+
+bool program_open(const char *path, const struct build_id *id,
+		  struct elf_file *file)
+{
+	struct match match = { id, file };
+	struct search search = { accept_match, &match };
+
+	return offer(&search, xstrdup(path)) ||
+	       offer(&search,
+		     xasprintf("%s/.debug/.build-id/%.2s/%s/elf",
+			       getenv("HOME") ?: "", id->hex, id->hex + 2)) ||
+	       offer(&search, fetch_executable(id, path)) ||
+	       offer_build_id(&search, debug_dir, id) ||
+	       offer(&search, fetch_debug_file(id, path));
 }
 
 /* The kernel spells the '-' of a file's name as '_'. */
@@ -162,7 +220,7 @@ static bool search_module(const struct search *s, const char *release,
 	const char *d = debug_dir, *r = release;
 
 	return offer_tree(s, xasprintf(EXTRACTED_DIR "/%s", r), module) ||
-	       offer_build_id(s, id) ||
+	       offer_build_id(s, d, id) ||
 	       offer_tree(s, xasprintf("%s/lib/modules/%s", d, r), module) ||
 	       offer_tree(s, xasprintf("%s/usr/lib/modules/%s", d, r),
 			  module) ||
@@ -190,7 +248,7 @@ static bool search_vmlinux(const struct search *s, const char *release,
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes) && !found; i++)
 		found = offer(s, xasprintf(EXTRACTED_DIR "/%s/vmlinux%s", r,
 					   suffixes[i]));
-	found = found || offer_build_id(s, id);
+	found = found || offer_build_id(s, d, id);
 	for (size_t p = 0; p < ARRAY_SIZE(places); p++) {
 		for (size_t i = 0; i < ARRAY_SIZE(suffixes) && !found; i++)
 			found = offer(s, xasprintf("%s%s", places[p],
@@ -206,18 +264,7 @@ bool kernel_file_search(const char *release, const char *module,
 {
 	struct search search = { accept, ctx };
 
-	return module ? search_module(&search, release, module, id) :
-			search_vmlinux(&search, release, id);
-}
-
-/* Distributions sign their release strings. */
-char *kernel_debug_package(const char *release)
-{
-	if (strstr(release, ".el") || strstr(release, ".fc"))
-		return xasprintf("kernel-debuginfo-%s", release);
-	if (strstr(release, "-default"))
-		return xstrdup("kernel-default-debuginfo");
-	if (strstr(release, "-generic"))
-		return xasprintf("linux-image-%s-dbgsym", release);
-	return xasprintf("linux-image-%s-dbg", release);
+	return (module ? search_module(&search, release, module, id) :
+			 search_vmlinux(&search, release, id)) ||
+	       offer(&search, fetch_debug_file(id, module ?: "vmlinux"));
 }

@@ -3,7 +3,7 @@
 #ifndef TOOL_DEBUGFILE_H
 #define TOOL_DEBUGFILE_H
 
-#include "elffile.h"
+#include "debuginfod.h"
 
 #define DEFAULT_DEBUG_DIR "/usr/lib/debug"
 #define EXTRACTED_DIR "/var/lib/dwunwind"
@@ -19,6 +19,17 @@ extern const char *debug_dir;
 /* Opens @file's separate debug file, found by build ID or debuglink. */
 bool debug_file_open(const struct elf_file *file, struct elf_file *debug);
 
+/* Opens the file with the DWARF that dwz took out of @file's debug file. */
+bool shared_debug_file_open(const struct elf_file *file,
+			    const struct build_id *id, struct elf_file *shared);
+
+/*
+ * Opens the program or library that has @id: at @path, in perf's cache, from
+ * debuginfod or, failing those, as a debug file.
+ */
+bool program_open(const char *path, const struct build_id *id,
+		  struct elf_file *file);
+
 /*
  * Offers @accept each existing file that may be @module, or vmlinux if that is
  * NULL, of kernel @release, until it returns true. @id may be empty. Debug
@@ -27,8 +38,5 @@ bool debug_file_open(const struct elf_file *file, struct elf_file *debug);
 bool kernel_file_search(const char *release, const char *module,
 			const struct build_id *id,
 			bool (*accept)(void *ctx, const char *path), void *ctx);
-
-/* The package with @release's debug files. The caller frees the name. */
-char *kernel_debug_package(const char *release);
 
 #endif /* TOOL_DEBUGFILE_H */

@@ -72,30 +72,50 @@ static bool has_magic(const struct elf_file *file, size_t offset,
 	return bytes && !memcmp(bytes, magic, strlen(magic));
 }
 
-static bool map(struct elf_file *file)
+/* Opening a device can have effects, and a container chooses its own paths. */
+static bool open_regular(struct elf_file *file)
 {
-	struct stat st;
-	void *image;
+	struct stat st = { .st_mode = S_IFREG };
 
-	if (file->fd < 0 || fstat(file->fd, &st))
-		return elf_file_fail(file,
-				     "%m; check the path and its permissions");
+	stat(file->path, &st);
 	if (S_ISDIR(st.st_mode))
 		return elf_file_fail(
 			file, "is a directory; name the ELF files in it");
 	if (!S_ISREG(st.st_mode))
 		return elf_file_fail(file, "not a regular file; " WHAT_TO_GIVE);
+	file->fd =
+		open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	return file->fd >= 0 ||
+	       elf_file_fail(file, "%m; check the path and its permissions");
+}
+
+/* No other file would fare better, so a search must not take it for missing. */
+static _Noreturn void out_of_memory(const struct elf_file *file)
+{
+	die("%s: out of memory for its %zu MiB; raise the limit (ulimit -v)",
+	    file->path, (file->size >> 20) + 1);
+}
+
+static bool map(struct elf_file *file)
+{
+	struct stat st;
+	void *image;
+
+	if (fstat(file->fd, &st))
+		return elf_file_fail(file, "%m");
 	if (!st.st_size)
 		return elf_file_fail(
 			file, "empty, so not an ELF file; " WHAT_TO_GIVE);
 
-	image = mmap(NULL, st.st_size, PROT_READ, MAP_PRIVATE, file->fd, 0);
+	file->size = st.st_size;
+	image = mmap(NULL, file->size, PROT_READ, MAP_PRIVATE, file->fd, 0);
+	if (image == MAP_FAILED && errno == ENOMEM)
+		out_of_memory(file);
 	if (image == MAP_FAILED)
 		return elf_file_fail(
 			file,
 			"cannot be mapped (%m); copy it to an ordinary file");
 	file->image = image;
-	file->size = st.st_size;
 	return true;
 }
 
@@ -244,10 +264,9 @@ static bool parse(struct elf_file *file)
 
 bool elf_file_open(struct elf_file *file, const char *path)
 {
-	*file = (struct elf_file){ .path = xstrdup(path) };
-	/* A FIFO must not keep us waiting. */
-	file->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-	if (map(file) && unpack(file) && check_magic(file) && parse(file))
+	*file = (struct elf_file){ .path = xstrdup(path), .fd = -1 };
+	if (open_regular(file) && map(file) && unpack(file) &&
+	    check_magic(file) && parse(file))
 		return true;
 	elf_file_close(file);
 	return false;
@@ -265,6 +284,13 @@ void elf_file_close(struct elf_file *file)
 	free(file->path);
 	file->elf = NULL;
 	file->path = NULL;
+}
+
+void elf_file_set_home(struct elf_file *file, pid_t owner, const char *path)
+{
+	free(file->path);
+	file->path = xstrdup(path);
+	file->owner = owner;
 }
 
 const char *elf_file_section_name(const struct elf_file *file,
@@ -319,4 +345,17 @@ void build_id_set(struct build_id *id, const void *bytes, size_t size)
 	memcpy(id->bytes, bytes, id->size);
 	for (size_t i = 0; i < id->size; i++)
 		sprintf(id->hex + 2 * i, "%02x", id->bytes[i]);
+}
+
+size_t build_id_parse(struct build_id *id, const char *text)
+{
+	size_t digits = strspn(text, "0123456789abcdef");
+	u8 bytes[MAX_BUILD_ID];
+	size_t size = min(digits / 2, sizeof(bytes));
+
+	for (size_t i = 0; i < size; i++)
+		bytes[i] = strtoul((char[]){ text[2 * i], text[2 * i + 1], 0 },
+				   NULL, 16);
+	build_id_set(id, bytes, size);
+	return digits;
 }

@@ -20,6 +20,7 @@ struct build_id {
 /**
  * struct elf_file - an open file
  * @path: a copy of its name
+ * @owner: the process in whose root directory @path is, or 0
  * @fd: its plain bytes, in memory if the file is compressed
  * @image: the same, mapped
  * @size: their number
@@ -34,6 +35,7 @@ struct build_id {
  */
 struct elf_file {
 	char *path;
+	pid_t owner;
 	int fd;
 	const u8 *image;
 	size_t size;
@@ -50,6 +52,9 @@ struct elf_file {
 /* After a failure only @file->error is set, and closing is optional. */
 bool elf_file_open(struct elf_file *file, const char *path);
 void elf_file_close(struct elf_file *file);
+
+/* For a file that was opened by way of /proc: the name that @owner has for it. */
+void elf_file_set_home(struct elf_file *file, pid_t owner, const char *path);
 
 /* Sets @file->error, and returns false. */
 bool elf_file_fail(struct elf_file *file, const char *format, ...)
@@ -86,6 +91,9 @@ static inline bool is_code_section(const GElf_Shdr *header)
 }
 
 void build_id_set(struct build_id *id, const void *bytes, size_t size);
+
+/* Takes the hex digits at the start of @text, and returns their number. */
+size_t build_id_parse(struct build_id *id, const char *text);
 
 static inline bool build_id_equal(const struct build_id *a,
 				  const struct build_id *b)

@@ -4,6 +4,7 @@
 
 #include "command.h"
 #include "file/debugfile.h"
+#include "machine/distribution.h"
 #include "machine/device.h"
 #include "request.h"
 #include "machine/running.h"
@@ -238,6 +239,7 @@ static int run_load(int argc, char **argv)
 	}
 	if (module && optind < argc)
 		usage_error("give either --module or files");
+	use_debuginfod = true;
 	if (!device_open(&l.device))
 		die("%s", l.device.error);
 

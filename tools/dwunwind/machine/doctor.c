@@ -6,6 +6,7 @@
 
 #include "command.h"
 #include "file/debugfile.h"
+#include "distribution.h"
 #include "device.h"
 #include "running.h"
 #include "version.h"

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "kallsyms.h"
 
+#include "dict.h"
+
 /* kallsyms has no sizes. Past this, an address is in no function. */
 #define MAX_FUNCTION_SIZE 0x10000
 
@@ -52,9 +54,15 @@ const struct kallsym *kallsyms_at(u64 address)
 
 const struct kallsym *kallsyms_named(const char *name)
 {
+	static struct dict by_name;
+	const struct kallsym **entry;
+
 	read_symbols();
-	for (size_t i = 0; i < nr_symbols; i++)
-		if (!strcmp(symbols[i].name, name))
-			return &symbols[i];
-	return NULL;
+	for (size_t i = by_name.count ? 0 : nr_symbols; i--;) {
+		entry = dict_get(&by_name, symbols[i].name,
+				 strlen(symbols[i].name), sizeof(*entry));
+		*entry = &symbols[i];
+	}
+	entry = dict_find(&by_name, name, strlen(name));
+	return entry ? *entry : NULL;
 }

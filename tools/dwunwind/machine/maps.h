@@ -1,29 +1,52 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The executable mappings of a running process. */
+/* The executable mappings of a running process, and the files behind them. */
 #ifndef TOOL_MAPS_H
 #define TOOL_MAPS_H
 
 #include <sys/types.h>
 
-#include "util.h"
+#include "file/elffile.h"
+
+/* What the kernel adds to the name of a file that is gone */
+#define DELETED " (deleted)"
 
 /* @name is empty for anonymous memory. */
 struct mapping {
 	u64 start;
 	u64 end;
 	u64 offset;
+	dev_t device;
 	u64 inode;
 	const char *name;
 };
 
+/* @all is sorted. @root is what a chroot puts before each name, or "". */
 struct maps {
+	pid_t pid;
 	struct mapping *all;
 	size_t count;
+	char *root;
 	char *text;
 };
 
 /* Sets errno if it fails. maps_deinit() is in order either way. */
 bool maps_read(struct maps *maps, pid_t pid);
 void maps_deinit(struct maps *maps);
+
+const struct mapping *maps_find(const struct maps *maps, u64 address);
+
+/* The name of @mapping's file as the process sees it. */
+const char *mapping_name(const struct maps *maps,
+			 const struct mapping *mapping);
+
+/*
+ * Returns a path to the very file that is mapped, even if that is deleted or in
+ * a container, or NULL. The caller frees it.
+ */
+char *mapping_path(const struct maps *maps, const struct mapping *mapping);
+
+/* Opens that file, or a copy of the vDSO, as elf_file_open() does. */
+bool mapping_open(const struct maps *maps, const struct mapping *mapping,
+		  struct elf_file *file);
 
 #endif /* TOOL_MAPS_H */

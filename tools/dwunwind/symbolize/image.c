@@ -1,13 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "image.h"
 
-#include <libiberty/demangle.h>
+#include <elfutils/libdwelf.h>
 #include <unistd.h>
 
 #include "file/debugfile.h"
 
 /* Not 0, which marks discarded code in DWARF. */
 #define RELOCATABLE_BASE 0x10000
+
+static bool open_shared(const struct image *image, struct elf_file *shared)
+{
+	struct build_id id;
+	const void *bytes;
+	const char *name;
+	Dwarf_Addr bias;
+	ssize_t size = dwelf_dwarf_gnu_debugaltlink(
+		dwfl_module_getdwarf(image->module, &bias), &name, &bytes);
+
+	if (size <= 0)
+		return false;
+	build_id_set(&id, bytes, size);
+	/* Failing this, libdw tries the name. */
+	return shared_debug_file_open(&image->file, &id, shared);
+}
 
 static int find_debug_file(Dwfl_Module *module, void **userdata,
 			   const char *name, Dwarf_Addr base, const char *path,
@@ -18,9 +34,10 @@ static int find_debug_file(Dwfl_Module *module, void **userdata,
 	Dwarf_Addr bias;
 	int fd;
 
-	/* With the DWARF at hand, this asks for dwz's file. libdw finds that. */
+	/* With the DWARF at hand, this asks for dwz's file. */
 	dwfl_module_info(module, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
-	if (bias != (Dwarf_Addr)-1 || !debug_file_open(&image->file, &debug))
+	if (bias != (Dwarf_Addr)-1 ? !open_shared(image, &debug) :
+				     !debug_file_open(&image->file, &debug))
 		return -1;
 	*found = xstrdup(debug.path);
 	fd = dup(debug.fd);
@@ -202,7 +219,7 @@ static bool has_bytes(const struct image *image, u64 address, const u8 *bytes,
 	return false;
 }
 
-bool image_is_sigreturn(const struct image *image, u64 address)
+static bool is_sigreturn(const struct image *image, u64 address)
 {
 	/* mov $__NR_rt_sigreturn, %rax; syscall. musl gives it no CFI. */
 	static const u8 x86[] = { 0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05 };
@@ -222,45 +239,14 @@ bool image_is_sigreturn(const struct image *image, u64 address)
 	return signal;
 }
 
-static char *demangle(const char *symbol, int options)
+bool image_is_sigreturn(struct image *image, u64 address)
 {
-	char *bare = must(strndup(symbol, strcspn(symbol, "@")));
-	/* Rust's older names are valid C++ too. */
-	char *name = rust_demangle(bare, options) ?:
-			     cplus_demangle_v3(bare, options);
+	bool *known = dict_find(&image->sigreturns, &address, sizeof(address));
 
-	if (!name)
-		return bare;
-	free(bare);
-	return name;
-}
-
-char *readable_name(const char *symbol)
-{
-	return demangle(symbol, 0);
-}
-
-bool symbol_is_named(const char *symbol, const char *printed)
-{
-	static const int styles[] = { 0, DMGL_PARAMS | DMGL_ANSI };
-	size_t length = strcspn(printed, "@");
-	bool same;
-
-	if (!strcmp(printed + length, "@plt"))
-		return false;
-	same = !strncmp(symbol, printed, length) &&
-	       (!symbol[length] || symbol[length] == '@');
-	if (strncmp(symbol, "_Z", 2) && strncmp(symbol, "_R", 2))
-		return same;
-
-	for (size_t i = 0; i < ARRAY_SIZE(styles) && !same; i++) {
-		char *name = demangle(symbol, styles[i]);
-		const char *rest = printed + strlen(name);
-
-		/* Some versions leave a Rust name its hash. */
-		same = !strncmp(printed, name, strlen(name)) &&
-		       (!*rest || *rest == '@' || !strncmp(rest, "::h", 3));
-		free(name);
+	if (!known) {
+		known = dict_add(&image->sigreturns, &address, sizeof(address),
+				 sizeof(*known));
+		*known = is_sigreturn(image, address);
 	}
-	return same;
+	return *known;
 }

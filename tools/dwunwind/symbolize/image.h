@@ -8,6 +8,7 @@
 
 #include <elfutils/libdwfl.h>
 
+#include "dict.h"
 #include "file/elffile.h"
 
 /* A symbol with no size of its own reaches to the next. */
@@ -25,7 +26,7 @@ struct code_section {
 	const char *name;
 };
 
-/* @symbols are sorted by address. @source belongs to source.c. */
+/* @symbols are sorted by address. */
 struct image {
 	struct elf_file file;
 	Dwfl_Module *module;
@@ -33,7 +34,12 @@ struct image {
 	size_t nr_symbols;
 	struct code_section *sections;
 	size_t nr_sections;
+
+	/* private: */
 	struct source_index *source;
+	struct dict by_name;
+	size_t nr_styles;
+	struct dict sigreturns;
 };
 
 /* Takes @file over. Images stay open until the program ends. */
@@ -47,12 +53,6 @@ const struct image_symbol *image_symbol(const struct image *image, u64 address);
 bool image_address(const struct image *image, u64 offset, u64 *address);
 
 /* Whether a frame that returns to @address is a signal handler's. */
-bool image_is_sigreturn(const struct image *image, u64 address);
-
-/* Demangles, and drops a version. The caller frees the result. */
-char *readable_name(const char *symbol);
-
-/* Whether @printed is how perf, with any of its options, prints @symbol. */
-bool symbol_is_named(const char *symbol, const char *printed);
+bool image_is_sigreturn(struct image *image, u64 address);
 
 #endif /* TOOL_SYMBOLIZE_IMAGE_H */

@@ -3,13 +3,16 @@
  * By its version and options, perf prints a user frame's file offset or its
  * run-time address, and it does not say where anything was loaded. But a frame
  * with a symbol can be found by that, and so shows where its file was for the
- * frames that have none. A frame that contradicts its file is left alone.
+ * frames that have none.
+ *
+ * A file that is not certain to be the one that ran gives no frame a name. It
+ * only adds lines to the frames that perf has named, if they all agree with it.
  */
 #include "locate.h"
 
 #include "machine/kallsyms.h"
-#include "machine/maps.h"
 #include "match.h"
+#include "origin.h"
 
 static enum {
 	STYLE_UNKNOWN,
@@ -17,41 +20,11 @@ static enum {
 	STYLE_ADDRESSES
 } style;
 static bool kernel_had_names;
-
-void locate_add_record(const char *text)
-{
-	const char *range = strstr(text, ": ["), *name = strstr(text, "]: ");
-	u64 start, size, offset;
-
-	if (!range || !name || strncmp(text, "PERF_RECORD_MMAP", 16) ||
-	    sscanf(range, ": [%llx(%llx) @ %llx", &start, &size, &offset) != 3)
-		return;
-	name = strchr(name + strlen("]: "), ' ');
-	if (name && name[1] == '/')
-		object_place(object_get(name + 1),
-			     (struct placement){ start, start + size,
-						 start - offset, true });
-}
-
-void locate_add_process(pid_t pid)
-{
-	struct maps maps;
-
-	if (!maps_read(&maps, pid))
-		die("cannot read the mappings of process %d: %m", pid);
-	for (struct mapping *m = maps.all; m < maps.all + maps.count; m++)
-		if (*m->name)
-			object_place(object_get(m->name),
-				     (struct placement){ m->start, m->end,
-							 m->start - m->offset,
-							 true });
-	maps_deinit(&maps);
-}
+static u64 sample_number;
 
 bool frame_in_kernel(const struct frame *frame)
 {
-	enum object_kind kind =
-		frame->object ? object_get(frame->object)->kind : OBJECT_USER;
+	enum object_kind kind = frame->file ? frame->file->kind : OBJECT_USER;
 
 	return (s64)frame->address < 0 || kind == OBJECT_KERNEL ||
 	       kind == OBJECT_MODULE;
@@ -74,7 +47,7 @@ static void learn(struct object *object, const struct frame *frame)
 		if (offset)
 			return;
 	}
-	if (object_translate(object, frame->address, &pc) && pc == frame->pc)
+	if (object_translate(object, frame, &pc) && pc == frame->pc)
 		return;
 	for (size_t i = 0; i < image->nr_sections; i++) {
 		const struct code_section *s = &image->sections[i];
@@ -96,35 +69,40 @@ static bool find_by_address(const struct object *object,
 {
 	const struct image *image = object->image;
 	bool offset, address;
+	u64 linked = frame->address;
 
 	if (frame->has_file_offset && object->kind == OBJECT_USER)
 		return image_address(image, frame->file_offset, pc);
-	if (object_translate(object, frame->address, pc))
-		return true;
 	if (object->kind != OBJECT_USER)
-		return false;
+		return object_translate(object, frame, pc);
 
 	offset = image_address(image, frame->address, pc);
-	address = image->file.header.e_type == ET_EXEC &&
-		  has_code(image, frame->address);
+	address = image->file.header.e_type == ET_EXEC ?
+			  has_code(image, linked) :
+			  object_translate(object, frame, &linked);
 	/* In a large program, a number can be either. */
 	if (offset && address && style == STYLE_UNKNOWN)
 		return false;
 	if (address && !(offset && style == STYLE_OFFSETS))
-		*pc = frame->address;
+		*pc = linked;
 	return offset || address;
+}
+
+static void set_image(struct object *object, struct frame *frame)
+{
+	frame->image = object->image;
+	if (!source_available(frame->image) && object->kind != OBJECT_ANONYMOUS)
+		object_note(object, NOTE_NO_DWARF);
 }
 
 static bool find_in(struct object *object, struct frame *frame)
 {
 	if (!object_image(object) ||
-	    !(frame->symbol ? match_by_name(object, frame, &frame->pc) :
+	    !(frame->symbol ? match_by_name(object, frame, &frame->pc) == 1 :
 			      find_by_address(object, frame, &frame->pc)))
 		return false;
-	frame->image = object->image;
+	set_image(object, frame);
 	learn(object, frame);
-	if (!source_available(frame->image))
-		object_note(object, NOTE_NO_DWARF);
 	return true;
 }
 
@@ -135,13 +113,11 @@ static bool find_linked(struct object *object, struct frame *frame)
 
 	frame->pc = frame->address;
 	if (object->kind == OBJECT_MODULE &&
-	    !match_by_name(object, &text, &frame->pc))
+	    match_by_name(object, &text, &frame->pc) != 1)
 		return false;
 	if (!has_code(object->image, frame->pc))
 		return false;
-	frame->image = object->image;
-	if (!source_available(frame->image))
-		object_note(object, NOTE_NO_DWARF);
+	set_image(object, frame);
 	return true;
 }
 
@@ -149,13 +125,12 @@ static bool find_linked(struct object *object, struct frame *frame)
 static struct object *guess_object(struct frame *frame, bool recorded)
 {
 	struct object *object;
+	u64 pc;
 
-	object = frame->has_address ? object_placed_at(frame->address) : NULL;
-	if (object)
-		return object;
 	for (size_t i = 0; (object = object_given(i)); i++)
 		if (frame->symbol ? find_in(object, frame) :
-				    !recorded && find_linked(object, frame))
+		    recorded	  ? object_translate(object, frame, &pc) :
+				    find_linked(object, frame))
 			return object;
 	if (!recorded && object_given(0)) {
 		if (frame->symbol)
@@ -176,12 +151,10 @@ static struct object *guess_object(struct frame *frame, bool recorded)
 	return NULL;
 }
 
-static void set_object(struct frame *frame, const char *name)
+static void set_object(struct frame *frame, struct object *object)
 {
-	char *copy = xstrdup(name);
-
-	free(frame->object);
-	frame->object = copy;
+	frame->file = object;
+	frame->object = object->name;
 }
 
 /* What perf puts down to the kernel can be in a module. */
@@ -197,28 +170,50 @@ static struct object *ask_kallsyms(struct object *object, struct frame *frame)
 	if (!symbol || (frame->symbol && strcmp(frame->symbol, symbol->name)))
 		return NULL;
 	if (!frame->symbol)
-		frame->symbol = xstrdup(symbol->name);
+		frame->symbol = intern(symbol->name, strlen(symbol->name));
 	if (frame->has_address) {
 		frame->offset = frame->address - symbol->start;
 		frame->has_offset = true;
 	}
 	if (symbol->module)
-		set_object(frame, symbol->module);
-	return object_get(frame->object);
+		set_object(frame, object_get(symbol->module));
+	return frame->file;
+}
+
+/* Certain, and not only on the word of the command line */
+static bool is_proven(const struct object *object)
+{
+	return object->kind == OBJECT_USER && object->image &&
+	       object != object_get(object->name);
+}
+
+/*
+ * Whether a named frame shows that its file is not the one that ran. perf makes
+ * up names for the PLT, and lets _init reach over it.
+ */
+static bool contradicts(struct object *object, const struct frame *frame)
+{
+	u64 pc;
+
+	return object->image && !strstr(frame->symbol, "@plt") &&
+	       strcmp(frame->symbol, "_init") &&
+	       !match_by_name(object, frame, &pc);
 }
 
 static void locate_frame(struct frame *frame, bool recorded)
 {
 	struct object *object, *better;
 
-	object = frame->object ? object_get(frame->object) :
-				 guess_object(frame, recorded);
+	object = frame->file ?: guess_object(frame, recorded);
 	if (!object)
 		return;
-	if (!frame->object)
-		set_object(frame, object->name);
+	set_object(frame, object);
 	if (frame->image)
 		return;
+	if (object->kind == OBJECT_USER && !frame->symbol && !object->certain) {
+		object_note(object, NOTE_UNCERTAIN);
+		return;
+	}
 	if (object->kind == OBJECT_KERNEL && frame->symbol)
 		kernel_had_names = true;
 	/* Without an offset, a symbol says too little about a module's frame. */
@@ -231,13 +226,22 @@ static void locate_frame(struct frame *frame, bool recorded)
 		return;
 
 	object = better ?: object;
+	/* perf, too, can take names from whatever has the path now. */
+	if (is_proven(object) && frame->symbol && frame->has_address &&
+	    find_by_address(object, frame, &frame->pc)) {
+		set_image(object, frame);
+		return;
+	}
 	if (!frame->symbol) {
 		if (object->kind == OBJECT_USER ?
 			    !!object->image :
 			    object->kind != OBJECT_ANONYMOUS &&
 				    !kernel_had_names)
 			object_note(object, NOTE_NO_BASE);
-	} else if (object->image && !strstr(frame->symbol, "@plt")) {
+	} else if (contradicts(object, frame)) {
+		/* The other frames in this file then agree only by chance. */
+		if (object->kind == OBJECT_USER && !is_proven(object))
+			object->contradicted_in = sample_number;
 		object_note(object, source_available(object->image) ?
 					    NOTE_NO_MATCH :
 					    NOTE_NO_DWARF);
@@ -246,6 +250,8 @@ static void locate_frame(struct frame *frame, bool recorded)
 
 void locate_sample(struct sample *sample)
 {
+	sample_number++;
+	origin_find(sample);
 	/* Those with a symbol go first, for what they say about the rest. */
 	for_each_frame(frame, sample)
 		if (frame->symbol && !frame->inlined)
@@ -253,4 +259,8 @@ void locate_sample(struct sample *sample)
 	for_each_frame(frame, sample)
 		if (!frame->symbol && !frame->inlined)
 			locate_frame(frame, sample->header);
+	for_each_frame(frame, sample)
+		if (frame->file &&
+		    frame->file->contradicted_in == sample_number)
+			frame->image = NULL;
 }

@@ -3,13 +3,7 @@
 #ifndef TOOL_SYMBOLIZE_LOCATE_H
 #define TOOL_SYMBOLIZE_LOCATE_H
 
-#include <sys/types.h>
-
 #include "sample.h"
-
-/* These learn where files were loaded. */
-void locate_add_record(const char *text);
-void locate_add_process(pid_t pid);
 
 /* Sets @image and @pc in each frame that it is sure of. */
 void locate_sample(struct sample *sample);

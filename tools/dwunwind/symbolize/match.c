@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "match.h"
 
-#include <search.h>
+#include "names.h"
 
 /* Loading leaves these bits of an address as they are. */
 #define USER_MASK 0xfffULL
 #define KERNEL_MASK 0xffffULL
 
-/* A search by name, and its result */
+/* The number of places that agree with a frame, and the last of them */
 struct match {
-	u64 address;
-	u64 offset;
-	char *symbol;
 	unsigned int count;
 	u64 pc;
 };
@@ -20,12 +17,13 @@ struct match {
  * Counts the places that @frame's symbol and offset can mean, and that agree
  * with @address in the bits of @mask.
  */
-static void search_symbols(const struct image *image, const struct frame *frame,
+static void search_symbols(struct image *image, const struct frame *frame,
 			   u64 address, u64 mask, struct match *match)
 {
-	match->count = 0;
-	for (size_t i = 0; i < image->nr_symbols; i++) {
-		const struct image_symbol *s = &image->symbols[i];
+	const struct namesake *n = image_symbols_named(image, frame->symbol);
+
+	for (match->count = 0; n; n = n->next) {
+		const struct image_symbol *s = n->symbol;
 		u64 offset = frame->has_offset ? frame->offset :
 						 (address - s->start) & mask;
 		u64 pc = s->start + offset;
@@ -36,12 +34,27 @@ static void search_symbols(const struct image *image, const struct frame *frame,
 		    (!frame->has_offset &&
 		     (offset > s->size || s->size > mask)) ||
 		    (frame->size && s->sized && s->size > frame->size) ||
-		    (match->count && pc == match->pc) ||
-		    !symbol_is_named(s->name, frame->symbol))
+		    (match->count && pc == match->pc))
 			continue;
 		match->count++;
 		match->pc = pc;
 	}
+}
+
+/*
+ * Static functions in a module can share a name. Its first section of code is
+ * loaded at the start of a page, so the address tells those in it apart.
+ */
+static void search_first_section(struct image *image, const struct frame *frame,
+				 struct match *match)
+{
+	const struct code_section *first = image->sections;
+	struct match found;
+
+	search_symbols(image, frame, frame->address + first->start, USER_MASK,
+		       &found);
+	if (found.count == 1 && image_section(image, found.pc - 1) == first)
+		*match = found;
 }
 
 static void search_sections(const struct image *image,
@@ -61,14 +74,14 @@ static void search_sections(const struct image *image,
 static void search_user(const struct object *object, const struct frame *frame,
 			struct match *match)
 {
-	const struct image *image = object->image;
+	struct image *image = object->image;
 	u64 pc;
 
 	if (image_address(image, frame->address, &pc))
 		search_symbols(image, frame, pc, U64_MAX, match);
 	if (!match->count)
 		search_symbols(image, frame, frame->address, U64_MAX, match);
-	if (!match->count && object_translate(object, frame->address, &pc))
+	if (!match->count && object_translate(object, frame, &pc))
 		search_symbols(image, frame, pc, U64_MAX, match);
 	if (!match->count && image->file.header.e_type == ET_DYN &&
 	    frame->address > image->file.size)
@@ -78,14 +91,13 @@ static void search_user(const struct object *object, const struct frame *frame,
 static void search(const struct object *object, const struct frame *frame,
 		   struct match *match)
 {
-	const struct image *image = object->image;
+	struct image *image = object->image;
 
 	if (!frame->has_address || object->kind == OBJECT_MODULE) {
 		/* Each section of a module moves on its own. */
 		search_symbols(image, frame, 0, 0, match);
 		if (match->count > 1 && frame->has_address)
-			search_symbols(image, frame, frame->address, USER_MASK,
-				       match);
+			search_first_section(image, frame, match);
 		if (!match->count)
 			search_sections(image, frame, match);
 	} else if (object->kind == OBJECT_KERNEL) {
@@ -96,27 +108,18 @@ static void search(const struct object *object, const struct frame *frame,
 	}
 }
 
-static int by_frame(const void *left, const void *right)
+unsigned int match_by_name(struct object *object, const struct frame *frame,
+			   u64 *pc)
 {
-	const struct match *a = left, *b = right;
+	const u64 key[] = { frame->address, frame->offset,
+			    (uintptr_t)frame->symbol };
+	struct match *match = dict_find(&object->matches, key, sizeof(key));
 
-	if (a->address != b->address)
-		return compare(a->address, b->address);
-	return compare(a->offset, b->offset) ?: strcmp(a->symbol, b->symbol);
-}
-
-bool match_by_name(struct object *object, const struct frame *frame, u64 *pc)
-{
-	struct match key = { frame->address, frame->offset, frame->symbol };
-	struct match **known = tfind(&key, &object->matches, by_frame);
-	struct match *match = known ? *known : xcalloc(1, sizeof(*match));
-
-	if (!known) {
-		*match = key;
-		match->symbol = xstrdup(frame->symbol);
+	if (!match) {
+		match = dict_add(&object->matches, key, sizeof(key),
+				 sizeof(*match));
 		search(object, frame, match);
-		must(tsearch(match, &object->matches, by_frame));
 	}
 	*pc = match->pc;
-	return match->count == 1;
+	return match->count;
 }

@@ -5,7 +5,8 @@
 
 #include "object.h"
 
-/* Fails unless exactly one place in @object's image agrees with @frame. */
-bool match_by_name(struct object *object, const struct frame *frame, u64 *pc);
+/* Counts the places in @object's image that agree with @frame. @pc is one. */
+unsigned int match_by_name(struct object *object, const struct frame *frame,
+			   u64 *pc);
 
 #endif /* TOOL_SYMBOLIZE_MATCH_H */

@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "object.h"
 
-#include <search.h>
-
 #include "file/debugfile.h"
+#include "machine/distribution.h"
+#include "machine/kallsyms.h"
 #include "machine/running.h"
 
 /* A recording can have any number of processes; old ones are forgotten. */
 #define MAX_PLACEMENTS 512
-#define DELETED " (deleted)"
 
-static void *by_name_tree;
-static struct object **all, **given;
-static size_t nr_all, nr_given;
+static struct object **given;
+static size_t nr_given;
 static char *recorded_release;
+static u64 recorded_start;
 
 static const char *file_name(const char *path)
 {
@@ -28,7 +27,7 @@ static enum object_kind kind_of(const char *name)
 		"[vdso",   "[vsyscall]", "[uprobes]",	   "[heap]",
 		"[stack",  "[anon",	 "[JIT]",	   "[guest",
 		"[bpf]",   "bpf_",	 "//anon",	   "/tmp/perf-",
-		"/memfd:", "/dev/zero",	 "/anon_hugepage",
+		"/memfd:", "/dev/zero",	 "/anon_hugepage", "[__builtin__",
 	};
 	const char *ko = strstr(file_name(name), ".ko");
 
@@ -56,25 +55,60 @@ static char *module_name(const char *object)
 	return name;
 }
 
-static int by_name(const void *left, const void *right)
-{
-	const struct object *a = left, *b = right;
-
-	return strcmp(a->name, b->name);
-}
+static const struct object *given_for(const struct object *object);
 
 struct object *object_get(const char *name)
 {
-	struct object key = { (char *)name }, *object;
-	struct object **known = tfind(&key, &by_name_tree, by_name);
+	static struct dict objects;
+	size_t length = strlen(name);
+	struct object *object =
+		dict_get(&objects, name, length, sizeof(*object));
 
-	if (known)
-		return *known;
-	object = xcalloc(1, sizeof(*object));
-	object->name = xstrdup(name);
-	object->kind = kind_of(name);
-	must(tsearch(object, &by_name_tree, by_name));
-	*array_add(all, nr_all) = object;
+	if (!object->name) {
+		object->name = intern(name, length);
+		object->kind = kind_of(name);
+		object->certain = given_for(object);
+	}
+	return object;
+}
+
+static struct object *get_certain(const struct object *name, const void *tag)
+{
+	static struct dict objects;
+	const void *key[] = { name, tag };
+	struct object *object =
+		dict_get(&objects, key, sizeof(key), sizeof(*object));
+
+	object->name = name->name;
+	object->kind = name->kind;
+	object->certain = true;
+	return object;
+}
+
+struct object *object_get_build(const struct object *name,
+				const struct build_id *id)
+{
+	struct object *object =
+		get_certain(name, intern(id->hex, 2 * id->size));
+
+	object->id = *id;
+	return object;
+}
+
+struct object *object_get_mapped(struct object *name,
+				 const struct process *process,
+				 const struct mapping *mapping)
+{
+	/* A file from the command line may have more to say than the original. */
+	struct image *image = name->certain ? NULL :
+					      process_image(process, mapping);
+	struct object *object;
+
+	if (!image)
+		return name;
+	object = get_certain(name, image);
+	object->image = image;
+	object->opened = true;
 	return object;
 }
 
@@ -90,6 +124,7 @@ void object_add_file(const char *path)
 						      OBJECT_USER;
 	object->image = image_new(&file);
 	object->opened = true;
+	object->certain = true;
 	*array_add(given, nr_given) = object;
 }
 
@@ -106,6 +141,8 @@ static bool stands_for(const struct object *file, const struct object *object)
 
 	if (file->kind != object->kind)
 		return false;
+	if (object->id.size)
+		return build_id_equal(&object->id, &file->image->file.build_id);
 	if (object->kind == OBJECT_KERNEL)
 		return true;
 	if (object->kind == OBJECT_USER)
@@ -119,6 +156,14 @@ static bool stands_for(const struct object *file, const struct object *object)
 	return same;
 }
 
+static const struct object *given_for(const struct object *object)
+{
+	for (size_t i = 0; i < nr_given; i++)
+		if (stands_for(given[i], object))
+			return given[i];
+	return NULL;
+}
+
 void object_set_release(const char *release)
 {
 	free(recorded_release);
@@ -127,17 +172,37 @@ void object_set_release(const char *release)
 		recorded_release = xstrdup(release);
 }
 
-bool object_kernel_is_running(void)
+void object_set_kernel_start(u64 address)
 {
+	recorded_start = address;
+}
+
+static bool kernel_is_running(void)
+{
+	struct object *kernel = object_get(KERNEL_OBJECT);
+	const struct object *file = given_for(kernel);
+	const struct kallsym *start;
 	struct build_id id;
 
-	for (size_t i = 0; i < nr_given; i++) {
-		if (given[i]->kind != OBJECT_KERNEL)
-			continue;
-		running_build_id(NULL, &id);
-		return build_id_equal(&id, &given[i]->image->file.build_id);
-	}
-	return !recorded_release;
+	running_build_id(NULL, &id);
+	if (file ? !build_id_equal(&id, &file->image->file.build_id) :
+		   !!recorded_release)
+		return false;
+	if (kernel->build && !build_id_equal(&id, &kernel->build->id))
+		return false;
+	/* The same kernel is somewhere else after each boot. */
+	start = recorded_start ? kallsyms_named("_text") : NULL;
+	return !start || !start->start || start->start == recorded_start;
+}
+
+/* What a recording says of its kernel comes before the first sample. */
+bool object_kernel_is_running(void)
+{
+	static int running = -1;
+
+	if (running < 0)
+		running = kernel_is_running();
+	return running;
 }
 
 struct wanted {
@@ -170,11 +235,15 @@ static struct image *open_kernel_file(struct object *object)
 	char *module = NULL, *package;
 	struct wanted wanted = {};
 
-	if (*object->name == '/' && accept_kernel_file(&wanted, object->name))
-		return wanted.image;
 	if (object->kind == OBJECT_MODULE)
 		module = module_name(object->name);
-	if (!recorded_release)
+	if (object->build)
+		wanted.id = object->build->id;
+	if (*object->name == '/' && accept_kernel_file(&wanted, object->name)) {
+		free(module);
+		return wanted.image;
+	}
+	if (!wanted.id.size && !recorded_release)
 		running_build_id(module, &wanted.id);
 	if (!kernel_file_search(release, module, &wanted.id, accept_kernel_file,
 				&wanted)) {
@@ -190,16 +259,24 @@ static struct image *open_kernel_file(struct object *object)
 
 static struct image *open_image(struct object *object)
 {
+	const struct object *stand_in = given_for(object);
 	struct elf_file file;
 
-	for (size_t i = 0; i < nr_given; i++)
-		if (stands_for(given[i], object))
-			return given[i]->image;
+	if (stand_in)
+		return stand_in->image;
 	if (object->kind == OBJECT_ANONYMOUS)
 		return NULL;
 	if (object->kind != OBJECT_USER)
 		return open_kernel_file(object);
 
+	if (object->id.size) {
+		if (program_open(object->name, &object->id, &file))
+			return image_new(&file);
+		complain(
+			"%s: no file here has the recorded build ID %s, so its frames are left as they are; name a copy with --file, or set DEBUGINFOD_URLS",
+			object->name, object->id.hex);
+		return NULL;
+	}
 	if (elf_file_open(&file, object->name))
 		return image_new(&file);
 	if (strstr(object->name, DELETED))
@@ -237,6 +314,10 @@ void object_note(struct object *object, enum object_note note)
 		complain(
 			"%s: some frames do not match this file, and are left as they are; if it has changed, name the old one with --file",
 			name);
+	else if (note == NOTE_UNCERTAIN)
+		complain(
+			"%s: another file may have had this path, so unnamed frames are left as they are; record with --buildid-mmap and add --show-mmap-events to perf script, or name the file with --file",
+			object->name);
 	else if (object->kind == OBJECT_USER)
 		complain(
 			"%s: where it was loaded is not known, so some frames are left as they are; add --show-mmap-events to perf script",
@@ -256,13 +337,17 @@ static const struct placement *placement_of(const struct object *object,
 	return NULL;
 }
 
-bool object_translate(const struct object *object, u64 address, u64 *pc)
+bool object_translate(const struct object *object, const struct frame *frame,
+		      u64 *pc)
 {
-	const struct placement *p = placement_of(object, address);
+	const struct placement *p;
 
+	if (frame->in_mapping)
+		return image_address(object->image, frame->mapped_offset, pc);
+	p = placement_of(object, frame->address);
 	if (!p)
 		return false;
-	*pc = address - p->bias;
+	*pc = frame->address - p->bias;
 	return !p->to_offset || image_address(object->image, *pc, pc);
 }
 
@@ -276,12 +361,4 @@ void object_place(struct object *object, struct placement placement)
 		object->nr_placements = half;
 	}
 	*array_add(object->placements, object->nr_placements) = placement;
-}
-
-struct object *object_placed_at(u64 address)
-{
-	for (size_t i = nr_all; i--;)
-		if (placement_of(all[i], address))
-			return all[i];
-	return NULL;
 }

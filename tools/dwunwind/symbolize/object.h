@@ -19,6 +19,7 @@ enum object_note {
 	NOTE_NO_DWARF = 1,
 	NOTE_NO_MATCH = 2,
 	NOTE_NO_BASE = 4,
+	NOTE_UNCERTAIN = 8,
 };
 
 /* Code at run time. Less @bias, it is a file offset or a link address. */
@@ -31,24 +32,34 @@ struct placement {
 
 /**
  * struct object - what frames name in parentheses
- * @name: as in the input
+ * @name: as in the input, from intern()
  * @kind: by @name
+ * @id: the build ID that the recording gives it, if any
+ * @certain: it is known to be the file that ran, and not only to have its path
+ * @build: an object with this name and a build ID, if the recording has one
+ * @several_builds: the recording has more than one such
  * @image: for object_image()
  * @opened: @image has been looked for
  * @notes: the &enum object_note that have been said
+ * @contradicted_in: the last sample with a frame that does not match @image
  * @placements: the latest last
  * @nr_placements: their number
- * @matches: match.c's tree of the frames that it has searched for
+ * @matches: match.c's results
  */
 struct object {
-	char *name;
+	const char *name;
 	enum object_kind kind;
+	struct build_id id;
+	bool certain;
+	struct object *build;
+	bool several_builds;
 	struct image *image;
 	bool opened;
 	unsigned int notes;
+	u64 contradicted_in;
 	struct placement *placements;
 	size_t nr_placements;
-	void *matches;
+	struct dict matches;
 };
 
 /* A file from the command line, which stands in for others of its name. */
@@ -59,9 +70,18 @@ struct object *object_given(size_t index);
 
 /* The kernel that made the recording, if that is not the running one. */
 void object_set_release(const char *release);
+void object_set_kernel_start(u64 address);
 bool object_kernel_is_running(void);
 
+/* Whatever is at the path @name now */
 struct object *object_get(const char *name);
+
+/* The file that was at that path: by its build ID, or as @process has it. */
+struct object *object_get_build(const struct object *name,
+				const struct build_id *id);
+struct object *object_get_mapped(struct object *name,
+				 const struct process *process,
+				 const struct mapping *mapping);
 
 /* Says why, once, if it returns NULL. */
 struct image *object_image(struct object *object);
@@ -69,9 +89,9 @@ struct image *object_image(struct object *object);
 void object_note(struct object *object, enum object_note note);
 
 void object_place(struct object *object, struct placement placement);
-struct object *object_placed_at(u64 address);
 
-/* From an address at run time to one in @object's image, which is open. */
-bool object_translate(const struct object *object, u64 address, u64 *pc);
+/* From @frame's address at run time to one in @object's image, which is open. */
+bool object_translate(const struct object *object, const struct frame *frame,
+		      u64 *pc);
 
 #endif /* TOOL_SYMBOLIZE_OBJECT_H */

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output.h"
 
-#include <search.h>
-
 #define UNKNOWN "[unknown]"
 
 /* An inlined frame of the input gives way to those that we have found. */
@@ -14,7 +12,7 @@ static bool is_replaced(const struct sample *sample, const struct frame *frame)
 	while (outer->inlined && outer + 1 < end &&
 	       outer[1].address == frame->address)
 		outer++;
-	return outer != frame && outer->source && outer->source->lines->file;
+	return outer != frame && outer->source && outer->source->has_dwarf;
 }
 
 static void put_frame(const struct frame *frame, const char *function,
@@ -59,130 +57,137 @@ static void put_unresolved(const struct frame *frame)
 
 void output_script(const struct sample *sample)
 {
-	/* bpftrace's "@[" and "]: COUNT" */
-	bool map = sample->header && *sample->header == '@' && !sample->event &&
-		   strchr(sample->header, '[');
-
 	if (sample->header)
-		print_line("%s", sample->header);
+		print_line("%s", sample->header + strspn(sample->header, " "));
 	for_each_frame(frame, sample) {
+		if (frame->new_stack)
+			puts(", ");
 		if (frame->source)
 			put_resolved(frame);
 		else if (!is_replaced(sample, frame))
 			put_unresolved(frame);
 	}
-	if (map)
-		printf("]: %llu\n", sample->weight);
+	if (sample->footer)
+		print_line("%s", sample->footer);
 	if (sample->header)
 		putchar('\n');
 }
 
 struct stack {
-	char *event;
-	char *text;
-	u64 count;
+	const u64 *count;
 };
 
-static void *stacks;
-static bool several_events;
+/* Each stack's count, by its text: the event, a NUL, and a ';' before each name */
+static struct dict counts;
+static struct stack *stacks;
+static size_t nr_stacks;
 
-static int by_text(const void *left, const void *right)
+/* The text being made */
+static struct {
+	char *bytes;
+	size_t length;
+	size_t capacity;
+} text;
+
+static char *append(const char *bytes, size_t length)
 {
-	const struct stack *a = left, *b = right;
-
-	return strcmp(a->event, b->event) ?: strcmp(a->text, b->text);
+	if (text.length + length > text.capacity) {
+		text.capacity = 2 * (text.length + length);
+		text.bytes = must(realloc(text.bytes, text.capacity));
+	}
+	text.length += length;
+	return memcpy(text.bytes + text.length - length, bytes, length);
 }
 
 /* Frames are joined by ';', which a name therefore cannot have. */
-static void fold_name(FILE *out, const char *name)
+static void fold_name(const char *before, const char *name)
 {
-	for (size_t length; *name; name += length) {
-		length = strcspn(name, ";");
-		fwrite(name, 1, length, out);
-		if (name[length]) {
-			fputc(':', out);
-			length++;
-		}
-	}
+	size_t length = strlen(name);
+	char *at;
+
+	append(before, strlen(before));
+	at = append(name, length);
+	while ((at = memchr(at, ';', text.bytes + text.length - at)))
+		*at = ':';
 }
 
-static void fold_function(FILE *out, const struct frame *frame,
-			  const char *function)
+static void fold_function(const struct frame *frame, const char *function)
 {
 	const char *object = frame->object ?: UNKNOWN;
 	bool brackets = !function && *object != '[';
 
-	fputs(brackets ? ";[" : ";", out);
-	fold_name(out, function ?: basename(object));
+	fold_name(brackets ? ";[" : ";", function ?: basename(object));
 	if (brackets)
-		fputc(']', out);
+		append("]", 1);
 }
 
-static void fold_frame(FILE *out, const struct frame *frame, bool lines)
+static void fold_frame(const struct frame *frame, bool lines)
 {
 	const struct source *source = frame->source;
+	char number[16];
 
 	if (!source) {
-		fold_function(out, frame, frame->symbol);
+		fold_function(frame, frame->symbol);
 		return;
 	}
 	for (size_t i = source->nr_lines; i--;) {
 		const struct source_line *line = &source->lines[i];
 
-		fold_function(out, frame, line->function);
+		fold_function(frame, line->function);
 		if (!lines || !line->file)
 			continue;
-		fputc(' ', out);
-		fold_name(out, basename(line->file));
-		fprintf(out, ":%d", line->line);
+		fold_name(" ", basename(line->file));
+		append(number, sprintf(number, ":%d", line->line));
 	}
 }
 
 void output_fold(const struct sample *sample, bool lines)
 {
-	struct stack key = { sample->event ?: "" }, **known, *stack;
-	size_t size;
-	FILE *out = must(open_memstream(&key.text, &size));
+	const char *event = sample->event ?: UNKNOWN;
+	u64 *count;
 
-	if (sample->comm && *sample->comm != '@') {
-		fputc(';', out);
-		fold_name(out, sample->comm);
-	}
+	text.length = 0;
+	append(event, strlen(event) + 1);
+	if (sample->comm || !sample->nr_frames)
+		fold_name(";", sample->comm ?: UNKNOWN);
 	for (size_t i = sample->nr_frames; i--;)
 		if (!is_replaced(sample, &sample->frames[i]))
-			fold_frame(out, &sample->frames[i], lines);
-	if (!ftell(out))
-		fputs(";" UNKNOWN, out);
-	fclose(out);
+			fold_frame(&sample->frames[i], lines);
 
-	known = tfind(&key, &stacks, by_text);
-	if (known) {
-		(*known)->count += sample->weight;
-		free(key.text);
-		return;
-	}
-	if (stacks && strcmp((*(struct stack **)stacks)->event, key.event))
-		several_events = true;
-	stack = xcalloc(1, sizeof(*stack));
-	*stack = (struct stack){ xstrdup(key.event), key.text, sample->weight };
-	must(tsearch(stack, &stacks, by_text));
+	count = dict_get(&counts, text.bytes, text.length, sizeof(*count));
+	if (counts.count > nr_stacks)
+		array_add(stacks, nr_stacks)->count = count;
+	*count += sample->weight;
 }
 
-static void put_stack(const void *node, VISIT visit, int depth)
+static const char *event_of(const struct stack *stack)
 {
-	const struct stack *stack = *(const struct stack *const *)node;
+	return dict_key(stack->count);
+}
 
-	if (visit != postorder && visit != leaf)
-		return;
-	/* Counts of different events must not be added to each other. */
-	if (several_events)
-		print_line("%s%s %llu", *stack->event ? stack->event : UNKNOWN,
-			   stack->text, stack->count);
-	else
-		print_line("%s %llu", stack->text + 1, stack->count);
+static const char *names_of(const struct stack *stack)
+{
+	return strchr(event_of(stack), '\0') + 1;
+}
+
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(event_of(a), event_of(b)) ?:
+		       strcmp(names_of(a), names_of(b));
 }
 
 void output_folded(void)
 {
-	twalk(stacks, put_stack);
+	bool several_events;
+
+	array_sort(stacks, nr_stacks, by_text);
+	/* Counts of different events must not be added to each other. */
+	several_events = nr_stacks && strcmp(event_of(stacks),
+					     event_of(&stacks[nr_stacks - 1]));
+	for (struct stack *s = stacks; s && s < stacks + nr_stacks; s++) {
+		if (several_events)
+			put_text(stdout, event_of(s));
+		put_text(stdout, names_of(s) + !several_events);
+		printf(" %llu\n", *s->count);
+	}
 }

@@ -36,10 +36,12 @@ static const char *const signal_trampolines[] = {
 	"__vdso_*sigreturn",
 };
 
+/* No pattern has a wildcard in its first three bytes. */
 static bool is_any(const char *name, const char *const *patterns, size_t count)
 {
 	for (size_t i = 0; name && i < count; i++)
-		if (*name == *patterns[i] && !fnmatch(patterns[i], name, 0))
+		if (*name == *patterns[i] && name[1] == patterns[i][1] &&
+		    name[2] == patterns[i][2] && !fnmatch(patterns[i], name, 0))
 			return true;
 	return false;
 }

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A stack on its way through: script.c reads it, locate.c finds its frames in
- * their files, resolve.c looks them up, and output.c writes it.
+ * A stack on its way through: script.c reads it, origin.c tells which file each
+ * frame is in, locate.c finds it there, resolve.c looks it up, and output.c
+ * writes it.
  */
 #ifndef TOOL_SYMBOLIZE_SAMPLE_H
 #define TOOL_SYMBOLIZE_SAMPLE_H
 
+#include "process.h"
 #include "source.h"
 
 /**
@@ -21,33 +23,59 @@
  * @has_offset: @offset was given
  * @has_file_offset: @file_offset was given
  * @inlined: the input marks it so
+ * @new_stack: it begins a further stack in the key of a bpftrace map
+ * @in_mapping: @address lies in a mapping of @object, at @mapped_offset
+ * @mapped_offset: in @object
+ * @file: what @object stood for in this process
  * @image: the file with its code, once that is found
  * @pc: its address in @image
  * @source: what @image says of it
+ *
+ * The strings are NULL or from intern(), so equal ones have equal addresses.
  */
 struct frame {
 	u64 address;
-	char *symbol;
+	const char *symbol;
 	u64 offset;
 	u64 size;
-	char *object;
+	const char *object;
 	u64 file_offset;
-	char *line;
+	const char *line;
 	bool has_address;
 	bool has_offset;
 	bool has_file_offset;
 	bool inlined;
+	bool new_stack;
 
+	bool in_mapping;
+	u64 mapped_offset;
+	struct object *file;
 	struct image *image;
 	u64 pc;
 	const struct source *source;
 };
 
-/* @frames begin with the innermost. The strings may be NULL. */
+/**
+ * struct sample - one stack
+ * @header: the line before it, or NULL
+ * @footer: the line that ends a bpftrace map's entry, or NULL
+ * @comm: the task's name, or NULL
+ * @event: the event's name, or NULL
+ * @pid: the process, or 0
+ * @tid: the thread, or 0. A lone number in @header counts as this.
+ * @process: a running process that the caller knows it to be from, or NULL
+ * @weight: how many samples it stands for
+ * @frames: the innermost first
+ * @nr_frames: their number
+ */
 struct sample {
 	char *header;
-	char *comm;
-	char *event;
+	char *footer;
+	const char *comm;
+	const char *event;
+	pid_t pid;
+	pid_t tid;
+	const struct process *process;
 	u64 weight;
 	struct frame *frames;
 	size_t nr_frames;

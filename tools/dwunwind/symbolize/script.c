@@ -1,325 +1,395 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * perf script quotes nothing, and -F can leave out any field. A sample is
+ * Divides the text into samples. From perf script, a sample is
  *
- *	COMM PID[/TID] [CPU] TIME: PERIOD EVENT: TEXT
+ *	HEADER
  *	<tab>ADDRESS SYMBOL+OFFSET (OBJECT[+OFFSET])
  *	  FILE:LINE
+ *	<a blank line, or further fields>
  *
- * or, without a callchain, has its one frame at the end of the first line.
+ * or, without a callchain, has its one frame at the end of the header. From
+ * bpftrace, it is "@[", frames, and "]: COUNT".
  */
 #include "script.h"
 
-#include <ctype.h>
+#include "file/decompress.h"
+#include "frames.h"
+#include "header.h"
 
-#define DIGITS "0123456789"
-#define HEX DIGITS "abcdefABCDEF"
-#define BLANKS " \t"
-#define ADDRESS_WIDTH 16
-#define TIME_DECIMALS 6
-#define INLINED " (inlined)"
+#define MIN_BUILD_ID_DIGITS 16
 
-static char *copy_trimmed(const char *start, const char *end)
-{
-	while (start < end && isblank((u8)*start))
-		start++;
-	while (end > start && isblank((u8)end[-1]))
-		end--;
-	return must(strndup(start, end - start));
-}
-
-static bool cut_suffix(char *text, const char *suffix)
-{
-	size_t length = strlen(text), size = strlen(suffix);
-
-	if (length < size || strcmp(text + length - size, suffix))
-		return false;
-	text[length - size] = '\0';
-	return true;
-}
-
-/* Cuts off a last number after @mark: hexadecimal with 0x, else decimal. */
-static bool cut_number(char *text, char mark, bool decimal, u64 *number)
-{
-	char *at = strrchr(text, mark), *digits;
-	bool hex;
-
-	if (!at || at == text)
-		return false;
-	hex = !strncmp(at + 1, "0x", 2);
-	digits = at + 1 + 2 * hex;
-	if (!(hex || decimal) || !*digits ||
-	    digits[strspn(digits, hex ? HEX : DIGITS)])
-		return false;
-	*number = strtoull(digits, NULL, hex ? 16 : 10);
-	*at = '\0';
-	return true;
-}
-
-/* C++ names and paths both have " (" in them, but only objects go on so. */
-static char *find_object(char *text)
-{
-	char *last = NULL;
-
-	for (char *at = text; (at = strchr(at, '(')); at++) {
-		if (at > text && !isblank((u8)at[-1]))
-			continue;
-		if (at[1] == '/' || at[1] == '[')
-			return at;
-		last = at;
-	}
-	return last;
-}
-
-static void cut_object(char *text, struct frame *frame)
-{
-	char *end = text + strlen(text), *at = NULL;
-
-	if (end > text && end[-1] == ')') {
-		at = find_object(text);
-		if (at)
-			frame->object = copy_trimmed(at + 1, end - 1);
-	} else if (end > text && end[-1] == ']') {
-		/* The kernel prints "symbol+0x1/0x2 [module]". */
-		at = strstr(text, " [");
-		if (at && memchr(text, '+', at - text))
-			frame->object = copy_trimmed(at, end);
-	}
-	if (!frame->object)
-		return;
-	*at = '\0';
-	frame->has_file_offset =
-		cut_number(frame->object, '+', false, &frame->file_offset);
-	if (!strcmp(frame->object, "[unknown]")) {
-		free(frame->object);
-		frame->object = NULL;
-	}
-}
-
-static void frame_deinit(struct frame *frame)
-{
-	free(frame->symbol);
-	free(frame->object);
-	free(frame->line);
-}
-
-bool script_add_frame(struct sample *sample, const char *text)
-{
-	char *copy = copy_trimmed(text, text + strlen(text));
-	char *rest = copy + 2 * !strncasecmp(copy, "0x", 2);
-	size_t digits = strspn(rest, HEX);
-	struct frame frame = { .inlined = cut_suffix(copy, INLINED) };
-
-	frame.has_address = digits && digits <= ADDRESS_WIDTH &&
-			    (!rest[digits] || isblank((u8)rest[digits]));
-	if (frame.has_address)
-		frame.address = strtoull(rest, &rest, 16);
-	else
-		rest = copy;
-	cut_object(rest, &frame);
-	frame.symbol = copy_trimmed(rest, rest + strlen(rest));
-	free(copy);
-
-	cut_number(frame.symbol, '/', false, &frame.size);
-	frame.has_offset = cut_number(frame.symbol, '+', true, &frame.offset);
-	if (!*frame.symbol || !strcmp(frame.symbol, "[unknown]") ||
-	    !strncmp(frame.symbol, "0x", 2)) {
-		free(frame.symbol);
-		frame.symbol = NULL;
-		frame.has_offset = false;
-	}
-	if (!frame.has_address && !frame.has_offset) {
-		frame_deinit(&frame);
-		return false;
-	}
-	*array_add(sample->frames, sample->nr_frames) = frame;
-	return true;
-}
-
-static const char *next_word(const char *at)
-{
-	at += strcspn(at, BLANKS);
-	return at + strspn(at, BLANKS);
-}
-
-static const char *find_time(const char *line)
-{
-	for (const char *at = line; *at; at = next_word(at)) {
-		const char *point = at + strspn(at, DIGITS);
-		size_t decimals = *point == '.' ? strspn(point + 1, DIGITS) : 0;
-
-		if (point > at && decimals >= TIME_DECIMALS &&
-		    point[1 + decimals] == ':')
-			return at;
-	}
-	return NULL;
-}
-
-/* Finds the last address that is padded as perf does, behind other text. */
-static char *find_own_frame(char *line)
-{
-	char *first = line + strspn(line, BLANKS), *found = NULL;
-
-	for (char *at = first; (at = strchr(at, ' ')); at++) {
-		char *digits = at + strspn(at, " ");
-		char *end = digits + strspn(digits, HEX);
-
-		if (end > digits && end - at > ADDRESS_WIDTH &&
-		    (!*end || *end == ' '))
-			found = digits - 1;
-		at = digits - 1;
-	}
-	return found;
-}
-
-/* Returns the start of the word before @end, if it has only @allowed bytes. */
-static const char *back_over(const char *line, const char *end,
-			     const char *allowed, char first)
-{
-	const char *at = end;
-
-	while (at > line && isblank((u8)at[-1]))
-		at--;
-	while (at > line && strchr(allowed, at[-1]))
-		at--;
-	if (at > line && !isblank((u8)at[-1]))
-		return end;
-	return !first || *at == first ? at : end;
-}
-
-static void parse_header(struct sample *sample)
-{
-	const char *line = sample->header, *time = find_time(line);
-	const char *event = time ? next_word(time) : next_word(line);
-	const char *end;
-
-	while (*event && event[strcspn(event, BLANKS) - 1] != ':')
-		event = next_word(event);
-	if (*event)
-		sample->event =
-			copy_trimmed(event, event + strcspn(event, BLANKS) - 1);
-	end = back_over(line, time ?: event, "[]" DIGITS, '[');
-	end = back_over(line, end, "-/" DIGITS, 0);
-	if (end > line)
-		sample->comm = copy_trimmed(line, end);
-}
-
+/**
+ * struct parser - the input so far
+ * @reader: gets what is read
+ * @name: the input's, for messages
+ * @line_number: of the line being read
+ * @sample: the one being read. Its @frames are used again for the next.
+ * @capacity: of those @frames
+ * @header: what @sample's header says
+ * @nr_blanks: the blank lines just before this one
+ * @nr_frames: those handed to @reader
+ * @follows_text: the line before this one is not blank
+ * @single_spaced: two lines of text have been seen with no blank one between
+ * @tabbed: frames begin with a tab, so other lines are no frames
+ * @callchains: a sample has had frames on lines of their own
+ * @ends_in_blank: a blank line came after the last such sample
+ * @has_own_frame: @sample's one frame was on its first line
+ * @new_stack: the next frame begins a further stack in a bpftrace map's key
+ */
 struct parser {
 	const struct script_reader *reader;
+	const char *name;
+	size_t line_number;
 	struct sample sample;
+	size_t capacity;
+	struct header header;
+	size_t nr_blanks;
 	size_t nr_frames;
+	bool follows_text;
+	bool single_spaced;
+	bool tabbed;
+	bool callchains;
+	bool ends_in_blank;
+	bool has_own_frame;
+	bool new_stack;
 };
 
-static void finish_sample(struct parser *parser)
+static void add_frame(struct parser *p, const struct frame *frame)
 {
-	struct sample *sample = &parser->sample;
+	struct sample *s = &p->sample;
 
-	if (sample->header && !sample->nr_frames) {
-		char *frame = find_own_frame(sample->header);
-
-		if (frame && script_add_frame(sample, frame))
-			frame[0] = '\0';
+	if (s->nr_frames == p->capacity) {
+		p->capacity = 2 * p->capacity ?: 128;
+		s->frames = must(
+			reallocarray(s->frames, p->capacity, sizeof(*frame)));
 	}
-	if (sample->nr_frames ||
-	    (sample->header && find_time(sample->header))) {
-		if (sample->header)
-			parse_header(sample);
-		parser->nr_frames += sample->nr_frames;
-		parser->reader->sample(sample);
-	}
-	for_each_frame(frame, sample)
-		frame_deinit(frame);
-	free(sample->frames);
-	free(sample->header);
-	free(sample->comm);
-	free(sample->event);
-	*sample = (struct sample){ .weight = 1 };
+	s->frames[s->nr_frames] = *frame;
+	s->frames[s->nr_frames++].new_stack = p->new_stack;
+	p->new_stack = false;
 }
 
-/* What -F +srcline puts below a frame. It has "object[address]" for none. */
-static void add_source_line(struct sample *sample, const char *text)
+static void drop_sample(struct parser *p)
 {
-	char *line = copy_trimmed(text, text + strlen(text));
-	struct frame *frame = &sample->frames[sample->nr_frames - 1];
-	const char *colon;
-
-	frame->inlined |= cut_suffix(line, INLINED);
-	colon = strrchr(line, ':');
-	if (!frame->line && colon && isdigit((u8)colon[1]) && *line != '?')
-		swap(frame->line, line);
-	free(line);
+	free(p->sample.header);
+	free(p->sample.footer);
+	p->sample = (struct sample){ .weight = 1, .frames = p->sample.frames };
+	p->header = (struct header){};
+	p->has_own_frame = false;
+	p->new_stack = false;
 }
 
-static bool is_header(char *line)
+static bool in_map(const struct parser *p)
 {
-	if (*line == '\t')
-		return false;
-	/* perf ends each field with a space, which tells "cc1 " from 0xcc1. */
-	return find_time(line) || find_own_frame(line) ||
-	       (*line != ' ' && line[strlen(line) - 1] == ' ');
+	const char *header = p->sample.header;
+
+	return header && *header == '@' && !p->header.nr_fields &&
+	       strchr(header, '[');
 }
 
-static void parse_line(struct parser *parser, char *line)
+static void take_own_frame(struct parser *p)
 {
-	struct sample *sample = &parser->sample;
-	const char *text = line + strspn(line, BLANKS);
-	const char *record = strstr(line, " PERF_RECORD_");
-	bool header = *text && is_header(line);
+	char *line = p->sample.header, *text;
+	size_t start, length = header_own_frame(line, &start);
+	const struct frame *frame;
 
-	if (*line == '#' && !find_time(line)) {
-		finish_sample(parser);
-		parser->reader->comment(line);
-	} else if (!*text) {
-		finish_sample(parser);
-	} else if (record && *line != '\t') {
-		finish_sample(parser);
-		parser->reader->record(record + 1);
-	} else if (sscanf(line, "]: %llu", &sample->weight) == 1) {
-		/* The end of a bpftrace map's key, and its count */
-		finish_sample(parser);
-	} else if (!header && script_add_frame(sample, text)) {
+	if (!length)
 		return;
-	} else if (header || text == line) {
-		finish_sample(parser);
-		sample->header = xstrdup(text);
-	} else if (sample->nr_frames) {
-		add_source_line(sample, text);
+	text = must(strndup(line + start, length));
+	frame = frame_parse(text);
+	free(text);
+	if (!frame)
+		return;
+	add_frame(p, frame);
+	p->has_own_frame = true;
+	while (start > 1 && line[start - 2] == ' ')
+		start--;
+	line[start] = '\0';
+	p->header = header_parse(line);
+}
+
+static void finish_sample(struct parser *p)
+{
+	const struct header *h = &p->header;
+	struct sample *s = &p->sample;
+
+	if (s->header && !s->nr_frames)
+		take_own_frame(p);
+	else if (s->nr_frames && !p->has_own_frame)
+		p->callchains = true;
+	if (h->comm_length && !in_map(p))
+		s->comm = intern(h->comm, h->comm_length);
+	if (h->event_length)
+		s->event = intern(h->event, h->event_length);
+	s->pid = h->pid;
+	s->tid = h->tid;
+	/* A callchain can be empty. A title or a warning is no sample. */
+	if (s->nr_frames || h->has_time || (h->tid && h->event) ||
+	    (in_map(p) && s->footer)) {
+		p->nr_frames += s->nr_frames;
+		p->ends_in_blank = p->nr_blanks;
+		p->reader->sample(s);
+	}
+	drop_sample(p);
+}
+
+static void start_sample(struct parser *p, const char *line)
+{
+	struct sample *s = &p->sample;
+
+	if (!p->nr_frames && s->nr_frames && !s->header &&
+	    header_parse(line).nr_fields) {
+		complain("%s begins inside a sample, which is left out",
+			 p->name);
+		drop_sample(p);
+	}
+	finish_sample(p);
+	s->header = xstrdup(line);
+	p->header = header_parse(s->header);
+}
+
+/* Some editors and terminals put a blank line after every line. */
+static bool after_gap(const struct parser *p)
+{
+	return p->nr_blanks > !p->single_spaced;
+}
+
+static void take_frame(struct parser *p, const struct frame *frame)
+{
+	if ((after_gap(p) && !in_map(p)) || p->has_own_frame)
+		finish_sample(p);
+	add_frame(p, frame);
+}
+
+/* Takes ", " between the parts of a map's key, and "]: COUNT" after them. */
+static bool take_map_line(struct parser *p, const char *text)
+{
+	const char *close = strrchr(text, ']');
+
+	if (*text != ']' && (*text != ',' || !in_map(p)))
+		return false;
+	p->new_stack = true;
+	if (close && close[1] == ':') {
+		if (sscanf(close, "]: %llu", &p->sample.weight) != 1)
+			die("%s:%zu: this map holds no counts; use count() or sum() in bpftrace",
+			    p->name, p->line_number);
+		p->sample.footer = xstrdup(text);
+		/* What else is in the key, such as the task's name */
+		text += strspn(text, ", ");
+		if (close > text)
+			p->sample.comm = intern(text, close - text);
+		finish_sample(p);
+	}
+	return true;
+}
+
+/* A line of "perf buildid-list" */
+static bool take_build_id(struct parser *p, const char *line)
+{
+	size_t digits = strspn(line, HEX);
+	const char *path = line + digits + strspn(line + digits, " ");
+	struct build_id id;
+
+	if (digits < MIN_BUILD_ID_DIGITS || path == line + digits ||
+	    (*path != '/' && *path != '[') || starts_with(path, "[unknown]"))
+		return false;
+	build_id_parse(&id, line);
+	p->reader->build_id(path, &id);
+	return true;
+}
+
+/* Takes a line that is no part of a sample. */
+static bool take_side_line(struct parser *p, const char *line)
+{
+	const char *record = strstr(line, "PERF_RECORD_");
+
+	if (*line == '#' && !header_parse(line).has_time) {
+		finish_sample(p);
+		p->reader->comment(line);
+	} else if (record && (record == line || record[-1] == ' ')) {
+		finish_sample(p);
+		p->reader->record(record);
+	} else {
+		/* -F +srccode begins its lines with a bar. */
+		return *line == '|' || take_build_id(p, line);
+	}
+	return true;
+}
+
+/* Once the tabs are gone, only its form tells a frame from "cc1" or a warning. */
+static bool is_untabbed_frame(const struct parser *p, const char *line)
+{
+	const char *text = line + strspn(line, BLANKS);
+	const struct frame *frame;
+	size_t start;
+
+	if (in_map(p))
+		return text > line && frame_parse(line);
+	if (p->tabbed || header_parse(line).has_time)
+		return false;
+	frame = frame_parse(line);
+	if (!frame)
+		return false;
+	if (header_own_frame(line, &start))
+		return line + start == text && p->sample.header &&
+		       !p->has_own_frame && !after_gap(p) &&
+		       !header_own_frame(p->sample.header, &start);
+	if (frame->has_offset || frame->object || starts_with(text, "0x"))
+		return true;
+	return line[strlen(line) - 1] != ' ' && !header_parse(line).tid &&
+	       (text > line || strspn(text, HEX) >= 4);
+}
+
+/* Whether @line, which is no frame, is a remark on the frame above it. */
+static bool is_below_frame(const struct parser *p, const char *line)
+{
+	size_t start;
+
+	return starts_with(line, "  ") && !after_gap(p) &&
+	       (p->sample.header || p->sample.nr_frames) &&
+	       !header_parse(line).nr_fields && !header_own_frame(line, &start);
+}
+
+static void parse_line(struct parser *p, const char *line)
+{
+	const struct frame *frame = *line == '\t' ? frame_parse(line) : NULL;
+	const char *text = line + strspn(line, BLANKS);
+	struct sample *s = &p->sample;
+
+	if (frame) {
+		p->tabbed = true;
+		take_frame(p, frame);
+	} else if (take_side_line(p, line) || take_map_line(p, text)) {
+		return;
+	} else if (is_untabbed_frame(p, line)) {
+		take_frame(p, frame_parse(line));
+	} else if (!is_below_frame(p, line)) {
+		start_sample(p, line);
+	} else {
+		if (!s->nr_frames)
+			take_own_frame(p);
+		if (s->nr_frames)
+			frame_add_source_line(&s->frames[s->nr_frames - 1],
+					      text);
 	}
 }
 
-static void check_start(const char *name, const char *line, size_t length)
+/* Whether a last line that has no newline still looks like the lines before. */
+static bool looks_whole(const struct parser *p, const char *line)
 {
-	if (!strncmp(line, "PERFILE", 7))
+	const struct sample *s = &p->sample;
+	const struct frame *frame = frame_parse(line), *before;
+	size_t length = strlen(line);
+
+	if (in_map(p) || (!p->nr_frames && !s->nr_frames))
+		return true;
+	if (!s->nr_frames || p->has_own_frame)
+		return line[length - 1] == ')';
+	before = &s->frames[s->nr_frames - 1];
+	if (!frame)
+		return before->line && *line == ' ';
+	if (before->object || before->inlined)
+		return line[length - 1] == ')';
+	return !before->symbol || frame->symbol;
+}
+
+static void cut_short(struct parser *p)
+{
+	complain("%s is cut short at line %zu; its last sample is left out",
+		 p->name, p->line_number);
+}
+
+static void take_last_line(struct parser *p, const char *line)
+{
+	const struct sample *s = &p->sample;
+	size_t start;
+
+	if (!(after_gap(p) && p->callchains && s->header) &&
+	    looks_whole(p, line)) {
+		parse_line(p, line);
+		return;
+	}
+	/* Does the line belong to the sample before it, or begin another? */
+	if (after_gap(p) ||
+	    (*line != '\t' && s->header && header_own_frame(s->header, &start)))
+		finish_sample(p);
+	drop_sample(p);
+	cut_short(p);
+}
+
+static void finish_input(struct parser *p)
+{
+	const struct sample *s = &p->sample;
+	size_t start;
+
+	if (in_map(p) ||
+	    (p->callchains && s->header && !s->nr_frames && !p->nr_blanks &&
+	     !header_own_frame(s->header, &start))) {
+		drop_sample(p);
+		cut_short(p);
+	} else if (p->ends_in_blank && s->header && s->nr_frames &&
+		   !p->has_own_frame && !after_gap(p)) {
+		complain(
+			"%s ends with no blank line, so its last stack may be cut short",
+			p->name);
+	}
+	finish_sample(p);
+}
+
+static void check_text(const struct parser *p, const char *line, size_t length)
+{
+	if (p->line_number == 1 && starts_with(line, "PERFILE"))
 		die("%s is perf's own data; run 'perf script -i FILE | dwunwind symbolize'",
-		    name);
-	if (!strncmp(line, ELFMAG, SELFMAG))
-		die("%s is an ELF file; name it with --file", name);
+		    p->name);
+	if (p->line_number == 1 && starts_with(line, ELFMAG))
+		die("%s is an ELF file; name it with --file", p->name);
+	if (p->line_number == 1 && is_compressed((const u8 *)line, length))
+		die("%s is compressed; unpack it into a pipe", p->name);
 	if (memchr(line, '\0', length))
 		die("%s is not ASCII or UTF-8 text; give the output of 'perf script' as it is",
-		    name);
+		    p->name);
+}
+
+static void take_line(struct parser *p, char *line, size_t length)
+{
+	static const char byte_order_mark[] = "\xef\xbb\xbf";
+	bool ended = line[length - 1] == '\n';
+
+	p->line_number++;
+	check_text(p, line, length);
+	while (length && strchr("\n\r\x1a", line[length - 1]))
+		line[--length] = '\0';
+	if (starts_with(line, byte_order_mark))
+		line += strlen(byte_order_mark);
+
+	if (!line[strspn(line, BLANKS)]) {
+		/* A frame that is cut in its padding is no blank line. */
+		p->nr_blanks += ended;
+		p->follows_text = false;
+		return;
+	}
+	p->single_spaced |= p->follows_text;
+	if (ended)
+		parse_line(p, line);
+	else
+		take_last_line(p, line);
+	p->nr_blanks = 0;
+	p->follows_text = true;
 }
 
 size_t script_read(FILE *in, const char *name,
 		   const struct script_reader *reader)
 {
-	static const char byte_order_mark[] = "\xef\xbb\xbf";
-	struct parser parser = { reader, { .weight = 1 } };
+	struct parser parser = { reader, name, .sample.weight = 1 };
 	char *line = NULL;
 	ssize_t length;
 	size_t size;
 
-	for (bool first = true; (length = getline(&line, &size, in)) > 0;
-	     first = false) {
-		if (first)
-			check_start(name, line, length);
-		cut_suffix(line, "\n");
-		cut_suffix(line, "\r");
-		parse_line(&parser,
-			   line + 3 * !strncmp(line, byte_order_mark, 3));
-	}
-	if (ferror(in))
+	while ((length = getline(&line, &size, in)) > 0)
+		take_line(&parser, line, length);
+	if (!feof(in))
 		die("%s: %m", name);
-	finish_sample(&parser);
+	finish_input(&parser);
+	free(parser.sample.frames);
 	free(line);
 	return parser.nr_frames;
 }

@@ -10,13 +10,11 @@ struct script_reader {
 	void (*sample)(struct sample *sample);
 	void (*comment)(const char *line);
 	void (*record)(const char *text);
+	void (*build_id)(const char *path, const struct build_id *id);
 };
 
 /* Returns the number of frames that there were. */
 size_t script_read(FILE *in, const char *name,
 		   const struct script_reader *reader);
-
-/* Adds a frame if @text is: [ADDRESS] [SYMBOL[+OFFSET[/SIZE]]] [OBJECT] */
-bool script_add_frame(struct sample *sample, const char *text);
 
 #endif /* TOOL_SYMBOLIZE_SCRIPT_H */

@@ -7,9 +7,12 @@
 #include "source.h"
 
 #include <dwarf.h>
-#include <search.h>
+
+#include "names.h"
 
 #define MAX_NESTING 256
+
+bool source_skips_lines;
 
 struct ranges {
 	struct range *all;
@@ -34,7 +37,7 @@ struct range {
 struct source_index {
 	Dwarf_Addr bias;
 	struct ranges units;
-	void *known; /* a tree of struct source */
+	struct dict known; /* struct source, by address */
 };
 
 static void add_ranges(const struct image *image, struct ranges *ranges,
@@ -221,6 +224,7 @@ static void read_dwarf(struct image *image, struct source *source)
 
 	if (!range)
 		return;
+	source->has_dwarf = true;
 	unit = range->unit;
 	range = find_function(image, unit, address);
 	if (range) {
@@ -232,34 +236,29 @@ static void read_dwarf(struct image *image, struct source *source)
 		}
 		while (source->nr_lines < MAX_NESTING &&
 		       find_inlined(&die, address, &die, 0)) {
-			set_call_site(line, unit, &die);
+			if (!source_skips_lines)
+				set_call_site(line, unit, &die);
 			line = array_add(source->lines, source->nr_lines);
 			line->function = function_name(&die);
 		}
 	}
-	row = dwarf_getsrc_die(&unit->die, address);
+	row = source_skips_lines ? NULL : dwarf_getsrc_die(&unit->die, address);
 	if (row && !dwarf_lineno(row, &line->line))
 		line->file = full_path(unit, dwarf_linesrc(row, NULL, NULL));
-}
-
-static int by_address(const void *left, const void *right)
-{
-	const struct source *a = left, *b = right;
-
-	return compare(a->address, b->address);
 }
 
 const struct source *source_at(struct image *image, u64 address)
 {
 	struct source_index *index = index_units(image);
-	struct source key = { address }, *source;
-	struct source **known = tfind(&key, &index->known, by_address);
+	struct source *source =
+		dict_find(&index->known, &address, sizeof(address));
 	const struct image_symbol *symbol;
 	struct source_line *line;
 
-	if (known)
-		return *known;
-	source = xcalloc(1, sizeof(*source));
+	if (source)
+		return source;
+	source = dict_add(&index->known, &address, sizeof(address),
+			  sizeof(*source));
 	source->address = address;
 	line = array_add(source->lines, source->nr_lines);
 	symbol = image_symbol(image, address);
@@ -270,6 +269,5 @@ const struct source *source_at(struct image *image, u64 address)
 	read_dwarf(image, source);
 	for (size_t i = 0, j = source->nr_lines - 1; i < j; i++, j--)
 		swap(source->lines[i], source->lines[j]);
-	must(tsearch(source, &index->known, by_address));
 	return source;
 }

@@ -14,14 +14,19 @@ struct source_line {
 
 /*
  * At least one line, the innermost first. All but the last are in inlined
- * functions; the last is in the one that begins at @start.
+ * functions; the last is in the one that begins at @start. @has_dwarf is false
+ * if only a symbol, or nothing, is known of the address.
  */
 struct source {
 	u64 address;
 	u64 start;
 	struct source_line *lines;
 	size_t nr_lines;
+	bool has_dwarf;
 };
+
+/* Set this before the first look-up to get only functions, and sooner. */
+extern bool source_skips_lines;
 
 /* The result is kept for the next caller. */
 const struct source *source_at(struct image *image, u64 address);

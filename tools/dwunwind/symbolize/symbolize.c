@@ -6,26 +6,34 @@
 
 #include "command.h"
 #include "file/debugfile.h"
-#include "locate.h"
-#include "object.h"
+#include "frames.h"
+#include "origin.h"
 #include "output.h"
 #include "script.h"
 
 static bool folded, lines, returns;
+static struct process *process;
 
-static void take_sample(struct sample *sample)
+static void put_sample(const struct sample *sample)
 {
 	static bool follows;
 
-	resolve_sample(sample, returns);
 	if (folded) {
 		output_fold(sample, lines);
 		return;
 	}
+	/* As from perf, so that no reader takes the text for double-spaced. */
 	if (follows)
-		putchar('\n');
+		puts("\n");
 	output_script(sample);
 	follows = !sample->header;
+}
+
+static void take_sample(struct sample *sample)
+{
+	sample->process = process;
+	resolve_sample(sample, returns);
+	put_sample(sample);
 }
 
 static void take_comment(const char *line)
@@ -43,8 +51,10 @@ static void read_script(const char *path)
 	static const struct script_reader reader = {
 		.sample = take_sample,
 		.comment = take_comment,
-		.record = locate_add_record,
+		.record = origin_add_record,
+		.build_id = origin_add_build_id,
 	};
+	static char buffer[1 << 16];
 	const char *name = path ?: "standard input";
 	FILE *in = path ? fopen(path, "re") : stdin;
 
@@ -52,38 +62,67 @@ static void read_script(const char *path)
 		die("%s: %m", path);
 	if (!path && isatty(STDIN_FILENO))
 		usage_error("give addresses, or pipe 'perf script' in");
+	setvbuf(in, buffer, _IOFBF, sizeof(buffer));
 	if (!script_read(in, name, &reader))
 		die("%s has no addresses; give the output of 'perf script', with its ip field",
 		    name);
 }
 
-static void read_operands(char **operands)
+/* A bare word is the start of a function. */
+static const struct frame *parse_operand(const char *text)
 {
-	struct sample sample = { .weight = 1 };
+	char *start = xasprintf("%s+0", text);
+	const struct frame *frame = frame_parse(text) ?: frame_parse(start);
 
-	for (; *operands; operands++) {
-		char *start = xasprintf("%s+0", *operands);
-
-		if (strchr(*operands, '/') && !strchr(*operands, '+'))
-			usage_error("'%s' is not an address or a file",
-				    *operands);
-		if (!script_add_frame(&sample, *operands) &&
-		    !script_add_frame(&sample, start))
-			usage_error("'%s' is not an address or a symbol",
-				    *operands);
-		free(start);
-	}
-	take_sample(&sample);
+	free(start);
+	if (strchr(text, '/') && !strchr(text, '+'))
+		usage_error("'%s' is not an address or a file", text);
+	if (!frame)
+		usage_error("'%s' is not an address or a symbol", text);
+	return frame;
 }
 
-static pid_t parse_pid(const char *text)
+static void read_operands(char **operands)
+{
+	struct sample sample = { .weight = 1, .process = process };
+
+	for (size_t i = 0; operands[i]; i++)
+		*array_add(sample.frames, sample.nr_frames) =
+			*parse_operand(operands[i]);
+	resolve_sample(&sample, returns);
+	/* It may be a mistyped file's name, which must not pass for a stack. */
+	for (size_t i = 0; operands[i]; i++)
+		if (!sample.frames[i].image && !frame_parse(operands[i]))
+			usage_error(
+				"'%s' is neither a file nor a symbol that can be found",
+				operands[i]);
+	put_sample(&sample);
+	free(sample.frames);
+}
+
+static struct process *open_process(const char *text)
 {
 	char *end;
 	long pid = strtol(text, &end, 10);
+	struct process *opened;
 
 	if (*end || pid <= 0 || pid > INT_MAX)
 		usage_error("'%s' is not a process ID", text);
-	return pid;
+	opened = process_open(pid);
+	if (!opened)
+		die("cannot read the mappings of process %ld: %m", pid);
+	return opened;
+}
+
+/* "main" may be both a symbol and the program that has it. */
+static bool is_saved_text(const char *operand)
+{
+	struct elf_file file;
+
+	if (!elf_file_open(&file, operand))
+		return !strcmp(operand, "-") || !access(operand, F_OK);
+	elf_file_close(&file);
+	return false;
 }
 
 /* A recording of a whole machine can name more files than the soft limit. */
@@ -108,9 +147,9 @@ static int run_symbolize(int argc, char **argv)
 		if (key == 'e')
 			files[nr_files++] = optarg;
 		else if (key == 'p')
-			locate_add_process(parse_pid(optarg));
+			process = open_process(optarg);
 		else if (key == 'i')
-			input = strcmp(optarg, "-") ? optarg : NULL;
+			input = optarg;
 		else if (key == 'D')
 			debug_dir = optarg;
 		folded |= key == 'f' || key == 'l';
@@ -118,23 +157,26 @@ static int run_symbolize(int argc, char **argv)
 		returns |= key == 'r';
 	}
 	/* As in "dump FILE ADDRESS", and "cat TEXT" */
-	if (!nr_files && optind < argc && !access(argv[optind], F_OK)) {
-		if (input || optind + 1 < argc)
-			files[nr_files++] = argv[optind++];
-		else
-			input = argv[optind++];
-	}
+	if (!nr_files && optind < argc && (input || optind + 1 < argc) &&
+	    !access(argv[optind], F_OK))
+		files[nr_files++] = argv[optind++];
+	if (!input && optind + 1 == argc &&
+	    (is_saved_text(argv[optind]) ||
+	     (!nr_files && !access(argv[optind], F_OK))))
+		input = argv[optind++];
 	if (input && optind < argc)
 		usage_error("give addresses or --input, not both");
 
 	allow_many_files();
+	use_debuginfod = true;
+	source_skips_lines = folded && !lines;
 	for (size_t i = 0; i < nr_files; i++)
 		object_add_file(files[i]);
 	free(files);
 	if (optind < argc)
 		read_operands(argv + optind);
 	else
-		read_script(input);
+		read_script(input && strcmp(input, "-") ? input : NULL);
 	output_folded();
 	return 0;
 }

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "dict.h"
+
+#include <sys/auxv.h>
+
+/* The key follows the value. */
+struct dict_entry {
+	struct dict_entry *next;
+	u64 hash;
+	const char *key;
+	size_t size;
+	u64 value[];
+};
+
+static u64 mix(u64 hash, u64 word)
+{
+	unsigned __int128 product =
+		(unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15;
+
+	return product ^ product >> 64;
+}
+
+/* Keys come from untrusted files, which must not be able to plan collisions. */
+static u64 hash_bytes(const char *bytes, size_t size)
+{
+	static u64 seed;
+	u64 hash, word;
+
+	if (!seed)
+		memcpy(&seed, (void *)getauxval(AT_RANDOM), sizeof(seed));
+	for (hash = seed + size; size >= sizeof(word); size -= sizeof(word)) {
+		memcpy(&word, bytes, sizeof(word));
+		hash = mix(hash, word);
+		bytes += sizeof(word);
+	}
+	for (word = 0; size; size--)
+		word = word << 8 | (u8)*bytes++;
+	return mix(hash, word);
+}
+
+static struct dict_entry **bucket(const struct dict *dict, u64 hash)
+{
+	return &dict->buckets[hash & (dict->nr_buckets - 1)];
+}
+
+void *dict_find(const struct dict *dict, const void *key, size_t size)
+{
+	u64 hash = hash_bytes(key, size);
+
+	if (!dict->count)
+		return NULL;
+	for (struct dict_entry *e = *bucket(dict, hash); e; e = e->next)
+		if (e->hash == hash && e->size == size &&
+		    !memcmp(e->key, key, size))
+			return e->value;
+	return NULL;
+}
+
+static void link_entry(struct dict *dict, struct dict_entry *entry)
+{
+	entry->next = *bucket(dict, entry->hash);
+	*bucket(dict, entry->hash) = entry;
+}
+
+static void grow(struct dict *dict)
+{
+	struct dict old = *dict;
+
+	dict->nr_buckets = 4 * old.nr_buckets ?: 16;
+	dict->buckets = xcalloc(dict->nr_buckets, sizeof(*dict->buckets));
+	for (size_t i = 0; i < old.nr_buckets; i++) {
+		for (struct dict_entry *e = old.buckets[i], *next; e;
+		     e = next) {
+			next = e->next;
+			link_entry(dict, e);
+		}
+	}
+	free(old.buckets);
+}
+
+void *dict_add(struct dict *dict, const void *key, size_t size,
+	       size_t value_size)
+{
+	struct dict_entry *entry =
+		xcalloc(1, sizeof(*entry) + value_size + size + 1);
+
+	entry->hash = hash_bytes(key, size);
+	entry->key = memcpy((char *)entry->value + value_size, key, size);
+	entry->size = size;
+	if (dict->count++ == dict->nr_buckets)
+		grow(dict);
+	link_entry(dict, entry);
+	return entry->value;
+}
+
+void *dict_get(struct dict *dict, const void *key, size_t size,
+	       size_t value_size)
+{
+	return dict_find(dict, key, size) ?:
+					    dict_add(dict, key, size, value_size);
+}
+
+void dict_clear(struct dict *dict)
+{
+	for (size_t i = 0; i < dict->nr_buckets; i++) {
+		for (struct dict_entry *e = dict->buckets[i], *next; e;
+		     e = next) {
+			next = e->next;
+			free(e);
+		}
+	}
+	free(dict->buckets);
+	*dict = (struct dict){};
+}
+
+const char *dict_key(const void *value)
+{
+	return container_of(value, struct dict_entry, value)->key;
+}
+
+const char *intern(const char *text, size_t length)
+{
+	static struct dict strings;
+
+	return dict_key(dict_get(&strings, text, length, 0));
+}

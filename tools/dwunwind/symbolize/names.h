@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Symbols by the names that people and perf know them by. */
+#ifndef TOOL_SYMBOLIZE_NAMES_H
+#define TOOL_SYMBOLIZE_NAMES_H
+
+#include "image.h"
+
+/* Demangles, and drops a version. The caller frees the result. */
+char *readable_name(const char *symbol);
+
+struct namesake {
+	const struct image_symbol *symbol;
+	const struct namesake *next;
+};
+
+/* Lists the symbols that perf, with any of its options, prints as @printed. */
+const struct namesake *image_symbols_named(struct image *image,
+					   const char *printed);
+
+#endif /* TOOL_SYMBOLIZE_NAMES_H */
