@@ -25,6 +25,10 @@
 #define DWU_MAX_SPANS 16384
 #define DWU_MAX_DISTRUSTED (1U << 20)
 
+/* Reading the machine code of one frame */
+#define DWU_MAX_FRAME_INSNS 2048
+#define DWU_MAX_PROLOGUE_DISTANCE (32 << 10)
+
 /* One walk */
 #define DWU_MAX_EXPR_STACK 32
 #define DWU_MAX_EXPR_STEPS 8192

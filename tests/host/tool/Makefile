@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Builds the tool, or libdw-rows from some of its objects, in O=.
+# Builds the tool, or a test program from some of its objects, in O=.
 
 tests := $(dir $(abspath $(lastword $(MAKEFILE_LIST))))
 include $(tests)../../../tools/dwunwind/Makefile
@@ -7,5 +7,5 @@ include $(tests)../../../tools/dwunwind/Makefile
 used := $(filter %/util.o $(out)/.obj/tools/dwunwind/file/% \
 	$(out)/.obj/kernel/core/%,$(objects))
 
-$(out)/libdw-rows: $(tests)libdw-rows.c $(used)
+$(out)/libdw-rows $(out)/hidden-cfi: $(out)/%: $(tests)%.c $(used)
 	$(CC) $(flags) $(CFLAGS) -o $@ $^ $(LDLIBS)

@@ -24,13 +24,15 @@ _CFLAGS = {
     "dwunwind": "-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all",
     # libdw allocates for each row, which ASan would make slow.
     "libdw-rows": "-O2",
+    "hidden-cfi": "-O2",
 }
 
 
 @cache
 def built(name: str) -> Path:
     files = snapshot(SOURCE, "kernel", "tools", "tests/host/tool/Makefile",
-                     "tests/host/tool/libdw-rows.c")
+                     "tests/host/tool/libdw-rows.c",
+                     "tests/host/tool/hidden-cfi.c")
     work = CACHE / "tool-tests" / name
 
     def build(out: Path) -> None:

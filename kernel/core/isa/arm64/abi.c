@@ -12,4 +12,7 @@ const struct dwu_abi dwu_abi_arm64 = {
 	.signs_ra = true,
 	/* x19-x29 */
 	.callee_saved = GENMASK_ULL(29, 19),
+	.link = 30,
+	.insn_align = 4,
+	.max_call_size = 4,
 };

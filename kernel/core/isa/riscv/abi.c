@@ -11,4 +11,9 @@ const struct dwu_abi dwu_abi_riscv = {
 	.pc = DWU_NO_REG,
 	/* s0-s11 */
 	.callee_saved = GENMASK_ULL(9, 8) | GENMASK_ULL(27, 18),
+	.link = 1,
+	.insn_align = 2,
+	.max_call_size = 4,
+	.record = -16,
+	.record_ends_frame = true,
 };

@@ -11,4 +11,7 @@ const struct dwu_abi dwu_abi_sh = {
 	.pc = 16,
 	/* r8-r14 */
 	.callee_saved = GENMASK_ULL(14, 8),
+	.link = 17,
+	.insn_align = 2,
+	.max_call_size = 4,
 };

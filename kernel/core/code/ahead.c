@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The first method: read on from the PC to a return, where SP, the return
+ * address and the saved registers are the caller's. Every path through a
+ * function must agree on those, so any will do, whether or not it would run.
+ *
+ * The danger is to leave the function unawares, after a call that does not
+ * return. So each path has a measure of doubt, and the least doubtful go first.
+ */
+#include "core/code/methods.h"
+#include "core/code/runtimes.h"
+
+/* A branch this long leads to a cold part, where calls often do not return. */
+#define FAR_BRANCH 4096
+
+enum doubt {
+	SURE,
+	COLD, /* it took a far branch */
+	PADDED, /* it passed a call that padding follows */
+	GUESSED, /* it went on at the instruction after an indirect jump */
+};
+
+/* The caller's registers, where the path leaves the function. */
+struct exit {
+	union dwu_value ra;
+	union dwu_value sp;
+};
+
+/* Is @value the word at some distance from @cfa? */
+static bool is_slot(union dwu_value value, union dwu_value cfa, s64 *bytes)
+{
+	*bytes = (s64)value.offset - cfa.offset;
+	return value.form & DWU_VALUE_AT && dwu_same_base(value, cfa);
+}
+
+static void describe_saves(const struct dwu_paths *s, union dwu_value cfa,
+			   struct dwu_code_rule *rule)
+{
+	const struct dwu_abi *abi = s->abi;
+	union dwu_value value = {};
+	s8 *saved = rule->saved;
+	s64 bytes;
+
+	if (!dwu_path_get(&s->now, abi->fp, &value))
+		rule->fp = DWU_CODE_FP_LOST;
+	else if (dwu_value_is_reg(value, abi->fp))
+		rule->fp = 0;
+	else if (!is_slot(value, cfa, &bytes) || bytes >= 0 ||
+		 !dwu_to_words(abi, bytes, &rule->fp))
+		rule->fp = DWU_CODE_FP_LOST;
+
+	for (u32 left = dwu_code_saved_regs(abi); left; left &= left - 1) {
+		unsigned int reg = __builtin_ctz(left);
+		bool known = dwu_path_get(&s->now, reg, &value);
+
+		if (known && dwu_value_is_reg(value, reg))
+			*saved++ = 0;
+		else if (known && is_slot(value, cfa, &bytes))
+			*saved++ = dwu_to_saved(abi, rule, bytes);
+		else
+			*saved++ = DWU_CODE_LOST;
+	}
+}
+
+/*
+ * An interpreter, or a function that pops a varying number of arguments, leaves
+ * an SP that is no fixed distance from its return address.
+ */
+static union dwu_value describe_sp(const struct dwu_paths *s,
+				   const struct exit *exit,
+				   struct dwu_code_rule *rule)
+{
+	union dwu_value cfa = exit->ra, sp = exit->sp;
+	s16 slot;
+
+	if (!(cfa.form & DWU_VALUE_AT) || dwu_same_base(cfa, sp))
+		return sp;
+
+	cfa.form &= ~DWU_VALUE_AT;
+	cfa.offset = (u32)cfa.offset + s->abi->word_size;
+	if (!cfa.form && sp.form && sp.root == cfa.root && !sp.offset &&
+	    dwu_to_words(s->abi, sp.slot * s->abi->word_size - (s64)cfa.offset,
+			 &slot)) {
+		rule->flags = DWU_CODE_SP_SAVED;
+		rule->slot = slot;
+	} else {
+		rule->flags = DWU_CODE_SP_BOUND;
+	}
+	return cfa;
+}
+
+static bool describe(const struct dwu_paths *s, const struct exit *exit,
+		     struct dwu_code_rule *rule)
+{
+	const struct dwu_abi *abi = s->abi;
+	union dwu_value cfa;
+	s64 bytes;
+
+	*rule = (struct dwu_code_rule){};
+	cfa = describe_sp(s, exit, rule);
+	if (cfa.root >= DWU_NR_REGS)
+		return false;
+	/* Only a frame record makes up for an SP that is not known. */
+	if (rule->flags && (cfa.root != abi->fp && cfa.root != abi->sp))
+		return false;
+	rule->cfa_reg = cfa.root;
+	rule->cfa_offset = cfa.offset;
+	if (cfa.form) {
+		rule->flags |= DWU_CODE_CFA_SAVED;
+		rule->slot = cfa.slot;
+	}
+
+	if (is_slot(exit->ra, cfa, &bytes)) {
+		if (bytes >= 0 || !dwu_to_words(abi, bytes, &rule->ra))
+			return false;
+	} else if (exit->ra.root < DWU_NR_REGS &&
+		   dwu_value_is_reg(exit->ra, exit->ra.root)) {
+		rule->flags |= DWU_CODE_RA_IN_REG;
+		rule->ra = exit->ra.root;
+		bytes = 0;
+	} else {
+		return false;
+	}
+	/* What lies below SP has yet to be written. */
+	if (cfa.root == abi->sp && !cfa.form && cfa.offset + bytes < 0)
+		return false;
+
+	describe_saves(s, cfa, rule);
+	return true;
+}
+
+/* Returns how far @sp is above the SP of the path's calls, or -1. */
+static s64 above_calls(const struct dwu_path *path, union dwu_value sp)
+{
+	if (!path->has_called || !dwu_same_base(sp, path->call_sp))
+		return -1;
+	return max_t(s64, (s64)sp.offset - path->call_sp.offset, 0);
+}
+
+/* Finds the exit of a return to @reg, or else to where a call leaves it. */
+static bool find_exit(struct dwu_paths *s, u8 reg, struct exit *exit)
+{
+	const struct dwu_abi *abi = s->abi;
+	struct dwu_path *path = &s->now;
+	s64 frame;
+
+	exit->sp = path->regs[abi->sp];
+	if (reg != DWU_NO_REG || abi->link != DWU_NO_REG)
+		return dwu_path_get(path, reg == DWU_NO_REG ? abi->link : reg,
+				    &exit->ra);
+
+	/*
+	 * A path that has run into the next function seems to have made its
+	 * call with no frame at all. Only assembly, and a compiler that knows
+	 * the callee, really do that.
+	 */
+	frame = above_calls(path, exit->sp);
+	if (!frame && path->reopened)
+		return false;
+	exit->ra = exit->sp;
+	return dwu_value_load(s, &exit->ra) &&
+	       dwu_value_add(s, &exit->sp, abi->word_size);
+}
+
+/* An indirect jump straight after an epilogue is a return or a tail call. */
+static bool find_jump_exit(struct dwu_paths *s, const struct dwu_insn *insn,
+			   struct exit *exit)
+{
+	const struct dwu_abi *abi = s->abi;
+	union dwu_value sp = s->now.regs[abi->sp], fp;
+	s64 frame = above_calls(&s->now, sp), bytes;
+
+	if (!s->now.closing)
+		return false;
+	if (abi->link != DWU_NO_REG)
+		return find_exit(s, DWU_NO_REG, exit);
+
+	/* Was the target popped from a frame record? */
+	if (find_exit(s, insn->base, exit) && insn->base != DWU_NO_REG &&
+	    dwu_path_get(&s->now, abi->fp, &fp) && fp.form & DWU_VALUE_AT &&
+	    is_slot(exit->ra, fp, &bytes) && bytes == abi->word_size)
+		return true;
+	/* To pop a call's arguments leaves SP aligned, as no epilogue does. */
+	return frame % DWU_CALL_ALIGN && find_exit(s, DWU_NO_REG, exit);
+}
+
+/* As if the function returned now, and its caller's SP were saved at @slot. */
+static bool find_interpreter_exit(struct dwu_paths *s, int slot,
+				  struct exit *exit)
+{
+	const struct dwu_abi *abi = s->abi;
+	union dwu_value *fp = &s->now.regs[abi->fp];
+
+	if (!dwu_path_get(&s->now, abi->fp, &exit->ra))
+		return false;
+	exit->sp = *fp;
+	/* An interpreter keeps no register for its caller. */
+	s->now.known &= ~dwu_code_saved_regs(abi);
+	return dwu_value_add(s, &exit->sp, slot) &&
+	       dwu_value_load(s, &exit->sp) && dwu_value_add(s, &exit->sp, 0) &&
+	       dwu_value_add(s, &exit->ra, abi->record + abi->word_size) &&
+	       dwu_value_load(s, &exit->ra) &&
+	       dwu_value_add(s, fp, abi->record) && dwu_value_load(s, fp);
+}
+
+static void branch(struct dwu_paths *s, const struct dwu_insn *insn)
+{
+	struct dwu_path *path = &s->now;
+	bool far = insn->offset > FAR_BRANCH || insn->offset < -FAR_BRANCH;
+
+	dwu_paths_fork(s, path->pc + insn->offset,
+		       max_t(u8, path->doubt, far ? COLD : SURE));
+	path->pc += insn->size;
+}
+
+/* Returns true at an exit, and false where the path ends or is put aside. */
+static bool follow(struct dwu_paths *s, struct exit *exit)
+{
+	struct dwu_path *path = &s->now;
+	struct dwu_insn insn;
+	int slot;
+
+	while (dwu_paths_run(s, 0, &insn)) {
+		switch (insn.op) {
+		case DWU_OP_PADDING:
+			path->reopened = true;
+			if (path->doubt >= PADDED)
+				break;
+			dwu_paths_fork(s, path->pc, PADDED);
+			return false;
+		case DWU_OP_CALL:
+			dwu_paths_note_call(s);
+			path->pc += insn.size;
+			break;
+		case DWU_OP_BRANCH:
+			if (!dwu_paths_first_visit(s, path->pc))
+				return false;
+			branch(s, &insn);
+			break;
+		case DWU_OP_JUMP:
+			if (!dwu_paths_first_visit(s, path->pc))
+				return false;
+			path->pc += insn.offset;
+			break;
+		case DWU_OP_RETURN:
+			return find_exit(s, insn.base, exit) &&
+			       dwu_value_add(s, &exit->sp, insn.offset);
+		case DWU_OP_TAIL_CALL:
+			return find_exit(s, DWU_NO_REG, exit);
+		case DWU_OP_INDIRECT:
+		case DWU_OP_SWITCH:
+			slot = dwu_interpreter_sp_slot(s->abi, &s->text,
+						       path->pc);
+			if (slot)
+				return find_interpreter_exit(s, slot, exit);
+			if (insn.op == DWU_OP_INDIRECT &&
+			    find_jump_exit(s, &insn, exit))
+				return true;
+			/* What comes next is most often one of its targets. */
+			if (dwu_paths_first_visit(s, path->pc))
+				dwu_paths_fork(s, path->pc + insn.size,
+					       GUESSED);
+			return false;
+		default:
+			return false;
+		}
+	}
+	return false;
+}
+
+bool dwu_read_ahead(struct dwu_paths *s, unsigned long pc, bool exact,
+		    struct dwu_code_rule *rule)
+{
+	struct exit exit;
+
+	dwu_paths_begin(s, pc);
+	if (!exact) {
+		dwu_paths_note_call(s);
+		if (s->abi->link != DWU_NO_REG)
+			s->now.known &= ~BIT_ULL(s->abi->link);
+	}
+	do {
+		if (follow(s, &exit) && describe(s, &exit, rule)) {
+			rule->method = s->now.doubt < PADDED ?
+					       DWU_BY_RETURN :
+					       DWU_BY_GUESSED_RETURN;
+			return true;
+		}
+	} while (dwu_paths_resume(s, GUESSED));
+	return false;
+}

@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Runs machine code without its data. Each register's value is kept in terms of
+ * the registers and the stack where the run began, so what is learnt holds for
+ * every sample at that PC.
+ */
+#ifndef DWU_PATH_H
+#define DWU_PATH_H
+
+#include "core/isa/insn.h"
+
+#define DWU_MAX_PATHS 16
+#define DWU_MAX_STORES 48
+#define DWU_SEEN_BITS 4096
+
+/* Roots that are not registers. */
+#define DWU_ROOT_ZERO DWU_NR_REGS
+/* From here on, each stands for an SP that was realigned or replaced. */
+#define DWU_ROOT_OPAQUE (DWU_ROOT_ZERO + 1)
+
+#define DWU_VALUE_VIA 1
+#define DWU_VALUE_AT 2
+
+/*
+ * The register @root, as it was at the start. With DWU_VALUE_VIA, take the word
+ * that is @slot words from there. Add @offset. With DWU_VALUE_AT, take the word
+ * at that address.
+ */
+union dwu_value {
+	struct {
+		u8 root;
+		u8 form;
+		s16 slot;
+		s32 offset;
+	};
+	u64 bits;
+};
+
+/**
+ * struct dwu_path - one way through the code
+ * @pc: its next instruction
+ * @known: a bit for each valid one of @regs. SP's is always set.
+ * @last_store: the newest of its stores, counted from 1
+ * @doubt: how likely it is to have left the function; see ahead.c
+ * @has_called: @call_sp is valid
+ * @after_call: its last instruction was a call
+ * @reopened: since a call, it passed padding or lowered SP
+ * @closing: the last change to SP raised it
+ * @witness: the instruction that changed SP the most
+ * @witness_size: by how much
+ * @call_sp: the highest SP at any of its calls
+ * @regs: by DWARF number
+ */
+struct dwu_path {
+	unsigned long pc;
+	u32 known;
+	u8 last_store;
+	u8 doubt;
+	bool has_called : 1;
+	bool after_call : 1;
+	bool reopened : 1;
+	bool closing : 1;
+	unsigned long witness;
+	u32 witness_size;
+	union dwu_value call_sp;
+	union dwu_value regs[DWU_NR_REGS];
+};
+
+/* Paths share the stores that were made before they parted. */
+struct dwu_store {
+	union dwu_value addr;
+	union dwu_value value;
+};
+
+/**
+ * struct dwu_paths - a search through code
+ * @abi: its architecture
+ * @text: the code
+ * @budget: how many more instructions may be decoded
+ * @now: the path that is being followed
+ * @uses_fp: some path has used the first FP as the address of a local
+ * @nr_waiting: the number of paths in @waiting
+ * @nr_stores: that of @stores
+ * @next_root: the next opaque root
+ * @stored: a bit, modulo 64, for each word offset in @stores
+ * @seen: a bit, modulo their number, for each jump that was passed
+ * @older: for each of @stores, the one before it on its path
+ * @stores: values that were put on the stack
+ * @waiting: the paths to follow if @now leads nowhere
+ */
+struct dwu_paths {
+	const struct dwu_abi *abi;
+	struct dwu_text text;
+	int budget;
+	struct dwu_path now;
+	bool uses_fp;
+	u8 nr_waiting;
+	u8 nr_stores;
+	u8 next_root;
+	u64 stored;
+	u64 seen[DWU_SEEN_BITS / 64];
+	u8 older[DWU_MAX_STORES];
+	struct dwu_store stores[DWU_MAX_STORES];
+	struct dwu_path waiting[DWU_MAX_PATHS];
+};
+
+void dwu_paths_begin(struct dwu_paths *s, unsigned long pc);
+bool dwu_paths_run(struct dwu_paths *s, unsigned long stop,
+		   struct dwu_insn *insn);
+bool dwu_paths_first_visit(struct dwu_paths *s, unsigned long pc);
+void dwu_paths_fork(struct dwu_paths *s, unsigned long pc, unsigned int doubt);
+bool dwu_paths_resume(struct dwu_paths *s, unsigned int max_doubt);
+void dwu_paths_note_call(struct dwu_paths *s);
+
+bool dwu_value_add(const struct dwu_paths *s, union dwu_value *value,
+		   s64 offset);
+bool dwu_value_load(const struct dwu_paths *s, union dwu_value *value);
+
+static inline bool dwu_path_get(const struct dwu_path *path, unsigned int reg,
+				union dwu_value *value)
+{
+	if (reg >= DWU_NR_REGS || !(path->known >> reg & 1))
+		return false;
+	*value = path->regs[reg];
+	return true;
+}
+
+static inline bool dwu_value_is_reg(union dwu_value value, unsigned int reg)
+{
+	return value.bits == (union dwu_value){ .root = reg }.bits;
+}
+
+/* Do they differ in nothing but their offsets and DWU_VALUE_AT? */
+static inline bool dwu_same_base(union dwu_value a, union dwu_value b)
+{
+	return a.root == b.root && a.slot == b.slot &&
+	       !((a.form ^ b.form) & DWU_VALUE_VIA);
+}
+
+#endif /* DWU_PATH_H */

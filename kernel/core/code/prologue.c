@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The second method, for code with no return in reach, such as a main loop:
+ * search back for a prologue, and read on from there. It counts only if a path
+ * really leads from it to the PC.
+ */
+#include "core/bounds.h"
+#include "core/code/methods.h"
+
+/* So many bytes are searched for the price of one instruction. */
+#define BYTES_PER_INSN 8
+#define SEARCH_STEP 256
+#define CANDIDATE_COST 16
+/* How far before a candidate the same prologue may begin, in instructions. */
+#define MAX_LEAD_IN 12
+
+/* Of a branch's two sides, takes first the one that gets closer to @goal. */
+static void branch(struct dwu_paths *s, const struct dwu_insn *insn,
+		   unsigned long goal)
+{
+	struct dwu_path *path = &s->now;
+	unsigned long next = path->pc + insn->size;
+	unsigned long other = path->pc + insn->offset;
+
+	if (goal - other < goal - next)
+		swap(next, other);
+	dwu_paths_fork(s, other, other > goal);
+	path->pc = next;
+}
+
+/* Returns true once the path is at @goal, and false if it ends before. */
+static bool follow(struct dwu_paths *s, unsigned long entry, unsigned long goal)
+{
+	struct dwu_path *path = &s->now;
+	struct dwu_insn insn;
+
+	while (dwu_paths_run(s, goal, &insn)) {
+		if (insn.op < DWU_OP_BRANCH) {
+			if (path->pc == goal)
+				return true;
+		} else if (insn.op == DWU_OP_CALL) {
+			dwu_paths_note_call(s);
+			path->pc += insn.size;
+		} else if (!dwu_paths_first_visit(s, path->pc)) {
+			break;
+		} else if (insn.op == DWU_OP_BRANCH) {
+			branch(s, &insn, goal);
+		} else if (insn.op == DWU_OP_JUMP) {
+			path->pc += insn.offset;
+			if (path->pc - entry > DWU_MAX_PROLOGUE_DISTANCE)
+				break;
+		} else {
+			/* The cases of a switch most often come next. */
+			if (insn.op == DWU_OP_SWITCH && path->pc < goal)
+				dwu_paths_fork(s, path->pc + insn.size, 2);
+			break;
+		}
+	}
+	return false;
+}
+
+/* Finds where the path has saved @reg, in bytes from the SP of the entry. */
+static bool find_save(const struct dwu_paths *s, unsigned int reg, s64 *bytes)
+{
+	bool found = false;
+
+	/* The oldest is the prologue's. */
+	for (unsigned int i = s->now.last_store; i; i = s->older[i - 1]) {
+		const struct dwu_store *store = &s->stores[i - 1];
+
+		if (dwu_value_is_reg(store->value, reg) && !store->addr.form &&
+		    store->addr.root == s->abi->sp) {
+			*bytes = store->addr.offset;
+			found = true;
+		}
+	}
+	return found;
+}
+
+static bool is_unchanged(const struct dwu_paths *s, unsigned int reg)
+{
+	union dwu_value value;
+
+	return dwu_path_get(&s->now, reg, &value) &&
+	       dwu_value_is_reg(value, reg);
+}
+
+/* Bases the CFA on @reg, if that is a fixed distance from the entry's SP. */
+static bool base_on(const struct dwu_paths *s, unsigned int reg, int pushed,
+		    struct dwu_code_rule *rule)
+{
+	union dwu_value value;
+
+	if (!dwu_path_get(&s->now, reg, &value) || value.root != s->abi->sp ||
+	    value.form || value.offset > 0)
+		return false;
+	rule->cfa_reg = reg;
+	rule->cfa_offset = (u32)pushed - value.offset;
+	return rule->cfa_offset >= 0;
+}
+
+static bool describe(const struct dwu_paths *s, struct dwu_code_rule *rule)
+{
+	const struct dwu_abi *abi = s->abi;
+	int pushed = abi->link == DWU_NO_REG ? abi->word_size : 0;
+	s8 *saved = rule->saved;
+	s64 bytes = 0;
+
+	*rule = (struct dwu_code_rule){ .ra = -1, .method = DWU_BY_PROLOGUE };
+	if (!pushed && is_unchanged(s, abi->link)) {
+		rule->flags = DWU_CODE_RA_IN_REG;
+		rule->ra = abi->link;
+	} else if (!pushed && (!find_save(s, abi->link, &bytes) || bytes >= 0 ||
+			       !dwu_to_words(abi, bytes, &rule->ra))) {
+		return false;
+	}
+
+	if (!is_unchanged(s, abi->fp) &&
+	    (!find_save(s, abi->fp, &bytes) || bytes >= 0 ||
+	     !dwu_to_words(abi, bytes - pushed, &rule->fp)))
+		rule->fp = DWU_CODE_FP_LOST;
+	for (u32 left = dwu_code_saved_regs(abi); left; left &= left - 1) {
+		if (is_unchanged(s, __builtin_ctz(left)))
+			*saved++ = 0;
+		else if (find_save(s, __builtin_ctz(left), &bytes))
+			*saved++ = dwu_to_saved(abi, rule, bytes - pushed);
+		else
+			*saved++ = DWU_CODE_LOST;
+	}
+
+	/* FP is the surer, if it points at a frame record: alloca() spares it. */
+	if (base_on(s, abi->fp, pushed, rule) &&
+	    rule->cfa_offset + rule->fp * abi->word_size == abi->record)
+		return true;
+	if (base_on(s, abi->sp, pushed, rule))
+		return true;
+	/* SP was realigned, and some other register has the old one. */
+	for (u32 left = abi->callee_saved; left; left &= left - 1)
+		if (base_on(s, __builtin_ctz(left), pushed, rule))
+			return true;
+	return false;
+}
+
+/* Finds the rule at @pc, given that a function begins at @entry. */
+bool dwu_read_from_entry(struct dwu_paths *s, unsigned long entry,
+			 unsigned long pc, bool exact,
+			 struct dwu_code_rule *rule)
+{
+	dwu_paths_begin(s, entry);
+	do {
+		/* An address that no call returns to is in no frame. */
+		if (follow(s, entry, pc))
+			return describe(s, rule);
+	} while (dwu_paths_resume(s, 2));
+	return false;
+}
+
+static bool lowers_sp(const struct dwu_abi *abi, const struct dwu_insn *insn)
+{
+	return (insn->moved == abi->sp && insn->adjust < 0) ||
+	       (insn->op == DWU_OP_ADD && insn->regs[0] == abi->sp &&
+		insn->base == abi->sp && insn->offset < 0);
+}
+
+/* As &dwu_abi.find_prologue, for code that can be decoded backwards. */
+static unsigned long find_prologue(struct dwu_paths *s, unsigned long low,
+				   unsigned long high)
+{
+	const struct dwu_abi *abi = s->abi;
+	unsigned long found = 0;
+	struct dwu_insn insn;
+
+	while (s->budget > 0 &&
+	       (found ? found - high < MAX_LEAD_IN * abi->insn_align :
+			high > low)) {
+		high -= abi->insn_align;
+		s->budget -= high % 16 < abi->insn_align;
+		if (!abi->decode(&s->text, high, &insn) ||
+		    (found && insn.op >= DWU_OP_BRANCH))
+			break;
+		if (lowers_sp(abi, &insn))
+			found = high;
+	}
+	return found;
+}
+
+/* To push a call's arguments, or to call alloca(), also lowers SP. */
+static bool is_whole_frame(const struct dwu_paths *s, bool exact,
+			   const struct dwu_code_rule *rule)
+{
+	const struct dwu_abi *abi = s->abi;
+	const struct dwu_path *path = &s->now;
+
+	if (abi->link != DWU_NO_REG)
+		return !(rule->flags & DWU_CODE_RA_IN_REG) ||
+		       (exact && rule->cfa_offset);
+	if (rule->cfa_reg != abi->sp)
+		return rule->cfa_reg == abi->fp ? rule->fp == -2 : true;
+	if (path->has_called)
+		return (path->call_sp.offset & (DWU_CALL_ALIGN - 1)) ==
+			       abi->word_size &&
+		       path->call_sp.offset < 0;
+	return rule->cfa_offset > abi->word_size;
+}
+
+bool dwu_read_prologue(struct dwu_paths *s, unsigned long pc, bool exact,
+		       struct dwu_code_rule *rule)
+{
+	unsigned long high = pc;
+
+	while (s->budget > 0 && high > SEARCH_STEP &&
+	       pc - high < DWU_MAX_PROLOGUE_DISTANCE) {
+		unsigned long low = high - SEARCH_STEP, entry;
+
+		if (s->abi->find_prologue)
+			entry = s->abi->find_prologue(&s->text, low, high);
+		else
+			entry = find_prologue(s, low, high);
+		s->budget -= (high - (entry ?: low)) / BYTES_PER_INSN;
+		high = entry ?: low;
+		if (!entry)
+			continue;
+
+		s->budget -= CANDIDATE_COST;
+		if (dwu_read_from_entry(s, entry, pc, exact, rule) &&
+		    is_whole_frame(s, exact, rule))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A rule that was read from machine code. It needs no table beside it. */
+#ifndef DWU_CODE_RULE_H
+#define DWU_CODE_RULE_H
+
+#include "core/rule.h"
+
+/* How a rule was found, from the surest way to the least sure. */
+enum dwu_method {
+	DWU_BY_NOTHING,
+	DWU_BY_RETURN, /* the code leads to a return */
+	DWU_BY_PROLOGUE, /* a prologue leads to the code */
+	DWU_BY_GUESSED_RETURN, /* a return, past a jump that was not followed */
+	DWU_BY_RECORD, /* the code uses FP, which may point at a frame record */
+};
+
+/* The CFA is the word at cfa_reg + slot, plus cfa_offset. */
+#define DWU_CODE_CFA_SAVED 1
+/* The caller's SP is not the CFA, but the word at CFA + slot. */
+#define DWU_CODE_SP_SAVED 2
+/* The caller's SP is not known, but is at least the CFA. */
+#define DWU_CODE_SP_BOUND 4
+/* @ra is a register's number. */
+#define DWU_CODE_RA_IN_REG 8
+
+#define DWU_CODE_LOST (-128)
+#define DWU_CODE_FP_LOST 0x7fff
+/* No ABI has more callee-saved registers than this, besides FP. */
+#define DWU_CODE_SAVES 11
+
+/**
+ * struct dwu_code_rule - small enough to cache whole
+ * @cfa_offset: CFA = @cfa_reg + this
+ * @slot: in words; see the flags
+ * @ra: where the return address is, in words from the CFA
+ * @fp: likewise the caller's FP; 0 if FP is unchanged, or %DWU_CODE_FP_LOST
+ * @cfa_reg: see @cfa_offset
+ * @flags: DWU_CODE_CFA_SAVED and so on
+ * @method: an &enum dwu_method
+ * @saved: the other callee-saved registers, from the lowest number up: in words
+ *	from dwu_code_saves_base(); 0 if unchanged, or %DWU_CODE_LOST
+ */
+struct dwu_code_rule {
+	s32 cfa_offset;
+	s16 slot;
+	s16 ra;
+	s16 fp;
+	u8 cfa_reg;
+	u8 flags;
+	u8 method;
+	s8 saved[DWU_CODE_SAVES];
+};
+
+/* In words from the CFA. Registers are saved near the return address. */
+static inline int dwu_code_saves_base(const struct dwu_code_rule *rule)
+{
+	return rule->flags & DWU_CODE_RA_IN_REG ? 0 : rule->ra;
+}
+
+static inline u32 dwu_code_saved_regs(const struct dwu_abi *abi)
+{
+	return abi->callee_saved & ~BIT_ULL(abi->fp);
+}
+
+struct dwu_column dwu_code_column(const struct dwu_abi *abi,
+				  const struct dwu_code_rule *rule,
+				  unsigned int column);
+
+#endif /* DWU_CODE_RULE_H */

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * x86 code cannot be decoded backwards, so prologues are first sought by their
+ * bytes. What is found here is only a candidate, which the reader then checks.
+ */
+#include "core/isa/x86/x86.h"
+
+/* How many bytes before and after a place are looked at. */
+#define BEFORE 5
+#define AFTER 5
+/* How far apart two instructions of one prologue can be. */
+#define MAX_GAP 24
+#define MAX_PUSHES 8
+
+/* rbx, rbp, or one of r12 to r15 */
+static bool is_saving_push(const u8 *at)
+{
+	return at[0] == 0x53 || at[0] == 0x55 ||
+	       (at[0] == 0x41 && (at[1] & 0xfc) == 0x54);
+}
+
+/* Do the bytes before @at look like the end of a function, or like endbr64? */
+static bool follows_boundary(const u8 *at)
+{
+	return at[-1] == 0xc3 || at[-1] == 0xcc || at[-1] == 0x90 || !at[-1] ||
+	       at[-1] == 0xfa || at[-2] == 0xeb || (at[-5] & 0xfe) == 0xe8;
+}
+
+static bool opens_frame(const u8 *at, unsigned long addr)
+{
+	/* sub $n, %rsp */
+	if (at[0] == 0x48)
+		return (at[1] & 0xfd) == 0x81 && at[2] == 0xec;
+	if (!is_saving_push(at) || at[-1] == 0x41)
+		return false;
+	/* push %rbp; mov %rsp, %rbp */
+	if (!memcmp(at, "\x55\x48\x89\xe5", 4) ||
+	    !memcmp(at, "\x55\x48\x8b\xec", 4))
+		return true;
+	return is_saving_push(at + 1 + (at[0] == 0x41)) ||
+	       (follows_boundary(at) && (!(addr % 16) || at[-1]));
+}
+
+/* Is there only straight code, which leaves SP alone, from @addr up to @end? */
+static bool leads_to(struct dwu_text *text, unsigned long addr,
+		     unsigned long end)
+{
+	struct dwu_insn insn;
+
+	for (; addr < end; addr += insn.size)
+		if (!dwu_x86_decode(text, addr, &insn) ||
+		    insn.op >= DWU_OP_BRANCH || insn.op == DWU_OP_PADDING ||
+		    insn.adjust > 0)
+			return false;
+	return addr == end;
+}
+
+/* Compilers mix other instructions in among the pushes. */
+static unsigned long first_push(struct dwu_text *text, unsigned long addr)
+{
+	unsigned int pushes = 0;
+
+	for (unsigned long at = addr - 1;
+	     addr - at <= MAX_GAP && pushes < MAX_PUSHES; at--) {
+		const u8 *bytes =
+			dwu_text_at(text, addr - MAX_GAP - 1, MAX_GAP + 3);
+
+		if (!bytes)
+			break;
+		bytes += at - (addr - MAX_GAP - 1);
+		if (is_saving_push(bytes) &&
+		    (bytes[-1] != 0x41 || bytes[0] != 0x55) &&
+		    leads_to(text, at, addr)) {
+			addr = at;
+			pushes++;
+		}
+	}
+	return addr;
+}
+
+unsigned long dwu_x86_find_prologue(struct dwu_text *text, unsigned long low,
+				    unsigned long high)
+{
+	while (high > low) {
+		unsigned int count = min_t(unsigned long, high - low,
+					   DWU_TEXT_WINDOW - BEFORE - AFTER);
+		const u8 *bytes;
+
+		high -= count;
+		bytes = dwu_text_at(text, high - BEFORE,
+				    BEFORE + count + AFTER);
+		/* Near the start of a mapping, go on in smaller steps. */
+		while (!bytes && count > 1) {
+			high += count - count / 2;
+			count /= 2;
+			bytes = dwu_text_at(text, high - BEFORE,
+					    BEFORE + count + AFTER);
+		}
+		if (!bytes)
+			return 0;
+		for (bytes += BEFORE; count--;)
+			if ((bytes[count] & 0xe0) == 0x40 &&
+			    opens_frame(bytes + count, high + count))
+				return first_push(text, high + count);
+	}
+	return 0;
+}
