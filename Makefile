@@ -10,8 +10,8 @@ TEST_PACKAGES := build guest kernel test \
 	$(basename $(notdir $(wildcard \
 		scripts/packages/arch-$(subst all,*,$(TEST_ARCH)).txt)))
 
-.PHONY: all module tools setup test test-all lint demo bench fuzz htmldocs \
-	clean help
+.PHONY: all module tools setup check test test-all lint demo bench fuzz \
+	htmldocs clean help
 
 all: module tools
 
@@ -27,11 +27,11 @@ tools:
 setup:
 	@scripts/setup $(TEST_PACKAGES)
 
-test: setup
-	@tests/run --arch $(TEST_ARCH) $(TESTFLAGS)
+check test: setup
+	@tests/run --arch $(TEST_ARCH) --suite $@
 
 test-all: setup
-	@tests/run --arch $(TEST_ARCH) --all $(TESTFLAGS)
+	@tests/run --arch $(TEST_ARCH) --suite all
 
 lint:
 	@scripts/setup build guest lint docs
@@ -71,6 +71,7 @@ help:
 	@echo 'These install the Debian packages that they need:'
 	@echo 'deb       build the Debian packages in build/'
 	@echo 'demo      profile a stock kernel in QEMU'
+	@echo 'check     host tests, and a cross-section of the guest tests'
 	@echo 'test      host tests, KUnit and guest tests (ARCH=NAME or ARCH=all)'
 	@echo 'test-all  the same, with the long tests and every kernel'
 	@echo 'lint      style and static checks'

@@ -23,9 +23,9 @@ JOBS = f"-j{len(os.sched_getaffinity(0))}"
 # The contents of a source tree at one moment, by relative path.
 Snapshot = dict[str, bytes]
 
-_NOT_SOURCE = re.compile(
-    r"(^|/)(\.|__pycache__|build/)|\.(a|d|o|ko|mod|mod\.c|patch|py)$"
-    r"|(Module\.symvers|modules\.order|dwunwind/dwunwind)$")
+NOT_SOURCE = (r"(^|/)(\.|__pycache__|build/)|\.(a|d|o|ko|mod|mod\.c)$"
+              r"|(Module\.symvers|modules\.order|dwunwind/dwunwind)$")
+_NOT_COMPILED = NOT_SOURCE + r"|\.(patch|py)$"
 _UNUSED_SECONDS = 3600
 # What a calling make exports is meant for another build.
 _MAKE_VARIABLES = ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "ARCH", "CROSS_COMPILE")
@@ -84,13 +84,13 @@ def once(directory: Path, fill: Callable[[Path], None]) -> Path:
     return directory
 
 
-def snapshot(top: Path, *parts: str) -> Snapshot:
+def snapshot(top: Path, *parts: str, but: str = _NOT_COMPILED) -> Snapshot:
     """Read the source files among, and below, the given parts of `top`."""
     files = {}
     for part in parts:
         for path in [top / part, *(top / part).rglob("*")]:
             name = str(path.relative_to(top))
-            if path.is_file() and not _NOT_SOURCE.search(name):
+            if path.is_file() and not re.search(but, name):
                 files[name] = path.read_bytes()
     return files
 

@@ -33,9 +33,10 @@ def test_library(name):
     assert rows > 20000 and not refused
 
 
-@pytest.mark.parametrize("series", ["6.1", "6.12"])
-def test_kernel(series):
-    rows, refused = compare(debug_vmlinux(series), debug_module(series, "xfs"))
+@pytest.mark.cross_section
+def test_kernel(kernel):
+    rows, refused = compare(kernel.debug_vmlinux,
+                            debug_module(kernel.name, "xfs"))
     assert rows > 300000 and not refused
 
 

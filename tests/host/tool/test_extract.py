@@ -22,9 +22,10 @@ def build_id(path):
     return re.search(r"Build ID: (\w+)", run("eu-readelf", "-n", path))[1]
 
 
-@pytest.mark.parametrize("series, module", [
-    ("6.12", None), ("6.1", "xfs"), ("6.12", "xfs"), ("7.3", "xfs")])
-def test_same_rules_from_a_small_standard_file(tmp_path, series, module):
+@pytest.mark.cross_section("xfs")
+@pytest.mark.parametrize("module", [None, "xfs"])
+def test_same_rules_from_a_small_standard_file(tmp_path, kernel, module):
+    series = kernel.name
     whole = debug_module(series, module) if module else debug_vmlinux(series)
     assert tool("extract", whole, tmp_path).returncode == 0
     [small] = tmp_path.iterdir()
