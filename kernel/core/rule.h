@@ -52,6 +52,8 @@ struct dwu_row {
 	bool ra_signed;
 	/* The caller was interrupted, so its PC is not a return address. */
 	bool signal;
+	/* The row does not come from CFI, and its frames are counted apart. */
+	bool not_dwarf;
 	/* Where the return address is if its column has no rule. */
 	u16 ra_register;
 	/* A bit for each column with a rule. The others hold stale data. */
@@ -90,19 +92,22 @@ struct dwu_save {
 	u32 how : 6;
 };
 
-/* Set in fp_offset when the CFA is based on FP. Slots are word-aligned. */
-#define DWU_FROM_FP 1
+/* Flags in a plain rule's fp_offset, which is a multiple of the word size. */
+#define DWU_FROM_FP 1 /* the CFA is based on FP */
+#define DWU_NOT_DWARF 2
 
 /**
  * struct dwu_rule - how to get from a frame to its caller
- * @cfa_offset: CFA = register + this; or, for dwu_table_expr(), its expression
+ * @cfa_offset: CFA = register + this; or, for dwu_table_expr(), its expression.
+ *	In a gap, 0 or a hint that only the architecture's fallback understands.
  * @saves: the first of a chain in the table's saves[]; 0 ends a chain
  * @cfa_reg: the CFA's register
  * @cfa_is_expr: the CFA is an expression
  * @signal: the caller was interrupted, so its PC is not a return address
+ * @not_dwarf: as in &struct dwu_row
  * @kind: an &enum dwu_kind
  * @ra_offset: for a plain rule, as the chain has it; else -1
- * @fp_offset: for a plain rule, as the chain has it, or 0, with DWU_FROM_FP;
+ * @fp_offset: for a plain rule, as the chain has it, or 0, with its flags;
  *	else @kind << 1. The rule cache takes both as they are.
  */
 struct dwu_rule {
@@ -111,7 +116,8 @@ struct dwu_rule {
 	u32 cfa_reg : 6;
 	u32 cfa_is_expr : 1;
 	u32 signal : 1;
-	u32 kind : 4;
+	u32 not_dwarf : 1;
+	u32 kind : 3;
 	s16 ra_offset;
 	s16 fp_offset;
 };

@@ -101,14 +101,17 @@ struct dwunwind_iter *dwu_iter_start(const struct dwu_saved *saved,
 }
 EXPORT_SYMBOL_GPL(dwunwind_iter_start);
 
+static enum dwunwind_source source_of(const struct dwu_frame *frame)
+{
+	if (frame->source == DWU_FROM_START)
+		return DWUNWIND_START;
+	return frame->source == DWU_FROM_DWARF ? DWUNWIND_DWARF :
+						 DWUNWIND_FALLBACK;
+}
+
 bool dwunwind_iter_next(struct dwunwind_iter *iter,
 			struct dwunwind_frame *frame)
 {
-	static const enum dwunwind_source sources[] = {
-		[DWU_FROM_START] = DWUNWIND_START,
-		[DWU_FROM_DWARF] = DWUNWIND_DWARF,
-		[DWU_FROM_FALLBACK] = DWUNWIND_FALLBACK,
-	};
 	const struct dwu_frame *at;
 
 	if (!iter || (iter->kw.yielded && !dwu_kwalk_next(&iter->kw)))
@@ -120,7 +123,7 @@ bool dwunwind_iter_next(struct dwunwind_iter *iter,
 		.pc = at->pc,
 		.sp = at->sp,
 		.interrupted = at->exact,
-		.source = sources[at->source],
+		.source = source_of(at),
 	};
 	return true;
 }
@@ -160,7 +163,7 @@ void dwu_print(const struct dwu_saved *saved, struct task_struct *task,
 	printk("%sdwunwind: backtrace:\n", level);
 	do {
 		const char *note =
-			at->source == DWU_FROM_FALLBACK ? " (fallback)" : "";
+			source_of(at) == DWUNWIND_FALLBACK ? " (fallback)" : "";
 
 		if (at->exact)
 			printk("%s %pS%s\n", level, (void *)at->pc, note);

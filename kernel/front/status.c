@@ -22,9 +22,10 @@
 static void show_counts(struct seq_file *out, const char *side,
 			const struct dwu_counts *counts)
 {
-	seq_printf(out, "count frames.%s.dwarf %lu\n", side, counts->dwarf);
+	seq_printf(out, "count frames.%s.dwarf %lu\n", side,
+		   counts->frames[DWU_FROM_DWARF]);
 	seq_printf(out, "count frames.%s.fallback %lu\n", side,
-		   counts->fallback);
+		   dwu_count_fallback(counts));
 	for (enum dwu_end end = DWU_END_COMPLETE; end < DWU_NR_ENDS; end++)
 		seq_printf(out, "count walks.%s.%s %lu\n", side,
 			   dwu_end_name(end), counts->ends[end]);
@@ -38,9 +39,12 @@ static void show_stats(struct seq_file *out)
 	dwu_counts_sum(DWU_KERNEL, &kernel);
 	dwu_counts_sum(DWU_USER, &user);
 	show_counts(out, "kernel", &kernel);
+	seq_printf(out, "count frames.kernel.orc %lu\n",
+		   kernel.frames[DWU_FROM_ORC]);
 	show_counts(out, "user", &user);
 
-	frames = kernel.dwarf + kernel.fallback + user.dwarf + user.fallback;
+	frames = kernel.frames[DWU_FROM_DWARF] + dwu_count_fallback(&kernel) +
+		 user.frames[DWU_FROM_DWARF] + dwu_count_fallback(&user);
 	misses = min(frames, kernel.misses + user.misses);
 	seq_printf(out, "count cache.hits %lu\n", frames - misses);
 	seq_printf(out, "count cache.misses %lu\n", misses);

@@ -114,6 +114,7 @@ const struct dwu_walk_type dwu_kwalk_type = {
 	.size = sizeof(struct dwu_kwalk),
 	.abi = &DWU_ABI,
 	.ops = &kernel_ops,
+	.other_source = DWU_FROM_ORC,
 };
 
 static __always_inline struct dwu_kwalk *begin(struct task_struct *task,

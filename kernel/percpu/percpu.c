@@ -72,6 +72,7 @@ static struct dwu_walk *walk_create(struct dwu_cpu *cpu, enum dwu_side side,
 	w->counts = &cpu->counts[side][depth];
 	w->abi = types[side]->abi;
 	w->ops = types[side]->ops;
+	w->other_source = types[side]->other_source;
 	w->cache = cpu->cache;
 	w->may_fill = !depth;
 	w->regs = pool_take(&regs);

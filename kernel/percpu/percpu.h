@@ -26,12 +26,14 @@ enum dwu_side {
  * @size: its size. It begins with a &struct dwu_walk, and the rest is zeroed.
  * @abi: for &struct dwu_walk
  * @ops: likewise
+ * @other_source: likewise
  */
 struct dwu_walk_type {
 	const char *name;
 	unsigned int size;
 	const struct dwu_abi *abi;
 	const struct dwu_walk_ops *ops;
+	enum dwu_source other_source;
 };
 
 /*
@@ -77,7 +79,7 @@ static __always_inline struct dwu_walk *dwu_walk_get(enum dwu_side side)
 
 static __always_inline void dwu_walk_put(struct dwu_walk *w)
 {
-	dwu_walk_count(w);
+	dwu_count_end(w);
 	barrier();
 	raw_cpu_dec(dwu_cpus.depth);
 	preempt_enable_notrace();

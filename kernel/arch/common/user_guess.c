@@ -48,7 +48,7 @@ enum dwu_end dwu_arch_user_guess(struct dwu_walk *w, struct dwu_frame *caller,
 	bool has_cfi = dwu_cached_kind(w->rule) < DWU_RULE_NO_CFI;
 	bool in_chain = DWU_LINK_HAS_RECORDS && !w->at.exact &&
 			w->at.source == DWU_FROM_FALLBACK;
-	bool read_code = !in_chain || w->nr_fallback < MAX_FRAMES_READ;
+	bool read_code = !in_chain || w->nr_frames < MAX_FRAMES_READ;
 
 	if (dwu_arch_by_signal_frame(w, caller, regs) ||
 	    (!has_cfi && read_code && guess(w, &view, caller, regs)))

@@ -36,6 +36,12 @@ static inline u32 dwu_builder_rule(struct dwu_builder *b,
 	return dwu_dict_add(&b->dict, row, columns_changed);
 }
 
+/* Returns the number of a gap with a hint for the fallback. */
+static inline u32 dwu_builder_gap(struct dwu_builder *b, u16 hint)
+{
+	return dwu_dict_add_gap(&b->dict, hint);
+}
+
 /* @rule holds from @offset, which is above all earlier ones, to the next. */
 static __always_inline enum dwu_error dwu_builder_add(struct dwu_builder *b,
 						      u32 offset, u32 rule)

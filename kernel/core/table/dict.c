@@ -27,7 +27,8 @@ union rule_key {
 		u64 saves : 20;
 		u64 cfa_reg : 6;
 		u64 cfa_is_expr : 1;
-		u64 signal : 5;
+		u64 signal : 1;
+		u64 not_dwarf : 4;
 	};
 	u64 key;
 };
@@ -216,8 +217,17 @@ u32 dwu_dict_add(struct dwu_dict *dict, const struct dwu_row *row,
 		.cfa_reg = is_expr ? 0 : cfa->reg,
 		.cfa_is_expr = is_expr,
 		.signal = row->signal,
+		.not_dwarf = row->not_dwarf,
 	};
 	return number_of(dict, &dict->rules, new.key);
+}
+
+/* Returns the number of a gap that carries @hint. A gap has no saves. */
+u32 dwu_dict_add_gap(struct dwu_dict *dict, u16 hint)
+{
+	union rule_key new = { .cfa_offset = hint };
+
+	return hint ? number_of(dict, &dict->rules, new.key) : DWU_GAP;
 }
 
 /* Is it a word within the frame, at an offset that a cache entry can hold? */
@@ -240,6 +250,8 @@ static enum dwu_kind classify(const struct dwu_dict *dict,
 	union save_key at;
 
 	rule->fp_offset = rule->cfa_reg == abi->fp ? DWU_FROM_FP : 0;
+	if (rule->not_dwarf)
+		rule->fp_offset |= DWU_NOT_DWARF;
 	for (u32 i = rule->saves; i; i = at.save.next) {
 		at.key = dict->saves.keys[i];
 		if (at.save.column == DWU_COLUMN_RA) {
@@ -269,12 +281,10 @@ struct dwu_rule dwu_dict_rule(const struct dwu_dict *dict, u32 number)
 		.cfa_reg = found.cfa_reg,
 		.cfa_is_expr = found.cfa_is_expr,
 		.signal = found.signal,
+		.not_dwarf = found.not_dwarf,
 	};
 
-	if (number == DWU_GAP)
-		return dwu_rule_no_cfi;
-
-	rule.kind = classify(dict, &rule);
+	rule.kind = rule.saves ? classify(dict, &rule) : DWU_RULE_NO_CFI;
 	if (rule.kind != DWU_RULE_PLAIN) {
 		rule.ra_offset = -1;
 		rule.fp_offset = rule.kind << 1;

@@ -72,6 +72,7 @@ void dwu_dict_init(struct dwu_dict *dict, const struct dwu_format *format);
 void dwu_dict_deinit(struct dwu_dict *dict);
 u32 dwu_dict_add(struct dwu_dict *dict, const struct dwu_row *row,
 		 bool columns_changed);
+u32 dwu_dict_add_gap(struct dwu_dict *dict, u16 hint);
 struct dwu_rule dwu_dict_rule(const struct dwu_dict *dict, u32 number);
 
 #endif /* DWU_DICT_H */

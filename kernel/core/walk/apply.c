@@ -180,7 +180,7 @@ enum dwu_end dwu_apply_rule(struct dwu_walk *w, struct dwu_frame *frame,
 		.sp = c.cfa,
 		.fp = frame->fp,
 		.exact = rule->signal,
-		.source = DWU_FROM_DWARF,
+		.source = dwu_source_of(w, rule->not_dwarf),
 	};
 	inherit(regs, w->regs, w->abi->callee_saved);
 
@@ -239,8 +239,9 @@ bool dwu_apply_rule_briefly(struct dwu_walk *w, struct dwu_frame *caller)
 
 	if (!rule || rule->kind > DWU_RULE_GENERAL || rule->signal)
 		return false;
-	*caller =
-		(struct dwu_frame){ .fp = frame.fp, .source = DWU_FROM_DWARF };
+	*caller = (struct dwu_frame){
+		.fp = frame.fp, .source = dwu_source_of(w, rule->not_dwarf)
+	};
 
 	/* They are the anchor's, so hide them. */
 	w->regs->known = 0;

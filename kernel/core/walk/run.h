@@ -11,6 +11,7 @@
 enum dwu_pause {
 	DWU_PAUSE_FULL,
 	DWU_PAUSE_MISS, /* the caller was found, but its rule is not cached */
+	DWU_PAUSE_SOURCE, /* the next rule is from another source */
 	DWU_PAUSE_STUCK,
 };
 
@@ -29,9 +30,9 @@ typedef enum dwu_pause dwu_follow_t(struct dwu_walk *w, struct dwu_output *out,
 				    struct dwu_frame *caller);
 
 /*
- * Takes plain steps for as long as the rules are cached. It calls nothing, so
- * it can run with user access open. A frame is stored only once its rule is
- * found, which shows that it is in code.
+ * Takes plain steps for as long as the rules are cached and from one source. It
+ * calls nothing, so it can run with user access open. A frame is stored only
+ * once its rule is found, which shows that it is in code.
  *
  * A plain rule's slots lie below the CFA, and a table holds none based on SP
  * that lies below SP. So a frame that fits in the stack's remaining room has
@@ -46,6 +47,7 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
 	struct dwu_cached_rule *cached = w->rule;
 	struct dwu_cache *cache = w->cache;
 	enum dwu_pause pause = DWU_PAUSE_STUCK;
+	long not_dwarf = cached->fp_offset & DWU_NOT_DWARF;
 	u64 salt = w->salt;
 
 	if (unlikely(sp > w->stack_last))
@@ -54,16 +56,21 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
 
 	for (;;) {
 		long ra_offset = cached->ra_offset,
-		     fp_offset = cached->fp_offset;
+		     fp_offset = cached->fp_offset ^ not_dwarf;
 		unsigned long size = cached->cfa_offset, cfa, ra,
 			      caller_fp = fp;
 		struct dwu_cached_rule *next;
 
-		if (unlikely(fp_offset & DWU_FROM_FP)) {
+		if (unlikely(fp_offset & (DWU_FROM_FP | DWU_NOT_DWARF))) {
+			if (ra_offset == -1)
+				break;
+			if (unlikely(fp_offset & DWU_NOT_DWARF)) {
+				pause = DWU_PAUSE_SOURCE;
+				break;
+			}
 			fp_offset &= ~DWU_FROM_FP;
 			size += fp - sp;
-			if (unlikely(ra_offset == -1 ||
-				     size < (unsigned long)-ra_offset ||
+			if (unlikely(size < (unsigned long)-ra_offset ||
 				     size < (unsigned long)-fp_offset))
 				break;
 		}
@@ -87,7 +94,7 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
 					.pc = ra,
 					.sp = cfa,
 					.fp = caller_fp,
-					.source = DWU_FROM_DWARF,
+					.source = dwu_source_of(w, not_dwarf),
 				};
 				pause = DWU_PAUSE_MISS;
 				break;
@@ -110,9 +117,9 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
 		w->at.sp = sp;
 		w->at.fp = fp;
 		w->at.exact = false;
-		w->at.source = DWU_FROM_DWARF;
+		w->at.source = dwu_source_of(w, not_dwarf);
 		w->rule = cached;
-		w->nr_dwarf += store - out->next;
+		dwu_count_frames(w, store - out->next);
 		out->next = store;
 	}
 	return pause;
@@ -145,13 +152,15 @@ dwu_walk_run(struct dwu_walk *w, unsigned long *store, unsigned int size,
 		pause = follow(w, &out, caller);
 		if (pause == DWU_PAUSE_FULL)
 			break;
+		if (pause == DWU_PAUSE_SOURCE)
+			continue;
 		if (pause == DWU_PAUSE_MISS)
 			cached = dwu_resolve_miss(w, caller, find);
 
 		if (cached) {
 			w->at = *caller;
 			w->rule = cached;
-			w->nr_dwarf++;
+			dwu_count_frames(w, 1);
 		} else if (!dwu_walk_step(w)) {
 			break;
 		}

@@ -8,13 +8,13 @@
 static void set_anchor(struct dwu_walk *w)
 {
 	w->anchor = w->at;
-	w->anchor_nr_dwarf = w->nr_dwarf;
+	w->anchor_nr_frames = w->nr_frames;
 }
 
 /* Brings @w->regs from the anchor up to the current frame. */
 static void catch_up(struct dwu_walk *w)
 {
-	u32 behind = w->nr_dwarf - w->anchor_nr_dwarf;
+	u32 behind = w->nr_frames - w->anchor_nr_frames;
 	struct dwu_frame frame = w->anchor, caller;
 
 	if (frame.source == DWU_FROM_START && !w->has_first_regs)
@@ -55,7 +55,7 @@ static bool makes_progress(struct dwu_walk *w, const struct dwu_frame *caller)
 		return false;
 	if (caller->sp == at->sp)
 		return caller->pc != at->pc &&
-		       !(w->stalled && w->nr_dwarf == w->anchor_nr_dwarf);
+		       !(w->stalled && w->nr_frames == w->anchor_nr_frames);
 	return caller->exact || caller->source == DWU_FROM_FALLBACK ||
 	       at->sp - caller->sp > OTHER_STACK_DISTANCE;
 }
@@ -76,14 +76,11 @@ static enum dwu_end move_to(struct dwu_walk *w, struct dwu_frame *caller)
 		dwu_cached_set(cached, &dwu_rule_no_cfi);
 	}
 
-	if (caller->source == DWU_FROM_DWARF)
-		w->nr_dwarf++;
-	else
-		w->nr_fallback++;
 	w->nr_switches += caller->sp <= w->at.sp;
 	w->stalled = caller->sp == w->at.sp;
 	w->at = *caller;
 	w->rule = cached;
+	dwu_count_frames(w, 1);
 	swap(w->regs, w->spare);
 	set_anchor(w);
 	return DWU_GOING;
@@ -96,8 +93,8 @@ static enum dwu_end move_ahead(struct dwu_walk *w, struct dwu_frame *caller)
 
 	if (!cached)
 		return DWU_END_BAD_PC;
-	w->nr_dwarf++;
 	w->at = *caller;
+	dwu_count_frames(w, 1);
 	w->rule = cached;
 	return DWU_GOING;
 }
@@ -108,7 +105,7 @@ static noinline enum dwu_end step_by_rule(struct dwu_walk *w)
 	enum dwu_end end;
 
 	/* Catching up costs many times more than the steps that it repeats. */
-	if (w->nr_dwarf != w->anchor_nr_dwarf &&
+	if (w->nr_frames != w->anchor_nr_frames &&
 	    dwu_apply_rule_briefly(w, &caller) && caller.sp > frame.sp &&
 	    caller.sp <= w->stack_last + sizeof(long))
 		return move_ahead(w, &caller);

@@ -8,7 +8,7 @@
  *
  * An environment (the kernel, a user task, the tool) plugs in like this:
  *
- *	once:	   set @ops, @abi, @cache, @may_fill, @regs and @spare
+ *	once:	   set @ops, @abi, @cache, @may_fill, @counts, @regs and @spare
  *	each walk: set @at, @salt and the stack's bounds, call dwu_walk_begin(),
  *		   and then dwu_walk_run() from run.h, or dwu_walk_step()
  */
@@ -22,7 +22,9 @@
 enum dwu_source {
 	DWU_FROM_START,
 	DWU_FROM_DWARF,
+	DWU_FROM_ORC, /* a table that was built from the kernel's ORC data */
 	DWU_FROM_FALLBACK,
+	DWU_NR_SOURCES
 };
 
 /* Why a walk ended. */
@@ -64,13 +66,22 @@ struct dwu_regs {
 	unsigned long r[DWU_NR_REGS];
 };
 
-/* What finished walks add up to. */
+/* What walks add up to. A miss is a frame whose rule was not in the cache. */
 struct dwu_counts {
-	unsigned long dwarf;
-	unsigned long fallback;
+	unsigned long frames[DWU_NR_SOURCES];
 	unsigned long misses;
 	unsigned long ends[DWU_NR_ENDS];
 };
+
+/* All the frames that did not come from DWARF. */
+static inline unsigned long dwu_count_fallback(const struct dwu_counts *counts)
+{
+	unsigned long sum = 0;
+
+	for (unsigned int i = DWU_FROM_DWARF + 1; i < DWU_NR_SOURCES; i++)
+		sum += counts->frames[i];
+	return sum;
+}
 
 struct dwu_walk;
 
@@ -108,13 +119,12 @@ struct dwu_walk_ops {
  * @salt: see cache.h
  * @cache: likewise
  * @may_fill: this is the outermost walk that uses @cache
+ * @other_source: the source of frames that come from a %DWU_NOT_DWARF rule
  * @end: why the walk ended
- * @nr_dwarf: frames found from DWARF
- * @nr_fallback: frames found otherwise
- * @nr_misses: frames whose rule was not in the cache
+ * @nr_frames: frames found, after the first
  * @nr_switches: steps that did not move up the stack
  * @nr_expr_steps: operations of expressions
- * @anchor_nr_dwarf: @nr_dwarf at @anchor
+ * @anchor_nr_frames: @nr_frames at @anchor
  * @stalled: the step to @anchor left SP as it was
  * @has_first_regs: @ops->first_regs() has been called
  * @caller: a plain step's result, while its rule is looked for
@@ -123,7 +133,7 @@ struct dwu_walk_ops {
  * @spare: room for the caller's registers
  * @uncached: the rule, when it may not go in the cache
  * @table: where @ops->find() last found a rule
- * @counts: for dwu_walk_count(); no other walk may use them meanwhile
+ * @counts: where it counts; no other walk may use them meanwhile
  * @ops: the environment
  * @abi: this machine's
  */
@@ -135,15 +145,14 @@ struct dwu_walk {
 	u64 salt;
 	struct dwu_cache *cache;
 	bool may_fill;
+	u8 other_source;
 	/* clang-format off */
 	struct_group(progress,
 		enum dwu_end end;
-		u32 nr_dwarf;
-		u32 nr_fallback;
-		u32 nr_misses;
+		u32 nr_frames;
 		u32 nr_switches;
 		u32 nr_expr_steps;
-		u32 anchor_nr_dwarf;
+		u32 anchor_nr_frames;
 		bool stalled;
 		bool has_first_regs;
 	);
@@ -172,6 +181,19 @@ static inline bool dwu_read_word(struct dwu_walk *w, unsigned long addr,
 	return w->ops->read(w, addr, sizeof(*value), value);
 }
 
+static __always_inline u8 dwu_source_of(const struct dwu_walk *w,
+					bool not_dwarf)
+{
+	return not_dwarf ? w->other_source : DWU_FROM_DWARF;
+}
+
+/* The walk has moved up by @count frames, which all have the source of @at. */
+static __always_inline void dwu_count_frames(struct dwu_walk *w, u32 count)
+{
+	w->nr_frames += count;
+	w->counts->frames[w->at.source] += count;
+}
+
 /*
  * Exact PCs are never cached: they seldom come twice, and the same address has
  * another rule as a return address.
@@ -183,7 +205,7 @@ dwu_resolve_miss(struct dwu_walk *w, struct dwu_frame *frame, dwu_find_t find)
 
 	if (unlikely(!rule))
 		return NULL;
-	w->nr_misses += frame->source != DWU_FROM_START;
+	w->counts->misses += frame->source != DWU_FROM_START;
 	if (!frame->exact && w->may_fill && rule != &dwu_rule_no_table)
 		return dwu_cache_put(w->cache, frame->pc + w->salt, rule);
 	dwu_cached_set(&w->uncached, rule);
@@ -221,14 +243,9 @@ static __always_inline bool dwu_walk_begin(struct dwu_walk *w, dwu_find_t find)
 	return false;
 }
 
-static __always_inline void dwu_walk_count(const struct dwu_walk *w)
+static __always_inline void dwu_count_end(const struct dwu_walk *w)
 {
-	struct dwu_counts *counts = w->counts;
-
-	counts->dwarf += w->nr_dwarf;
-	counts->fallback += w->nr_fallback;
-	counts->misses += w->nr_misses;
-	counts->ends[w->end ?: DWU_END_DEPTH_LIMIT]++;
+	w->counts->ends[w->end ?: DWU_END_DEPTH_LIMIT]++;
 }
 
 #endif /* DWU_WALK_H */

@@ -55,10 +55,12 @@ static const struct dwu_walk_ops ops = {
 
 static struct dwu_cache cache __attribute__((aligned(64)));
 static struct dwu_regs regs[2];
+static struct dwu_counts counts;
 static struct dwu_walk walk = {
 	.salt = 0x3c6ef372fe94f82b,
 	.cache = &cache,
 	.may_fill = true,
+	.counts = &counts,
 	.regs = &regs[0],
 	.spare = &regs[1],
 	.ops = &ops,
@@ -70,6 +72,7 @@ unsigned int ours_walk(const struct sample *from, unsigned long *pcs)
 	unsigned long sp = from->regs[REG_SP];
 
 	sample = from;
+	counts = (struct dwu_counts){};
 	displacement = (unsigned long)from->stack - sp;
 	walk.at = (struct dwu_frame){ from->regs[REG_PC], sp,
 				      from->regs[REG_FP], .exact = true };

@@ -106,7 +106,7 @@ static size_t keep_distinct(size_t limit)
 		struct stack *stack = &stacks[i];
 
 		stack->depth = ours_walk(&stack->sample, stack->pcs);
-		if (w->nr_fallback || w->end == DWU_END_NO_CFI)
+		if (dwu_count_fallback(w->counts) || w->end == DWU_END_NO_CFI)
 			nr_left_out++;
 		else if (!is_repeat(stack, nr_kept))
 			stacks[nr_kept++] = *stack;
@@ -169,7 +169,7 @@ int bench_replay(char **args)
 	ours_forget();
 	for (size_t i = 0; i < nr_stacks; i++) {
 		nr_frames += ours_walk(&stacks[i].sample, stacks[i].pcs);
-		nr_misses += ours_last_walk()->nr_misses;
+		nr_misses += ours_last_walk()->counts->misses;
 	}
 	printf("{\"stacks\": %zu, \"left_out\": %zu", nr_stacks, nr_left_out);
 	printf(", \"frames\": %zu, \"misses\": %zu", nr_frames, nr_misses);

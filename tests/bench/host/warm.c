@@ -50,7 +50,8 @@ static noinline void level0(void)
 	}
 
 	/* Each begins in its own wrapper. */
-	if (count[0] != count[1] || ours_last_walk()->nr_fallback ||
+	if (count[0] != count[1] ||
+	    dwu_count_fallback(ours_last_walk()->counts) ||
 	    memcmp(pcs[0] + 1, pcs[1] + 1, (count[0] - 1) * sizeof(long)))
 		errx(1, "the walkers disagree on the warm stack");
 	printf("{\"frames\": %u, \"ours_ns\": %llu, \"libunwind_ns\": %llu}\n",

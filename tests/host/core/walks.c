@@ -319,7 +319,7 @@ TEST(cache_is_filled_only_by_the_outermost_walk)
 		struct dwu_walk *w = task_begin(&task, i, i % 2);
 
 		assert_int_equal(task_run(&task, pcs, 8), 3);
-		assert_int_equal(w->nr_misses, misses[i]);
+		assert_int_equal(w->counts->misses, misses[i]);
 	}
 }
 

@@ -62,6 +62,7 @@ static void begin(struct tracee_walk *t, struct space *space,
 		.fallback = dwu_arch_user_guess,
 	};
 	static struct dwu_cache cache;
+	static struct dwu_counts counts;
 
 	t->space = space;
 	t->state = state;
@@ -72,6 +73,7 @@ static void begin(struct tracee_walk *t, struct space *space,
 		.salt = space->salt,
 		.cache = &cache,
 		.may_fill = true,
+		.counts = &counts,
 		.regs = &t->regs[0],
 		.spare = &t->regs[1],
 		.ops = &ops,

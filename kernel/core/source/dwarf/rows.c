@@ -363,6 +363,7 @@ void dwu_rows_init(struct dwu_rows *rows, const struct dwu_section *section)
 	rows->section = section;
 	rows->initial_cie = section->size;
 	rows->work = 0;
+	rows->row.not_dwarf = false;
 }
 
 static noinline void run_cie(struct dwu_rows *rows, const struct dwu_cie *cie)

@@ -14,6 +14,7 @@
 #define PSEUDO_VALUE 4
 
 static struct dwu_cache cache;
+static struct dwu_counts counts;
 
 static struct task *task_of(struct dwu_walk *w)
 {
@@ -114,6 +115,7 @@ struct dwu_walk *task_begin(struct task *task, bool keep_cache, bool may_fill)
 		.salt = 0x3c6ef372fe94f82b,
 		.cache = &cache,
 		.may_fill = may_fill,
+		.counts = memset(&counts, 0, sizeof(counts)),
 		.regs = &task->walk_regs[0],
 		.spare = &task->walk_regs[1],
 		.ops = &ops,
@@ -134,9 +136,9 @@ static void finish(struct task *task, struct trace *trace)
 	struct dwu_walk *w = &task->walk;
 
 	trace->end = w->end;
-	trace->nr_dwarf = w->nr_dwarf;
-	trace->nr_fallback = w->nr_fallback;
-	assert(w->nr_dwarf + w->nr_fallback == trace->count);
+	trace->nr_dwarf = w->counts->frames[DWU_FROM_DWARF];
+	trace->nr_fallback = dwu_count_fallback(w->counts);
+	assert(trace->nr_dwarf + trace->nr_fallback == trace->count);
 	assert(!w->end == (trace->count == MAX_FRAMES));
 	assert(task->nr_reads <= (trace->count + 1) * MAX_READS_PER_FRAME +
 					 w->nr_expr_steps * MAX_READS_PER_STEP);
