@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The rule cache: return address -> whole plain rule, with no pointer into any
+ * The rule cache: address -> whole plain rule, with no pointer into any
  * table. A key is the address plus a random salt that stands for one state of
  * one address space, so a new salt empties the cache for that space.
  *
@@ -12,7 +12,9 @@
 
 #include "core/table/table.h"
 
-#define DWU_CACHE_ENTRIES 4096
+/* Together 64 KiB, which is as far as a link reaches. */
+#define DWU_CACHE_ENTRIES 3840
+#define DWU_CACHE_EXACT 256
 
 /**
  * struct dwu_cached_rule - a cached rule
@@ -37,8 +39,14 @@ struct dwu_cached_rule {
 	/* clang-format on */
 };
 
+/*
+ * Return addresses go in @entries, in buckets of two. Exact PCs are kept apart:
+ * the same address has another rule there, and most sampled PCs never come
+ * again, so they would push out the return addresses that do.
+ */
 struct dwu_cache {
 	struct dwu_cached_rule entries[DWU_CACHE_ENTRIES];
+	struct dwu_cached_rule exact[DWU_CACHE_EXACT];
 };
 
 static inline enum dwu_kind
@@ -57,13 +65,17 @@ static __always_inline void dwu_cached_set(struct dwu_cached_rule *cached,
 	cached->fp_offset = rule->fp_offset | (rule->ra_offset & DWU_FROM_FP);
 }
 
+/* Fibonacci hashing, scaled to a number below @limit. */
+static __always_inline size_t dwu_cache_hash(u64 key, u32 limit)
+{
+	return (u64)((u32)key * 0x61c88647) * limit >> 32;
+}
+
 /* Returns the first of the two entries where @key may be. */
 static __always_inline struct dwu_cached_rule *
 dwu_cache_bucket(struct dwu_cache *cache, u64 key)
 {
-	u32 hash = (u32)key * 0x61c88647 / (U32_MAX / DWU_CACHE_ENTRIES + 1);
-
-	return &cache->entries[hash & ~1];
+	return &cache->entries[dwu_cache_hash(key, DWU_CACHE_ENTRIES) & ~1];
 }
 
 static __always_inline struct dwu_cached_rule *
@@ -91,6 +103,30 @@ dwu_cache_put(struct dwu_cache *cache, u64 key, const struct dwu_rule *rule)
 	bucket[0].key = key;
 	bucket[1].key = older.key;
 	return &bucket[0];
+}
+
+static __always_inline struct dwu_cached_rule *
+dwu_cache_get_exact(struct dwu_cache *cache, u64 key)
+{
+	struct dwu_cached_rule *cached =
+		&cache->exact[dwu_cache_hash(key, DWU_CACHE_EXACT)];
+
+	return cached->key == key ? cached : NULL;
+}
+
+static __always_inline struct dwu_cached_rule *
+dwu_cache_put_exact(struct dwu_cache *cache, u64 key,
+		    const struct dwu_rule *rule)
+{
+	struct dwu_cached_rule *cached =
+		&cache->exact[dwu_cache_hash(key, DWU_CACHE_EXACT)];
+
+	cached->key = 0;
+	barrier();
+	dwu_cached_set(cached, rule);
+	barrier();
+	cached->key = key;
+	return cached;
 }
 
 #endif /* DWU_CACHE_H */

@@ -194,10 +194,6 @@ static __always_inline void dwu_count_frames(struct dwu_walk *w, u32 count)
 	w->counts->frames[w->at.source] += count;
 }
 
-/*
- * Exact PCs are never cached: they seldom come twice, and the same address has
- * another rule as a return address.
- */
 static __always_inline struct dwu_cached_rule *
 dwu_resolve_miss(struct dwu_walk *w, struct dwu_frame *frame, dwu_find_t find)
 {
@@ -206,20 +202,24 @@ dwu_resolve_miss(struct dwu_walk *w, struct dwu_frame *frame, dwu_find_t find)
 	if (unlikely(!rule))
 		return NULL;
 	w->counts->misses += frame->source != DWU_FROM_START;
-	if (!frame->exact && w->may_fill && rule != &dwu_rule_no_table)
-		return dwu_cache_put(w->cache, frame->pc + w->salt, rule);
-	dwu_cached_set(&w->uncached, rule);
-	return &w->uncached;
+	if (unlikely(!w->may_fill || rule == &dwu_rule_no_table)) {
+		dwu_cached_set(&w->uncached, rule);
+		return &w->uncached;
+	}
+	if (frame->exact)
+		return dwu_cache_put_exact(w->cache, frame->pc + w->salt, rule);
+	return dwu_cache_put(w->cache, frame->pc + w->salt, rule);
 }
 
 /* Returns @frame's rule, or NULL if its PC is not in code. */
 static __always_inline struct dwu_cached_rule *
 dwu_resolve(struct dwu_walk *w, struct dwu_frame *frame, dwu_find_t find)
 {
-	struct dwu_cached_rule *cached = NULL;
+	u64 key = frame->pc + w->salt;
+	struct dwu_cached_rule *cached =
+		frame->exact ? dwu_cache_get_exact(w->cache, key) :
+			       dwu_cache_get(w->cache, key);
 
-	if (!frame->exact)
-		cached = dwu_cache_get(w->cache, frame->pc + w->salt);
 	return cached ?: dwu_resolve_miss(w, frame, find);
 }
 
