@@ -6,6 +6,7 @@
 
 #include "common/privilege.h"
 #include "front/status.h"
+#include "front/thread.h"
 #include "kstack/load.h"
 
 /* The status names other users' files, whatever mode the device is given. */
@@ -21,9 +22,15 @@ static int device_open(struct inode *inode, struct file *file)
 static long device_ioctl(struct file *file, unsigned int command,
 			 unsigned long arg)
 {
-	if (command != DWUNWIND_IOC_LOAD)
+	switch (command) {
+	case DWUNWIND_IOC_LOAD:
+		return dwu_may_configure() ?:
+					     dwu_ioctl_load((void __user *)arg);
+	case DWUNWIND_IOC_STACK:
+		return dwu_ioctl_stack((void __user *)arg);
+	default:
 		return -ENOTTY;
-	return dwu_may_configure() ?: dwu_ioctl_load((void __user *)arg);
+	}
 }
 
 static const struct file_operations device_fops = {

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * /dev/dwunwind: an ioctl gives the kernel frames and the user registers of a
+ * thread that is not running. The caller can walk the user stack from those.
+ */
+#ifndef _UAPI_DWUNWIND_STACK_H
+#define _UAPI_DWUNWIND_STACK_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+/* The kernel frames reach the outermost one. */
+#define DWUNWIND_STACK_COMPLETE 1
+/* The thread has a user stack, and the fields from @exec_id on are set. */
+#define DWUNWIND_STACK_USER 2
+/* It has one, but is a 32-bit task on a 64-bit kernel. */
+#define DWUNWIND_STACK_COMPAT 4
+
+/**
+ * struct dwunwind_stack - the argument of DWUNWIND_IOC_STACK
+ * @fd: the thread's /proc/PID/task/TID/personality, open for reading. It names
+ *	the thread, and the caller must be allowed to read it now, which takes
+ *	the right to attach with ptrace.
+ * @frames_size: room at @frames, or 0 if they are not wanted
+ * @frames: points to room for a string, with a line for each kernel frame,
+ *	innermost first. A line is "symbol+offset/size [module]" as in
+ *	/proc/PID/stack, or "?". It never holds an address.
+ * @flags: in: 0; out: DWUNWIND_STACK_*
+ * @state: out: the thread's state, as the letter that /proc shows
+ * @switches: out: if a later call succeeds and gives the same number, then the
+ *	thread has not run in between
+ * @exec_id: out: changes when the process runs another program
+ * @start_stack: out: the SP with which the program began
+ * @vector_size: out: bytes in an SVE vector on arm64, else 0
+ * @pc: out: where the thread left user mode
+ * @sp: out: its SP there
+ * @regs: out: its other general registers, by DWARF number
+ * @known: out: a bit for each of @regs that is set
+ *
+ * The call needs CAP_SYS_ADMIN. It fails with EAGAIN if the thread is on a CPU
+ * or ran meanwhile, ESRCH if it is gone, EPERM if the caller may not see it,
+ * and EBADF if @fd is any other file. It waits, killably, only for an exec.
+ */
+struct dwunwind_stack {
+	__s32 fd;
+	__u32 frames_size;
+	__u64 frames;
+	__u32 flags;
+	__u32 state;
+	__u64 switches;
+	__u64 exec_id;
+	__u64 start_stack;
+	__u64 vector_size;
+	__u64 pc;
+	__u64 sp;
+	__u64 regs[32];
+	__u64 known;
+};
+
+#define DWUNWIND_IOC_STACK _IOWR(0xdf, 0x81, struct dwunwind_stack)
+
+#endif /* _UAPI_DWUNWIND_STACK_H */
