@@ -5,82 +5,9 @@
  */
 #include "compare.h"
 
-#include <limits.h>
-
 #include "core/walk/apply.h"
-#include "core/walk/guess.h"
-#include "core/walk/run.h"
 
 #define MAX_DEPTH 127
-
-struct tracee_walk {
-	struct dwu_walk w;
-	struct dwu_regs regs[2];
-	struct space *space;
-	const struct state *state;
-};
-
-#define tracee_of(walk) container_of(walk, struct tracee_walk, w)
-
-static const struct dwu_rule *find_rule(struct dwu_walk *w,
-					struct dwu_frame *frame)
-{
-	struct site site;
-
-	if (!space_site(tracee_of(w)->space, dwu_frame_site(frame), &site))
-		return NULL;
-	if (!site.file->table)
-		return &dwu_rule_no_cfi;
-	return dwu_user_rule(w, frame, site.file->table,
-			     site.offset + !frame->exact);
-}
-
-static bool read_memory(struct dwu_walk *w, unsigned long address,
-			unsigned int size, unsigned long *value)
-{
-	return space_read(tracee_of(w)->space, address, size, value);
-}
-
-static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
-{
-	*regs = tracee_of(w)->state->regs;
-}
-
-static enum dwu_pause follow(struct dwu_walk *w, struct dwu_output *out,
-			     struct dwu_frame *caller)
-{
-	return dwu_follow(w, out, caller, dwu_read_word, dwu_strip_nothing);
-}
-
-static void begin(struct tracee_walk *t, struct space *space,
-		  const struct state *state)
-{
-	static const struct dwu_walk_ops ops = {
-		.find = find_rule,
-		.read = read_memory,
-		.first_regs = first_regs,
-		.fallback = dwu_arch_user_guess,
-	};
-	static struct dwu_cache cache;
-	static struct dwu_counts counts;
-
-	t->space = space;
-	t->state = state;
-	t->w = (struct dwu_walk){
-		.at = { state->pc, state->sp, state->regs.r[machine_abi->fp],
-			.exact = true },
-		.stack_last = ULONG_MAX / 2,
-		.salt = space->salt,
-		.cache = &cache,
-		.may_fill = true,
-		.counts = &counts,
-		.regs = &t->regs[0],
-		.spare = &t->regs[1],
-		.ops = &ops,
-		.abi = machine_abi,
-	};
-	dwu_walk_begin(&t->w, find_rule);
-}
 
 /*
  * Takes one step, which should lead to @call. Returns whether it did, and says
@@ -151,11 +78,11 @@ static unsigned int walk_by_steps(struct shadow *shadow, struct space *space,
 	struct call *call = shadow->top, *spoiler = NULL;
 	struct mismatch spoilt = {};
 	unsigned long site = state->pc;
-	struct tracee_walk t;
+	struct live_walk t;
 	unsigned int depth;
 	bool sound = true;
 
-	begin(&t, space, state);
+	live_walk_begin(&t, space, state);
 	for (depth = 0; call && depth < MAX_DEPTH; depth++) {
 		struct mismatch m = {};
 		bool right;
@@ -196,10 +123,10 @@ void compare_stacks(struct shadow *shadow, struct space *space,
 	unsigned long wanted[MAX_DEPTH], found[MAX_DEPTH];
 	unsigned int depth = walk_by_steps(shadow, space, state, wanted), count;
 	struct mismatch m = { MISMATCH_WALK };
-	struct tracee_walk t;
+	struct live_walk t;
 
-	begin(&t, space, state);
-	count = dwu_walk_run(&t.w, found, depth, follow, find_rule);
+	live_walk_begin(&t, space, state);
+	count = live_walk_run(&t, found, depth);
 	for (unsigned int i = 0; i < depth; i++) {
 		if (i < count && found[i] == wanted[i])
 			continue;

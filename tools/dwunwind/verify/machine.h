@@ -3,14 +3,7 @@
 #ifndef TOOL_VERIFY_MACHINE_H
 #define TOOL_VERIFY_MACHINE_H
 
-#include "space.h"
-
-/* @regs are by DWARF number. */
-struct state {
-	unsigned long pc;
-	unsigned long sp;
-	struct dwu_regs regs;
-};
+#include "live/walk.h"
 
 enum effect {
 	EFFECT_NONE,
@@ -22,7 +15,6 @@ enum effect {
 	EFFECT_REMAP, /* a system call that can change the mapped code */
 };
 
-extern const struct dwu_abi *const machine_abi;
 extern const char *const machine_reg_names[];
 
 /* Fails with ENOEXEC for a task of another ABI. */

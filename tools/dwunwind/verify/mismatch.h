@@ -3,7 +3,7 @@
 #ifndef TOOL_VERIFY_MISMATCH_H
 #define TOOL_VERIFY_MISMATCH_H
 
-#include "space.h"
+#include "live/space.h"
 
 /* Of two for one instruction, the earlier here is kept. */
 enum mismatch_kind {

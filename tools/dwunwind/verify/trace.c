@@ -18,6 +18,7 @@
 /**
  * struct task - a traced thread
  * @space: its memory, and its ID
+ * @generation: when its mappings were read
  * @shadow: its true stack
  * @state: at its last stop
  * @effect: of the instruction that it was then about to run
@@ -28,6 +29,7 @@
  */
 struct task {
 	struct space space;
+	u64 generation;
 	struct shadow shadow;
 	struct state state;
 	enum effect effect;
@@ -41,6 +43,8 @@ static struct task **tasks;
 static size_t nr_tasks;
 static struct totals *totals;
 static bool started;
+/* Goes up whenever any task may have changed its mappings. */
+static u64 generation = 1;
 static volatile sig_atomic_t interrupted;
 
 static struct task *get_task(pid_t tid)
@@ -95,9 +99,14 @@ static void take_step(struct task *task, bool in_handler)
 			let_go(task);
 		return;
 	}
-	if (task->effect == EFFECT_REMAP)
-		spaces_remapped();
-	space_refresh(space);
+	generation += task->effect == EFFECT_REMAP;
+	space_forget_memory();
+	if (task->generation != generation) {
+		task->generation = generation;
+		space_map(space);
+		/* A program may delete a library once it has mapped it. */
+		space_open_files(space);
+	}
 
 	if (in_handler)
 		shadow_signal(&task->shadow, space, &now);

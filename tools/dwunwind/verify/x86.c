@@ -15,8 +15,6 @@
 #define REX_B 1
 #define MODRM_SP 4
 
-const struct dwu_abi *const machine_abi = &dwu_abi_x86;
-
 const char *const machine_reg_names[] = {
 	"rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp",
 	"r8",  "r9",  "r10", "r11", "r12", "r13", "r14", "r15",

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "walk.h"
+
+#include <limits.h>
+
+#include "core/walk/guess.h"
+#include "core/walk/run.h"
+
+#if defined(__x86_64__)
+const struct dwu_abi *const machine_abi = &dwu_abi_x86;
+#elif defined(__aarch64__)
+const struct dwu_abi *const machine_abi = &dwu_abi_arm64;
+#elif defined(__riscv)
+const struct dwu_abi *const machine_abi = &dwu_abi_riscv;
+#else
+const struct dwu_abi *const machine_abi = &dwu_abi_sh;
+#endif
+
+/* The length of an SVE vector in 64-bit words, on which frame sizes depend. */
+#define ARM64_VG 46
+
+#define live_of(walk) container_of(walk, struct live_walk, w)
+
+/* Every task's signatures take the same bits, so ours can strip them. */
+static unsigned long strip_signature(unsigned long address)
+{
+#ifdef __aarch64__
+	register unsigned long lr asm("x30") = address;
+
+	asm("hint #7" /* xpaclri */ : "+r"(lr));
+	address = lr;
+#endif
+	return address;
+}
+
+static const struct dwu_rule *find_rule(struct dwu_walk *w,
+					struct dwu_frame *frame)
+{
+	struct site site;
+
+	frame->pc = strip_signature(frame->pc);
+	if (!space_site(live_of(w)->space, dwu_frame_site(frame), &site))
+		return NULL;
+	if (!site.file->table)
+		return &dwu_rule_no_cfi;
+	return dwu_user_rule(w, frame, site.file->table,
+			     site.offset + !frame->exact);
+}
+
+static bool read_memory(struct dwu_walk *w, unsigned long address,
+			unsigned int size, unsigned long *value)
+{
+	return space_read(live_of(w)->space, address, size, value);
+}
+
+static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
+{
+	*regs = live_of(w)->state->regs;
+}
+
+static enum dwu_end fallback(struct dwu_walk *w, struct dwu_frame *caller,
+			     struct dwu_regs *regs)
+{
+	/* The dynamic linker's entry has no CFI, and no caller either. */
+	if (w->at.sp == live_of(w)->state->start_stack)
+		return DWU_END_COMPLETE;
+	return dwu_arch_user_guess(w, caller, regs);
+}
+
+static bool pseudo_reg(struct dwu_walk *w, u64 reg, unsigned long *value)
+{
+	*value = live_of(w)->state->vector_size / sizeof(u64);
+	return reg == ARM64_VG && *value;
+}
+
+void live_walk_begin(struct live_walk *walk, struct space *space,
+		     const struct state *state)
+{
+	static const struct dwu_walk_ops ops = {
+		.find = find_rule,
+		.read = read_memory,
+		.first_regs = first_regs,
+		.fallback = fallback,
+		.pseudo_reg = pseudo_reg,
+	};
+	static struct dwu_cache cache;
+	static struct dwu_counts counts;
+
+	walk->space = space;
+	walk->state = state;
+	walk->w = (struct dwu_walk){
+		.at = { state->pc, state->sp, state->regs.r[machine_abi->fp],
+			.exact = true },
+		.stack_last = ULONG_MAX / 2,
+		.salt = space->salt,
+		.cache = &cache,
+		.may_fill = true,
+		.counts = &counts,
+		.regs = &walk->regs[0],
+		.spare = &walk->regs[1],
+		.ops = &ops,
+		.abi = machine_abi,
+	};
+	dwu_walk_begin(&walk->w, find_rule);
+}
+
+static enum dwu_pause follow(struct dwu_walk *w, struct dwu_output *out,
+			     struct dwu_frame *caller)
+{
+	return dwu_follow(w, out, caller, dwu_read_word, strip_signature);
+}
+
+unsigned int live_walk_run(struct live_walk *walk, unsigned long *store,
+			   unsigned int size)
+{
+	return dwu_walk_run(&walk->w, store, size, follow, find_rule);
+}
