@@ -30,8 +30,8 @@ struct command {
 /* clang-format on */
 
 extern const struct command check_command, doctor_command, dump_command;
-extern const struct command extract_command, load_command, status_command;
-extern const struct command symbolize_command, verify_command;
+extern const struct command extract_command, load_command, stack_command;
+extern const struct command status_command, symbolize_command, verify_command;
 
 /*
  * As getopt_long(): returns the next option's key, with optarg set, or -1 with

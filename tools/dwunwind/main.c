@@ -10,8 +10,9 @@
 #include "version.h"
 
 static const struct command *const commands[] = {
-	&check_command, &doctor_command, &dump_command,	     &extract_command,
-	&load_command,	&status_command, &symbolize_command, &verify_command,
+	&check_command,	  &doctor_command,    &dump_command,
+	&extract_command, &load_command,      &stack_command,
+	&status_command,  &symbolize_command, &verify_command,
 };
 
 static const struct command *current;
