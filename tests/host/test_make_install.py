@@ -20,6 +20,7 @@ def tree(tmp_path):
     for part in "Makefile", "Kbuild", "dkms.conf":
         shutil.copy(ROOT / part, top)
     shutil.copy(tool(), top / "tools/dwunwind")
+    run("make", "-C", top / "tools/dwunwind", top / "tools/dwunwind/dwunwind.8")
     return top
 
 

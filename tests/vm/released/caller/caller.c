@@ -6,8 +6,10 @@
 #include <uapi/dwunwind_load.h>
 
 /* The compiler checks the type, and modpost looks for the export. */
-#define EXPORTED(result, name, ...) \
-	static typeof(result(__VA_ARGS__)) *kept_##name __used = dwunwind_##name
+#define EXPORTED(result, name, ...)                              \
+	static void *kept_##name __used =                        \
+		_Generic(dwunwind_##name, result(*)(__VA_ARGS__) \
+			 : dwunwind_##name)
 
 EXPORTED(void *, return_address, unsigned int);
 EXPORTED(unsigned int, stack_save, unsigned long *, unsigned int, unsigned int);
