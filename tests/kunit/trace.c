@@ -100,7 +100,7 @@ void dwunwind_test_expect_whole(struct kunit *test, const struct trace *trace)
 }
 EXPORT_SYMBOL_GPL(dwunwind_test_expect_whole);
 
-static bool has_chain(const struct trace *trace, bool has_return_hooks)
+static bool has_chain(const struct trace *trace, bool diverted)
 {
 	int top = trace_find(trace, chain_returns[0]);
 
