@@ -52,4 +52,6 @@ X86_64 = Arch(
     # On a busy host the checks of one clock against another misfire.
     cmdline="console=ttyS0 no_timer_check tsc=reliable",
     agent_port=VIRTIO_AGENT_PORT,
-    root=lambda: Path("/"))
+    root=lambda: Path("/"),
+    # A false alarm, since built.py has gcc forget what came from a macro.
+    make_args=lambda: ["CFLAGS_alternative.o=-Wno-tautological-compare"])
