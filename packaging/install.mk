@@ -32,7 +32,7 @@ source_dir := $(DESTDIR)$(SRCDIR)/dwunwind-$(version)
 install_template = sed 's|@BINDIR@|$(BINDIR)|' packaging/$(1).in | \
 	install -D -m 644 /dev/stdin "$(2)"
 
-.PHONY: install uninstall install-source modules_install deb
+.PHONY: install uninstall install-source modules_install deb rpm
 
 install: tools
 	install -D tools/dwunwind/dwunwind "$(tool_file)"
@@ -61,17 +61,40 @@ modules_install: module
 	test -n "$(DESTDIR)" || \
 		depmod "$$(modinfo -F vermagic dwunwind.ko | cut -d ' ' -f 1)"
 
-# Built in a copy, so that the checkout gains nothing but DEBDIR.
+# Packages are built in a copy, so the checkout gains only DEBDIR or RPMDIR.
+packaged := Makefile Kbuild COPYING README.md dkms.conf Documentation examples \
+	kernel packaging tools
+
 DEBDIR ?= build
 deb_tree := $(DEBDIR)/dwunwind-$(version)
 
 deb:
 	@scripts/setup build deb
 	$(RM) -r "$(deb_tree)"
-	$(call copy_sources,Makefile Kbuild dkms.conf $(wildcard README.md) \
-		Documentation debian examples kernel packaging tools,$(deb_tree))
+	$(call copy_sources,$(packaged) debian,$(deb_tree))
 	cd "$(deb_tree)" && env -u MAKEFLAGS -u DESTDIR \
 		dpkg-buildpackage --build=binary --no-sign
 	$(RM) -r "$(deb_tree)"
 	@ls "$(DEBDIR)"/dwunwind_$(version)_*.deb \
 		"$(DEBDIR)"/dwunwind-dkms_$(version)_all.deb
+
+RPMDIR ?= build
+rpm_top := $(abspath $(RPMDIR))/rpmbuild
+rpm_tree := $(rpm_top)/SOURCES/dwunwind-$(version)
+
+# On Debian, rpm cannot see that the BuildRequires are installed.
+rpm:
+	@scripts/setup build rpm
+	$(RM) -r "$(rpm_top)"
+	$(call copy_sources,$(packaged),$(rpm_tree))
+	tar --create --gzip --file="$(rpm_tree).tar.gz" \
+		--directory="$(rpm_top)/SOURCES" dwunwind-$(version)
+	sed 's/@VERSION@/$(version)/' packaging/dwunwind.spec.in \
+		>"$(rpm_top)/dwunwind.spec"
+	env -u MAKEFLAGS -u DESTDIR rpmbuild --quiet -ba \
+		--define "_topdir $(rpm_top)" \
+		$(if $(wildcard /etc/debian_version),--nodeps) \
+		"$(rpm_top)/dwunwind.spec"
+	mv "$(rpm_top)"/RPMS/*/*.rpm "$(rpm_top)"/SRPMS/*.rpm "$(RPMDIR)"
+	$(RM) -r "$(rpm_top)"
+	@ls "$(RPMDIR)"/dwunwind-*$(version)-*.rpm

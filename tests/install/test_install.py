@@ -69,7 +69,10 @@ def packages(tmp_path_factory):
 
 def test_lintian(packages):
     run(ROOT / "scripts/setup", "install")
-    run("lintian", "--fail-on=error,warning", *packages.glob("*.changes"))
+    # The project has a name, but no mail address.
+    run("lintian", "--fail-on=error,warning",
+        "--suppress-tags=malformed-contact,bogus-mail-host-in-debian-changelog",
+        *packages.glob("*.changes"))
 
 
 @pytest.fixture
