@@ -24,7 +24,7 @@
  *					has the walk reached the frame that such
  *					registers stand for?
  *
- * arch_user.h and user_guess.c (see walk/guess.h), for user stacks:
+ * arch_user.h, for user stacks:
  *	dwu_arch_user_is_native(regs)	false for a 32-bit task
  *	dwu_arch_can_read_user()	are current's page tables the CPU's?
  *	dwu_arch_user_strip(ra)		a user return address, unsigned

@@ -26,6 +26,12 @@ static void show_counts(struct seq_file *out, const char *side,
 		   counts->frames[DWU_FROM_DWARF]);
 	seq_printf(out, "count frames.%s.fallback %lu\n", side,
 		   dwu_count_fallback(counts));
+	seq_printf(out, "count frames.%s.code %lu\n", side,
+		   counts->frames[DWU_FROM_CODE]);
+	seq_printf(out, "count frames.%s.frame_pointer %lu\n", side,
+		   counts->frames[DWU_FROM_RECORD]);
+	seq_printf(out, "count frames.%s.kernel_unwinder %lu\n", side,
+		   counts->frames[DWU_FROM_FALLBACK]);
 	for (enum dwu_end end = DWU_END_COMPLETE; end < DWU_NR_ENDS; end++)
 		seq_printf(out, "count walks.%s.%s %lu\n", side,
 			   dwu_end_name(end), counts->ends[end]);

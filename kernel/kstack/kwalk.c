@@ -47,7 +47,6 @@ static __always_inline const struct dwu_rule *lookup(struct dwu_kwalk *kw,
 			return &dwu_rule_no_table;
 		kw->region = region;
 	}
-	kw->walk.table = region->table;
 	return dwu_table_lookup(region->table, addr - region->start);
 }
 
@@ -73,8 +72,8 @@ find_with_care(struct dwu_kwalk *kw, const struct dwu_frame *frame,
 	return rule;
 }
 
-static __always_inline const struct dwu_rule *find(struct dwu_walk *w,
-						   struct dwu_frame *frame)
+static __always_inline struct dwu_found find(struct dwu_walk *w,
+					     struct dwu_frame *frame)
 {
 	struct dwu_kwalk *kw = dwu_kwalk_of(w);
 	const struct dwu_rule *rule;
@@ -82,12 +81,12 @@ static __always_inline const struct dwu_rule *find(struct dwu_walk *w,
 	frame->pc = dwu_arch_strip(frame->pc);
 	rule = lookup(kw, dwu_frame_site(frame));
 	if (unlikely(rule == &dwu_rule_no_table || kw->has_return_hooks))
-		return find_with_care(kw, frame, rule);
-	return rule;
+		rule = find_with_care(kw, frame, rule);
+	return (struct dwu_found){ rule, kw->region->table };
 }
 
-static noinline const struct dwu_rule *find_outlined(struct dwu_walk *w,
-						     struct dwu_frame *frame)
+static noinline struct dwu_found find_outlined(struct dwu_walk *w,
+					       struct dwu_frame *frame)
 {
 	return find(w, frame);
 }

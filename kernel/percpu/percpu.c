@@ -4,6 +4,8 @@
 #include <linux/cpuhotplug.h>
 #include <linux/mempool.h>
 
+#include "core/walk/learn.h"
+
 /* A walk has its frame's registers, and room for the caller's. */
 #define REGS_PER_WALK 2
 
@@ -57,9 +59,25 @@ static void walk_destroy(struct dwu_walk *w, enum dwu_side side)
 {
 	if (!w)
 		return;
+	kfree(w->reader);
 	mempool_free(w->regs, &regs.objects);
 	mempool_free(w->spare, &regs.objects);
 	mempool_free(w, &frames[side].objects);
+}
+
+static bool add_reader(struct dwu_walk *w, struct dwu_cpu *cpu,
+		       const struct dwu_walk_type *type)
+{
+	if (!type->read_code || !w->abi->decode)
+		return true;
+	if (!cpu->lessons)
+		cpu->lessons = kvzalloc(sizeof(*cpu->lessons), GFP_KERNEL);
+	w->lessons = cpu->lessons;
+	w->reader = kzalloc(sizeof(*w->reader), GFP_KERNEL);
+	if (!w->lessons || !w->reader)
+		return false;
+	dwu_code_reader_init(w->reader, w->abi, type->read_code, w);
+	return true;
 }
 
 static struct dwu_walk *walk_create(struct dwu_cpu *cpu, enum dwu_side side,
@@ -77,7 +95,7 @@ static struct dwu_walk *walk_create(struct dwu_cpu *cpu, enum dwu_side side,
 	w->may_fill = !depth;
 	w->regs = pool_take(&regs);
 	w->spare = pool_take(&regs);
-	if (w->regs && w->spare)
+	if (w->regs && w->spare && add_reader(w, cpu, types[side]))
 		return w;
 	walk_destroy(w, side);
 	return NULL;
@@ -92,6 +110,8 @@ static int release_cpu(unsigned int number)
 			walk_destroy(xchg(&cpu->walks[side][i], NULL), side);
 	kvfree(cpu->cache);
 	cpu->cache = NULL;
+	kvfree(cpu->lessons);
+	cpu->lessons = NULL;
 	return 0;
 }
 

@@ -27,6 +27,8 @@ enum dwu_side {
  * @abi: for &struct dwu_walk
  * @ops: likewise
  * @other_source: likewise
+ * @read_code: optional; for the &struct dwu_text of a reader, with the walk as
+ *	its context
  */
 struct dwu_walk_type {
 	const char *name;
@@ -34,6 +36,8 @@ struct dwu_walk_type {
 	const struct dwu_abi *abi;
 	const struct dwu_walk_ops *ops;
 	enum dwu_source other_source;
+	unsigned int (*read_code)(void *walk, unsigned long addr, void *buffer,
+				  unsigned int size);
 };
 
 /*
@@ -45,6 +49,7 @@ struct dwu_cpu {
 	unsigned int depth;
 	struct dwu_walk *walks[DWU_NR_SIDES][DWU_MAX_NESTING + 1];
 	struct dwu_cache *cache;
+	struct dwu_lessons *lessons;
 	struct dwu_counts counts[DWU_NR_SIDES][DWU_MAX_NESTING];
 };
 

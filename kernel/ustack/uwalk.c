@@ -7,8 +7,8 @@
 
 #include "arch/arch.h"
 #include "arch_user.h"
-#include "core/walk/guess.h"
 #include "core/walk/run.h"
+#include "core/walk/user.h"
 #include "percpu/percpu.h"
 #include "ustack/account.h"
 #include "ustack/space.h"
@@ -33,6 +33,11 @@ struct dwu_uwalk {
 };
 
 static const struct dwu_mapping nowhere;
+
+#ifndef CONFIG_X86
+enum dwu_end dwu_arch_user_guess(struct dwu_walk *w, struct dwu_frame *caller,
+				 struct dwu_regs *regs);
+#endif
 
 static struct dwu_uwalk *uwalk_of(struct dwu_walk *w)
 {
@@ -81,6 +86,27 @@ static bool read_user(struct dwu_walk *w, unsigned long addr, unsigned int size,
 	return !err;
 }
 
+/* Whole aligned words never straddle a page, so all that is there is read. */
+static unsigned int read_code(void *walk, unsigned long addr, void *buffer,
+			      unsigned int size)
+{
+	unsigned long words[DWU_TEXT_WINDOW / sizeof(long) + 1];
+	unsigned int skip = addr % sizeof(long), count = 0;
+	unsigned long __user *from = (unsigned long __user *)(addr - skip);
+
+	if (!user_read_access_begin(from, sizeof(words)))
+		return 0;
+	for (; count < ARRAY_SIZE(words); count++)
+		unsafe_get_user(words[count], from + count, fault);
+fault:
+	user_read_access_end();
+	if (!count)
+		return 0;
+	size = min_t(unsigned int, size, count * sizeof(long) - skip);
+	memcpy(buffer, (u8 *)words + skip, size);
+	return size;
+}
+
 static const struct dwu_mapping *mapping_at(struct dwu_uwalk *uw,
 					    unsigned long addr)
 {
@@ -118,7 +144,7 @@ static const struct dwu_rule *without_table(const struct dwu_file *file)
 	return &dwu_rule_no_table;
 }
 
-static const struct dwu_rule *find(struct dwu_walk *w, struct dwu_frame *frame)
+static struct dwu_found find(struct dwu_walk *w, struct dwu_frame *frame)
 {
 	struct dwu_uwalk *uw = uwalk_of(w);
 	const struct dwu_mapping *mapping;
@@ -131,11 +157,11 @@ static const struct dwu_rule *find(struct dwu_walk *w, struct dwu_frame *frame)
 	mapping = mapping_at(uw, frame->pc) ?:
 			  mapping_at(uw, dwu_frame_site(frame));
 	if (!mapping)
-		return unmapped(frame);
+		return (struct dwu_found){ unmapped(frame) };
 
 	table = rcu_dereference_sched(mapping->file->table);
 	if (!table)
-		return without_table(mapping->file);
+		return (struct dwu_found){ without_table(mapping->file) };
 	return dwu_user_rule(w, frame, table, frame->pc - mapping->bias);
 }
 
@@ -147,10 +173,26 @@ static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
 static enum dwu_end fallback(struct dwu_walk *w, struct dwu_frame *caller,
 			     struct dwu_regs *regs)
 {
-	/* The dynamic linker's entry has no CFI, and no caller either. */
-	if (w->at.sp == current->mm->start_stack)
+	unsigned long start = current->mm->start_stack;
+
+	/* A program's entry may have no CFI to say that it has no caller. */
+	if (w->at.sp == start || (w->reader && dwu_no_frame_below(w, start)))
 		return DWU_END_COMPLETE;
+#ifdef CONFIG_X86
+	return DWU_END_NO_CFI;
+#else
+	if (w->reader)
+		return DWU_END_NO_CFI;
 	return dwu_arch_user_guess(w, caller, regs);
+#endif
+}
+
+static bool is_constant(struct dwu_walk *w, unsigned long pc)
+{
+	const struct dwu_mapping *mapping = mapping_at(uwalk_of(w), pc);
+
+	return mapping && mapping->file != &dwu_file_uprobes &&
+	       READ_ONCE(mapping->file->error) != DWU_ERR_NOT_ELF;
 }
 
 static const struct dwu_walk_ops user_ops = {
@@ -158,6 +200,7 @@ static const struct dwu_walk_ops user_ops = {
 	.read = read_user,
 	.first_regs = first_regs,
 	.fallback = fallback,
+	.is_constant = is_constant,
 	.pseudo_reg = dwu_arch_user_pseudo_reg,
 };
 
@@ -168,6 +211,8 @@ const struct dwu_walk_type *dwu_user_walk_type(void)
 		.size = sizeof(struct dwu_uwalk),
 		.abi = &DWU_ABI,
 		.ops = &user_ops,
+		.other_source = DWU_FROM_CODE,
+		.read_code = read_code,
 	};
 
 	return &type;

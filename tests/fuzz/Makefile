@@ -23,20 +23,14 @@ $(out)/fuzz-%: $(out)/tests/fuzz/%.o $(core) $(support)
 $(out)/fuzz-walk-x86: $(out)/tests/fuzz/walk.o $(core) $(support)
 	$(link)
 
-# Each architecture's guesses have the same names, and so a fuzzer of their own.
-guesses = $(patsubst $(top)/%.c,$(out)/$(1)/%.o,$(wildcard $(addprefix $(top)/, \
-	kernel/arch/common/epilogue.c kernel/arch/common/record.c \
-	kernel/arch/common/user_guess.c kernel/arch/$(1)/decode.c \
-	kernel/arch/$(1)/prologue.c kernel/arch/$(1)/signal.c \
-	tests/host/core/support/task.c tests/fuzz/walk.c)))
-
 define link-arch
 $(out)/$(1)/%.o: $(top)/%.c
 	@mkdir -p $$(@D)
-	$$(CC) $$(flags) -I$(top)/kernel/arch/$(1) -DTASK_ABI=dwu_abi_$(1) \
+	$$(CC) $$(flags) -DTASK_ABI=dwu_abi_$(1) \
 		$$(checks) -fsanitize=fuzzer-no-link -MMD -MP -c -o $$@ $$<
 
-$(out)/fuzz-walk-$(1): $(call guesses,$(1)) $(filter-out %/user_guess.o,$(core))
+$(out)/fuzz-walk-$(1): $(out)/$(1)/tests/fuzz/walk.o \
+		$(out)/$(1)/tests/host/core/support/task.o $(core)
 	$$(link)
 endef
 $(foreach arch,$(link-arches),$(eval $(call link-arch,$(arch))))

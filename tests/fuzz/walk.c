@@ -55,7 +55,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	task.regs.known = in.known;
 	task.pc = unpack(in.pc);
 	task.pc_is_return_address = in.pc_is_return_address;
-	task.guesses = !in.no_guesses;
+	task.reads_code = !in.no_guesses;
 	task.table = table;
 
 	task_trace(&task);

@@ -15,15 +15,8 @@ include $(top)/kernel/core/Makefile
 core := $(patsubst %.o,$(top)/kernel/%.c,$(dwu-core) $(dwu-isas))
 sources := $(wildcard $(here)/*.c $(here)/*/*.c)
 # verify runs programs, so it needs to know the machine that it is built for.
-ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
-sources += $(top)/kernel/arch/x86/user_guess.c
-else
+ifeq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 sources := $(filter-out $(here)/verify/%,$(sources)) $(here)/verify/verify.c
-arch := $(if $(filter aarch64-%,$(shell $(CC) -dumpmachine)),arm64,riscv)
-flags += -I$(top)/kernel/arch/$(arch)
-sources += $(wildcard $(addprefix $(top)/kernel/arch/, \
-	$(addprefix common/,epilogue.c record.c user_guess.c) \
-	$(addprefix $(arch)/,decode.c prologue.c signal.c)))
 endif
 objects := $(patsubst $(top)/%.c,$(out)/.obj/%.o,$(sources) $(core))
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Signal frames, whose trampoline has no CFI. */
 #include "arch/common/link.h"
-#include "core/walk/guess.h"
 
 #define MOV_X8_RT_SIGRETURN 0xd2801168
 #define SVC_0 0xd4000001

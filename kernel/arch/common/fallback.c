@@ -54,7 +54,7 @@ static bool read_stack(struct dwu_walk *w, unsigned long addr,
 	return true;
 }
 
-static const struct dwu_rule *find(struct dwu_walk *w, struct dwu_frame *frame)
+static struct dwu_found find(struct dwu_walk *w, struct dwu_frame *frame)
 {
 	struct dwu_kwalk *kw = dwu_kwalk_of(w);
 
@@ -90,7 +90,7 @@ static bool by_rule_to_trampoline(struct dwu_walk *w, struct dwu_frame *caller,
 
 	if (!dwu_task_has_return_hooks(dwu_kwalk_of(w)->task))
 		return false;
-	if (!dwu_apply_rule(w, &frame, caller)) {
+	if (!dwu_apply_rule(w, &frame, w->ops->find(w, &frame), caller)) {
 		caller->source = DWU_FROM_FALLBACK;
 		if (dwu_check_return(w, &view, caller))
 			return true;

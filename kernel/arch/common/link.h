@@ -57,6 +57,10 @@ struct dwu_insn {
 		.size = 4                                               \
 	}
 
+/* Does the code at @pc return from a signal handler? */
+bool dwu_arch_is_sigreturn(struct dwu_walk *w, unsigned long pc);
+enum dwu_end dwu_arch_user_guess(struct dwu_walk *w, struct dwu_frame *caller,
+				 struct dwu_regs *regs);
 /* The architecture's. Returns false if the code cannot be read. */
 bool dwu_arch_decode(struct dwu_walk *w, dwu_read_t read, unsigned long pc,
 		     struct dwu_insn *insn);

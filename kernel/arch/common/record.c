@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Callers that are found in a frame record, or in the link register. */
 #include "arch/common/link.h"
-#include "core/walk/guess.h"
 
 #define RECORD_SIZE (2 * DWU_LINK_WORD)
 #define MAX_FRAME_SIZE (1 << 20)
@@ -33,7 +32,7 @@ const struct dwu_rule *dwu_check_return(struct dwu_walk *w,
 					const struct dwu_view *view,
 					struct dwu_frame *caller)
 {
-	const struct dwu_rule *rule = view->find(w, caller);
+	const struct dwu_rule *rule = view->find(w, caller).rule;
 
 	if (rule && (dwu_follows_call(w, view, caller->pc) ||
 		     dwu_arch_is_sigreturn(w, caller->pc)))
@@ -43,7 +42,7 @@ const struct dwu_rule *dwu_check_return(struct dwu_walk *w,
 
 /**
  * dwu_refine_sp() - make the most of a caller whose SP is only a lower bound
- * @w: the walk, whose table is the one that @rule is in
+ * @w: the walk, which found @rule
  * @rule: @caller's
  * @caller: the frame
  *
@@ -66,7 +65,7 @@ void dwu_refine_sp(struct dwu_walk *w, const struct dwu_rule *rule,
 	if (rule->cfa_reg != DWU_LINK_SP || !DWU_LINK_HAS_RECORDS)
 		return;
 
-	dwu_for_each_save(save, w->table, rule) {
+	dwu_for_each_save(save, w->ops->find(w, caller).table, rule) {
 		if (save->how == DWU_AT_OFFSET && save->column == DWU_LINK_FP)
 			fp_offset = save->value;
 		if (save->how == DWU_AT_OFFSET && save->column == DWU_COLUMN_RA)
@@ -113,7 +112,7 @@ bool dwu_by_record(struct dwu_walk *w, const struct dwu_view *view,
 	};
 	/* A RISC-V leaf saves FP alone, in the place of the return address. */
 	if (DWU_LINK_RECORD && w->at.exact && is_near_above(record.ra, fp) &&
-	    !view->find(w, caller)) {
+	    !view->find(w, caller).rule) {
 		caller->fp = record.ra;
 		return dwu_walk_reg(w, DWU_LINK_LR, &caller->pc) &&
 		       dwu_check_return(w, view, caller);
@@ -122,7 +121,7 @@ bool dwu_by_record(struct dwu_walk *w, const struct dwu_view *view,
 	/* Runtimes make frames that no call made, so a whole chain will do. */
 	if (is_near_above(fp, w->at.sp - RECORD_SIZE - 1) &&
 	    (!record.fp || is_near_above(record.fp, fp)))
-		rule = view->find(w, caller);
+		rule = view->find(w, caller).rule;
 	else
 		rule = dwu_check_return(w, view, caller);
 

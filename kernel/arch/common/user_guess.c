@@ -1,31 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* User frames with no CFI: signal frames, PLTs, the vDSO, assembly and JITs. */
 #include "arch/common/link.h"
-#include "core/walk/guess.h"
 
 /* Reading the code of each of a JIT's many frames would cost too much. */
 #define MAX_FRAMES_READ 8
-
-/*
- * RISC-V's signal trampoline is marked as one, but its frame is not described.
- * glibc's arm64 resolver forgets what the PLT has pushed, and so has the return
- * address in its caller's frame.
- */
-bool dwu_arch_distrusts(const struct dwu_table *table,
-			const struct dwu_rule *rule)
-{
-	const struct dwu_save *save;
-
-	if (rule->cfa_is_expr ||
-	    (rule->cfa_reg != DWU_LINK_SP && rule->cfa_reg != DWU_LINK_FP))
-		return false;
-	if (rule->signal)
-		return !rule->cfa_offset;
-	dwu_for_each_save(save, table, rule)
-		if (save->column == DWU_COLUMN_RA && save->how == DWU_AT_OFFSET)
-			return save->value >= 0;
-	return false;
-}
 
 static bool guess(struct dwu_walk *w, const struct dwu_view *view,
 		  struct dwu_frame *caller, struct dwu_regs *regs)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Signal frames, whose trampoline's CFI says no more than that it is one. */
 #include "arch/common/link.h"
-#include "core/walk/guess.h"
 
 /* From SP: past the siginfo, to the ucontext's PC and x1-x31. */
 #define SAVED_REGS 304

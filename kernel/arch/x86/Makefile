@@ -1,4 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0
 dwu-y += $(addprefix arch/x86/,fallback.o probe.o stack.o stubs.o)
 dwu-$(CONFIG_UNWINDER_ORC) += arch/x86/orc.o arch/x86/orc_check.o
-dwu-hooks-y += arch/x86/user_guess.o

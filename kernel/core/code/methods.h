@@ -12,8 +12,7 @@
 bool dwu_read_ahead(struct dwu_paths *s, unsigned long pc, bool exact,
 		    struct dwu_code_rule *rule);
 bool dwu_read_from_entry(struct dwu_paths *s, unsigned long entry,
-			 unsigned long pc, bool exact,
-			 struct dwu_code_rule *rule);
+			 unsigned long pc, struct dwu_code_rule *rule);
 bool dwu_read_prologue(struct dwu_paths *s, unsigned long pc, bool exact,
 		       struct dwu_code_rule *rule);
 

@@ -143,12 +143,10 @@ static bool describe(const struct dwu_paths *s, struct dwu_code_rule *rule)
 
 /* Finds the rule at @pc, given that a function begins at @entry. */
 bool dwu_read_from_entry(struct dwu_paths *s, unsigned long entry,
-			 unsigned long pc, bool exact,
-			 struct dwu_code_rule *rule)
+			 unsigned long pc, struct dwu_code_rule *rule)
 {
 	dwu_paths_begin(s, entry);
 	do {
-		/* An address that no call returns to is in no frame. */
 		if (follow(s, entry, pc))
 			return describe(s, rule);
 	} while (dwu_paths_resume(s, 2));
@@ -222,7 +220,7 @@ bool dwu_read_prologue(struct dwu_paths *s, unsigned long pc, bool exact,
 			continue;
 
 		s->budget -= CANDIDATE_COST;
-		if (dwu_read_from_entry(s, entry, pc, exact, rule) &&
+		if (dwu_read_from_entry(s, entry, pc, rule) &&
 		    is_whole_frame(s, exact, rule))
 			return true;
 	}

@@ -4,11 +4,8 @@
 
 #include "core/code/methods.h"
 
-/*
- * Code does not address memory through a register that it has not set. So this
- * FP is no ancestor's, though only a walk can see whether it is a frame pointer.
- */
-static void by_record(const struct dwu_abi *abi, struct dwu_code_rule *rule)
+/* Makes the rule of a frame whose FP points at its record. */
+void dwu_record_rule(const struct dwu_abi *abi, struct dwu_code_rule *rule)
 {
 	*rule = (struct dwu_code_rule){
 		.cfa_reg = abi->fp,
@@ -42,7 +39,7 @@ bool dwu_read_rule(struct dwu_code_reader *r, unsigned long pc, bool exact,
 	struct dwu_code_rule other;
 	bool uses_fp;
 
-	rule->method = DWU_BY_NOTHING;
+	*rule = (struct dwu_code_rule){};
 	r->witness = pc;
 	s->text.size = 0;
 	s->text.missed = false;
@@ -65,9 +62,20 @@ bool dwu_read_rule(struct dwu_code_reader *r, unsigned long pc, bool exact,
 		*rule = other;
 		r->witness = s->now.witness;
 	} else if (!rule->method && uses_fp) {
-		by_record(s->abi, rule);
+		/* Code does not use a register that only its callers have set. */
+		dwu_record_rule(s->abi, rule);
 	}
 	return rule->method;
+}
+
+/* As dwu_read_rule(), where the function is thought to begin at @entry. */
+bool dwu_read_rule_from(struct dwu_code_reader *r, unsigned long entry,
+			unsigned long pc, int budget,
+			struct dwu_code_rule *rule)
+{
+	r->paths.text.size = 0;
+	r->paths.budget = budget;
+	return dwu_read_from_entry(&r->paths, entry, pc, rule);
 }
 
 /* Does a call end at @ra? If so, @target is what it calls, or 0 if unknown. */

@@ -39,6 +39,9 @@ dwu_code_reader_init(struct dwu_code_reader *r, const struct dwu_abi *abi,
 
 bool dwu_read_rule(struct dwu_code_reader *r, unsigned long pc, bool exact,
 		   int budget, struct dwu_code_rule *rule);
+bool dwu_read_rule_from(struct dwu_code_reader *r, unsigned long entry,
+			unsigned long pc, int budget,
+			struct dwu_code_rule *rule);
 bool dwu_follows_call(struct dwu_code_reader *r, unsigned long ra,
 		      unsigned long *target);
 

@@ -62,6 +62,15 @@ static inline u32 dwu_code_saved_regs(const struct dwu_abi *abi)
 	return abi->callee_saved & ~BIT_ULL(abi->fp);
 }
 
+/* Does it take more than SP and FP to apply @rule? */
+static inline bool dwu_code_needs_regs(const struct dwu_abi *abi,
+				       const struct dwu_code_rule *rule)
+{
+	return (rule->cfa_reg != abi->sp && rule->cfa_reg != abi->fp) ||
+	       rule->flags & DWU_CODE_RA_IN_REG;
+}
+
+void dwu_record_rule(const struct dwu_abi *abi, struct dwu_code_rule *rule);
 struct dwu_column dwu_code_column(const struct dwu_abi *abi,
 				  const struct dwu_code_rule *rule,
 				  unsigned int column);

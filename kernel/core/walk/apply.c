@@ -152,6 +152,7 @@ static void inherit(struct dwu_regs *to, const struct dwu_regs *from, u32 mask)
  * @w: the walk. @w->regs are @frame's; the caller's go to @w->spare, so that
  *	every rule sees the callee's values.
  * @frame: the callee
+ * @found: its rule
  * @caller: the result, not yet checked
  *
  * Only the return address and SP must be recovered. Any other register whose
@@ -159,11 +160,11 @@ static void inherit(struct dwu_regs *to, const struct dwu_regs *from, u32 mask)
  *
  * Return: %DWU_GOING, or why there is no caller.
  */
-enum dwu_end dwu_apply_rule(struct dwu_walk *w, struct dwu_frame *frame,
-			    struct dwu_frame *caller)
+enum dwu_end dwu_apply_rule(struct dwu_walk *w, const struct dwu_frame *frame,
+			    struct dwu_found found, struct dwu_frame *caller)
 {
-	const struct dwu_rule *rule = w->ops->find(w, frame);
-	struct callee c = { .w = w, .frame = frame, .table = w->table };
+	const struct dwu_rule *rule = found.rule;
+	struct callee c = { .w = w, .frame = frame, .table = found.table };
 	struct dwu_regs *regs = w->spare;
 	const struct dwu_save *save;
 	unsigned long value = 0;
@@ -226,26 +227,98 @@ static bool recover_frame(struct callee *c, const struct dwu_rule *rule,
 }
 
 /*
- * Finds the caller of the walk's frame from PC, SP and FP alone, as for a
+ * Finds the caller of @frame from PC, SP and FP alone, as for a
  * function that realigns its stack. Returns false if that takes more.
  */
-bool dwu_apply_rule_briefly(struct dwu_walk *w, struct dwu_frame *caller)
+bool dwu_apply_rule_briefly(struct dwu_walk *w, const struct dwu_frame *frame,
+			    struct dwu_found found, struct dwu_frame *caller)
 {
-	struct dwu_frame frame = w->at;
-	const struct dwu_rule *rule = w->ops->find(w, &frame);
-	struct callee c = { .w = w, .frame = &frame, .table = w->table };
+	const struct dwu_rule *rule = found.rule;
+	struct callee c = { .w = w, .frame = frame, .table = found.table };
 	u32 known = w->regs->known;
-	bool found;
+	bool recovered;
 
 	if (!rule || rule->kind > DWU_RULE_GENERAL || rule->signal)
 		return false;
 	*caller = (struct dwu_frame){
-		.fp = frame.fp, .source = dwu_source_of(w, rule->not_dwarf)
+		.fp = frame->fp, .source = dwu_source_of(w, rule->not_dwarf)
 	};
 
 	/* They are the anchor's, so hide them. */
 	w->regs->known = 0;
-	found = recover_frame(&c, rule, caller);
+	recovered = recover_frame(&c, rule, caller);
 	w->regs->known = known;
-	return found;
+	return recovered;
+}
+
+/*
+ * Registers that the rule does not name are passed on, even scratch ones: only
+ * code that knows its callee to leave one alone has a rule that depends on it.
+ */
+static void restore_regs(struct dwu_walk *w, const struct dwu_code_rule *rule,
+			 unsigned long cfa)
+{
+	unsigned long base = cfa + dwu_code_saves_base(rule) * sizeof(long);
+	struct dwu_regs *regs = w->spare;
+	const s8 *saved = rule->saved;
+
+	inherit(regs, w->regs, U32_MAX);
+	if (w->abi->link != DWU_NO_REG)
+		regs->known &= ~BIT_ULL(w->abi->link);
+	for (u32 left = dwu_code_saved_regs(w->abi); left;
+	     left &= left - 1, saved++) {
+		unsigned int reg = __builtin_ctz(left);
+
+		if (!*saved)
+			continue;
+		regs->known &= ~BIT_ULL(reg);
+		if (*saved != DWU_CODE_LOST &&
+		    dwu_read_word(w, base + *saved * sizeof(long),
+				  &regs->r[reg]))
+			regs->known |= BIT_ULL(reg);
+	}
+}
+
+/*
+ * As dwu_apply_rule(), for a rule from machine code. Unless it is @with_regs,
+ * only PC, SP and FP are found; see dwu_code_needs_regs().
+ */
+enum dwu_end dwu_apply_code_rule(struct dwu_walk *w,
+				 const struct dwu_frame *frame,
+				 const struct dwu_code_rule *rule,
+				 struct dwu_frame *caller, bool with_regs)
+{
+	const long word = sizeof(long);
+	unsigned long cfa;
+
+	if (!dwu_frame_reg(w, frame, rule->cfa_reg, &cfa))
+		return DWU_END_BAD_RULE;
+	/* Below SP are frames that have returned, and small numbers. */
+	if (rule->method == DWU_BY_RECORD && cfa < frame->sp)
+		return DWU_END_BAD_STACK;
+	if (rule->flags & DWU_CODE_CFA_SAVED &&
+	    !dwu_read_word(w, cfa + rule->slot * word, &cfa))
+		return DWU_END_BAD_STACK;
+	cfa += rule->cfa_offset;
+
+	*caller = (struct dwu_frame){
+		.sp = cfa,
+		.fp = rule->fp ? 0 : frame->fp,
+		.sp_is_bound = rule->flags & DWU_CODE_SP_BOUND,
+		.source = rule->method == DWU_BY_RECORD ? DWU_FROM_RECORD :
+							  DWU_FROM_CODE,
+	};
+	if (rule->flags & DWU_CODE_RA_IN_REG ?
+		    !dwu_frame_reg(w, frame, rule->ra, &caller->pc) :
+		    !dwu_read_word(w, cfa + rule->ra * word, &caller->pc))
+		return DWU_END_BAD_STACK;
+	if (rule->fp && rule->fp != DWU_CODE_FP_LOST &&
+	    !dwu_read_word(w, cfa + rule->fp * word, &caller->fp))
+		return DWU_END_BAD_STACK;
+	if (rule->flags & DWU_CODE_SP_SAVED &&
+	    !dwu_read_word(w, cfa + rule->slot * word, &caller->sp))
+		return DWU_END_BAD_STACK;
+	if (with_regs)
+		restore_regs(w, rule, cfa);
+	return DWU_GOING;
 }

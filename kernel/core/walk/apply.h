@@ -2,12 +2,18 @@
 #ifndef DWU_APPLY_H
 #define DWU_APPLY_H
 
+#include "core/code/rule.h"
 #include "core/walk/walk.h"
 
 bool dwu_frame_reg(struct dwu_walk *w, const struct dwu_frame *frame, u64 reg,
 		   unsigned long *value);
-enum dwu_end dwu_apply_rule(struct dwu_walk *w, struct dwu_frame *frame,
-			    struct dwu_frame *caller);
-bool dwu_apply_rule_briefly(struct dwu_walk *w, struct dwu_frame *caller);
+enum dwu_end dwu_apply_rule(struct dwu_walk *w, const struct dwu_frame *frame,
+			    struct dwu_found found, struct dwu_frame *caller);
+bool dwu_apply_rule_briefly(struct dwu_walk *w, const struct dwu_frame *frame,
+			    struct dwu_found found, struct dwu_frame *caller);
+enum dwu_end dwu_apply_code_rule(struct dwu_walk *w,
+				 const struct dwu_frame *frame,
+				 const struct dwu_code_rule *rule,
+				 struct dwu_frame *caller, bool with_regs);
 
 #endif /* DWU_APPLY_H */

@@ -6,7 +6,7 @@
 #ifndef DWU_RUN_H
 #define DWU_RUN_H
 
-#include "core/walk/walk.h"
+#include "core/walk/bare.h"
 
 enum dwu_pause {
 	DWU_PAUSE_FULL,
@@ -154,7 +154,9 @@ dwu_walk_run(struct dwu_walk *w, unsigned long *store, unsigned int size,
 			break;
 		if (pause == DWU_PAUSE_SOURCE)
 			continue;
-		if (pause == DWU_PAUSE_MISS)
+		if (pause == DWU_PAUSE_MISS &&
+		    (caller->source != DWU_FROM_CODE ||
+		     dwu_check_caller(w, caller)))
 			cached = dwu_resolve_miss(w, caller, find);
 
 		if (cached) {

@@ -1,14 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One step of any kind: by a rule if that works, else by the fallback. */
+/* One step of any kind: by CFI, else by the code, else as the environment can. */
 #include "core/walk/apply.h"
+#include "core/walk/bare.h"
+#include "core/walk/learn.h"
 
 /* Just below SP lie dead frames, which look all too real. */
 #define OTHER_STACK_DISTANCE (16 << 10)
+/* A frame record this far from SP is no frame's own. */
+#define MAX_FRAME_SIZE (1 << 20)
 
 static void set_anchor(struct dwu_walk *w)
 {
 	w->anchor = w->at;
 	w->anchor_nr_frames = w->nr_frames;
+}
+
+/* Takes a step again, this time with all the registers. */
+static bool repeat_step(struct dwu_walk *w, struct dwu_frame *frame,
+			struct dwu_frame *caller)
+{
+	struct dwu_found found = w->ops->find(w, frame);
+	struct dwu_lesson lesson;
+
+	if (!w->reader || !found.rule || found.rule->kind < DWU_RULE_NO_CFI)
+		return !dwu_apply_rule(w, frame, found, caller);
+	dwu_learn(w, frame, &lesson);
+	return lesson.rule.method &&
+	       !dwu_apply_code_rule(w, frame, &lesson.rule, caller, true);
 }
 
 /* Brings @w->regs from the anchor up to the current frame. */
@@ -23,7 +41,7 @@ static void catch_up(struct dwu_walk *w)
 	if (!behind)
 		return;
 
-	while (behind-- && !dwu_apply_rule(w, &frame, &caller)) {
+	while (behind-- && repeat_step(w, &frame, &caller)) {
 		frame = caller;
 		swap(w->regs, w->spare);
 	}
@@ -60,6 +78,62 @@ static bool makes_progress(struct dwu_walk *w, const struct dwu_frame *caller)
 	       at->sp - caller->sp > OTHER_STACK_DISTANCE;
 }
 
+static bool is_on_stack(const struct dwu_walk *w, const struct dwu_frame *frame)
+{
+	return frame->sp >= w->stack_first &&
+	       frame->sp <= w->stack_last + sizeof(long);
+}
+
+static void arrive(struct dwu_walk *w, const struct dwu_frame *caller,
+		   struct dwu_cached_rule *cached)
+{
+	w->at = *caller;
+	w->rule = cached;
+	dwu_count_frames(w, 1);
+}
+
+/*
+ * A frame record that does not end its frame leaves the caller's SP unknown.
+ * But the caller's FP points at its own record, and its rule says how far that
+ * is from its SP. Returns whether a rule with these offsets can be applied.
+ */
+static bool recover_sp(struct dwu_walk *w, struct dwu_frame *frame,
+		       unsigned int cfa_reg, long cfa_offset, long ra_offset,
+		       long fp_offset)
+{
+	unsigned long sp = frame->fp + w->abi->record - fp_offset - cfa_offset;
+
+	if (cfa_reg == w->abi->fp)
+		return true;
+	if (cfa_reg != w->abi->sp || !fp_offset ||
+	    ra_offset != fp_offset + sizeof(long) ||
+	    sp - frame->sp >= MAX_FRAME_SIZE)
+		return false;
+	frame->sp = sp;
+	return true;
+}
+
+static bool recover_sp_by_cfi(struct dwu_walk *w, struct dwu_frame *frame)
+{
+	struct dwu_found found = w->ops->find(w, frame);
+	long ra_offset = 0, fp_offset = 0;
+	const struct dwu_save *save;
+
+	if (!found.rule || found.rule->kind > DWU_RULE_GENERAL ||
+	    found.rule->cfa_is_expr)
+		return false;
+	dwu_for_each_save(save, found.table, found.rule) {
+		if (save->how == DWU_AT_OFFSET && save->column == w->abi->fp)
+			fp_offset = save->value;
+		if (save->how == DWU_AT_OFFSET && save->column == DWU_COLUMN_RA)
+			ra_offset = save->value;
+	}
+	frame->sp_is_bound = !recover_sp(w, frame, found.rule->cfa_reg,
+					 found.rule->cfa_offset, ra_offset,
+					 fp_offset);
+	return !frame->sp_is_bound;
+}
+
 /* Moves to @caller, whose registers are in @w->spare, if it can be real. */
 static enum dwu_end move_to(struct dwu_walk *w, struct dwu_frame *caller)
 {
@@ -68,19 +142,22 @@ static enum dwu_end move_to(struct dwu_walk *w, struct dwu_frame *caller)
 	if (!makes_progress(w, caller))
 		return DWU_END_NO_PROGRESS;
 	cached = dwu_resolve(w, caller, w->ops->find);
+	/* A signal can interrupt a call through a wild pointer. */
+	if (!cached && caller->exact && w->reader &&
+	    dwu_by_wild_call(w, caller, w->spare))
+		cached = dwu_resolve(w, caller, w->ops->find);
 	if (!cached)
 		return DWU_END_BAD_PC;
-	if (caller->sp_is_bound &&
-	    dwu_cached_kind(cached) < DWU_RULE_OUTERMOST) {
+	/* The hot loop must not follow a plain rule from an SP that is vague. */
+	if (caller->sp_is_bound && cached->ra_offset != -1 &&
+	    !recover_sp_by_cfi(w, caller)) {
 		cached = &w->uncached;
 		dwu_cached_set(cached, &dwu_rule_no_cfi);
 	}
 
 	w->nr_switches += caller->sp <= w->at.sp;
 	w->stalled = caller->sp == w->at.sp;
-	w->at = *caller;
-	w->rule = cached;
-	dwu_count_frames(w, 1);
+	arrive(w, caller, cached);
 	swap(w->regs, w->spare);
 	set_anchor(w);
 	return DWU_GOING;
@@ -93,31 +170,102 @@ static enum dwu_end move_ahead(struct dwu_walk *w, struct dwu_frame *caller)
 
 	if (!cached)
 		return DWU_END_BAD_PC;
-	w->at = *caller;
-	dwu_count_frames(w, 1);
-	w->rule = cached;
+	arrive(w, caller, cached);
 	return DWU_GOING;
 }
 
-static noinline enum dwu_end step_by_rule(struct dwu_walk *w)
+static noinline enum dwu_end step_by_cfi(struct dwu_walk *w)
 {
 	struct dwu_frame frame = w->at, caller;
+	struct dwu_found found = w->ops->find(w, &frame);
 	enum dwu_end end;
 
 	/* Catching up costs many times more than the steps that it repeats. */
 	if (w->nr_frames != w->anchor_nr_frames &&
-	    dwu_apply_rule_briefly(w, &caller) && caller.sp > frame.sp &&
-	    caller.sp <= w->stack_last + sizeof(long))
+	    dwu_apply_rule_briefly(w, &frame, found, &caller) &&
+	    caller.sp > frame.sp && is_on_stack(w, &caller))
 		return move_ahead(w, &caller);
 
 	catch_up(w);
-	end = dwu_apply_rule(w, &frame, &caller);
+	end = dwu_apply_rule(w, &frame, found, &caller);
 	if (end)
 		return end;
-	if (caller.sp < w->stack_first ||
-	    caller.sp > w->stack_last + sizeof(long))
-		return DWU_END_BAD_STACK;
-	return move_to(w, &caller);
+	return is_on_stack(w, &caller) ? move_to(w, &caller) :
+					 DWU_END_BAD_STACK;
+}
+
+static bool try_caller(struct dwu_walk *w, struct dwu_frame *caller)
+{
+	return is_on_stack(w, caller) && !move_to(w, caller);
+}
+
+/* If the frame @has_cfi, that has failed, and catch_up() cannot repeat this. */
+static bool step_by_lesson(struct dwu_walk *w, const struct dwu_lesson *lesson,
+			   bool has_cfi)
+{
+	const struct dwu_code_rule *rule = &lesson->rule;
+	bool with_regs = has_cfi || dwu_code_needs_regs(w->abi, rule);
+	struct dwu_frame frame = w->at, caller;
+	long word = sizeof(long);
+
+	if (with_regs)
+		catch_up(w);
+	if (frame.sp_is_bound &&
+	    !recover_sp(w, &frame, rule->cfa_reg, rule->cfa_offset,
+			rule->ra * word, rule->fp * word))
+		return false;
+	if (dwu_apply_code_rule(w, &frame, rule, &caller, with_regs) ||
+	    !is_on_stack(w, &caller) ||
+	    (rule->method == DWU_BY_RECORD &&
+	     caller.sp - frame.sp >= MAX_FRAME_SIZE) ||
+	    !dwu_check_caller(w, &caller))
+		return false;
+
+	if (with_regs || caller.sp <= frame.sp || caller.sp_is_bound ||
+	    w->at.sp_is_bound) {
+		if (!with_regs)
+			w->spare->known = 0;
+		return !move_to(w, &caller);
+	}
+	dwu_cache_lesson(w, lesson);
+	return !move_ahead(w, &caller);
+}
+
+/* Returns DWU_GOING, DWU_END_COMPLETE, or @why, which is what the CFI said. */
+static noinline enum dwu_end step_by_code(struct dwu_walk *w, enum dwu_end why)
+{
+	bool has_cfi = why != DWU_END_NO_CFI && why != DWU_END_NO_TABLE;
+	struct dwu_lesson lesson;
+	struct dwu_frame caller;
+
+	dwu_learn(w, &w->at, &lesson);
+	if (lesson.rule.method && step_by_lesson(w, &lesson, has_cfi))
+		return DWU_GOING;
+	if (lesson.rule.flags & DWU_CODE_OUTERMOST)
+		return DWU_END_COMPLETE;
+	if (lesson.rule.flags & DWU_CODE_SIGRETURN)
+		return dwu_by_signal_frame(w, &caller) &&
+				       try_caller(w, &caller) ?
+			       DWU_GOING :
+			       why;
+	return why;
+}
+
+/* The last resort, and the dearest. */
+static noinline bool step_by_search(struct dwu_walk *w)
+{
+	struct dwu_text *text = &w->reader->paths.text;
+	struct dwu_frame caller = w->at;
+
+	text->size = 0;
+	if (caller.exact && !dwu_text_at(text, caller.pc, 1)) {
+		catch_up(w);
+		*w->spare = *w->regs;
+		return dwu_by_wild_call(w, &caller, w->regs) &&
+		       try_caller(w, &caller);
+	}
+	w->spare->known = 0;
+	return dwu_by_search(w, &caller) && try_caller(w, &caller);
 }
 
 /* A failure keeps the reason that the CFI gave, which says more. */
@@ -126,11 +274,18 @@ static enum dwu_end step_by_fallback(struct dwu_walk *w, enum dwu_end why)
 	struct dwu_frame caller = { .source = DWU_FROM_FALLBACK };
 	enum dwu_end end;
 
+	if (!w->ops->fallback)
+		return why;
 	w->spare->known = 0;
 	end = w->ops->fallback(w, &caller, w->spare);
 	if (end == DWU_END_COMPLETE)
 		return end;
 	return end || move_to(w, &caller) ? why : DWU_GOING;
+}
+
+static bool has_failed(enum dwu_end end)
+{
+	return end > DWU_END_COMPLETE;
 }
 
 /**
@@ -141,24 +296,30 @@ static enum dwu_end step_by_fallback(struct dwu_walk *w, enum dwu_end why)
  */
 bool dwu_walk_step(struct dwu_walk *w)
 {
+	enum dwu_kind kind = dwu_cfi_kind(w);
 	enum dwu_end end;
 
-	switch (dwu_cached_kind(w->rule)) {
-	case DWU_RULE_OUTERMOST:
+	if (kind == DWU_RULE_OUTERMOST) {
 		w->end = DWU_END_COMPLETE;
 		return false;
-	case DWU_RULE_NO_CFI:
-		end = DWU_END_NO_CFI;
-		break;
-	case DWU_RULE_NO_TABLE:
-		end = DWU_END_NO_TABLE;
-		break;
-	default:
-		end = step_by_rule(w);
 	}
-	if (end)
-		w->end = step_by_fallback(w, end);
-	return !w->end;
+	if (kind == DWU_RULE_NO_TABLE)
+		end = DWU_END_NO_TABLE;
+	else if (kind == DWU_RULE_NO_CFI ||
+		 (w->at.sp_is_bound && !recover_sp_by_cfi(w, &w->at)))
+		end = DWU_END_NO_CFI;
+	else
+		end = step_by_cfi(w);
+
+	if (has_failed(end) && w->reader)
+		end = step_by_code(w, end);
+	if (has_failed(end))
+		end = step_by_fallback(w, end);
+	if (has_failed(end) && w->reader && kind >= DWU_RULE_NO_CFI &&
+	    step_by_search(w))
+		end = DWU_GOING;
+	w->end = end;
+	return !end;
 }
 
 /* These are keys in the tool's JSON. */

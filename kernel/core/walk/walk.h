@@ -8,7 +8,8 @@
  *
  * An environment (the kernel, a user task, the tool) plugs in like this:
  *
- *	once:	   set @ops, @abi, @cache, @may_fill, @counts, @regs and @spare
+ *	once:	   set @ops, @abi, @cache, @may_fill, @counts, @regs and @spare;
+ *		   and @reader and @lessons, to go on where there is no CFI
  *	each walk: set @at, @salt and the stack's bounds, call dwu_walk_begin(),
  *		   and then dwu_walk_run() from run.h, or dwu_walk_step()
  */
@@ -23,7 +24,9 @@ enum dwu_source {
 	DWU_FROM_START,
 	DWU_FROM_DWARF,
 	DWU_FROM_ORC, /* a table that was built from the kernel's ORC data */
-	DWU_FROM_FALLBACK,
+	DWU_FROM_CODE,
+	DWU_FROM_RECORD, /* through the frame pointer */
+	DWU_FROM_FALLBACK, /* by the environment, as with the kernel's unwinder */
 	DWU_NR_SOURCES
 };
 
@@ -43,7 +46,7 @@ enum dwu_end {
 
 /*
  * @fp is 0 where it is not known. An @exact PC is not a return address. With
- * @sp_is_bound, SP is at least @sp, and only the fallback can go on from there.
+ * @sp_is_bound, SP is at least @sp, and only FP can lead on from there.
  */
 struct dwu_frame {
 	unsigned long pc;
@@ -83,31 +86,42 @@ static inline unsigned long dwu_count_fallback(const struct dwu_counts *counts)
 	return sum;
 }
 
+struct dwu_code_reader;
+struct dwu_lessons;
 struct dwu_walk;
+
+/* @rule is NULL if the PC is not in code. @table has its saves, if it has any. */
+struct dwu_found {
+	const struct dwu_rule *rule;
+	const struct dwu_table *table;
+};
+
+typedef struct dwu_found (*dwu_find_t)(struct dwu_walk *w,
+				       struct dwu_frame *frame);
 
 /**
  * struct dwu_walk_ops - an environment
- * @find: returns the rule for @frame and sets the walk's @table, or returns
- *	NULL if the PC is not in code. It may first correct the PC. Answers
+ * @find: returns the rule for @frame. It may first correct the PC. Answers
  *	other than &dwu_rule_no_table must hold as long as the salt does.
  * @read: gets 1, 2, 4 or 8 bytes, zero-extended, or fails. It alone decides
  *	what memory a rule can see.
  * @first_regs: gets the first frame's registers; seldom called
- * @fallback: finds the caller of the walk's frame without CFI. It returns
+ * @fallback: optional; finds a caller that neither CFI nor code gave. It returns
  *	%DWU_GOING with @caller and whatever it knows of @regs filled in,
  *	%DWU_END_COMPLETE, or anything else if it cannot. It may move the
  *	stack's bounds, and must if @caller's SP is below them.
  * @pseudo_reg: optional; gets a register that is not a general one
+ * @is_constant: optional; will the code at @pc last as long as the salt?
  */
 struct dwu_walk_ops {
-	const struct dwu_rule *(*find)(struct dwu_walk *w,
-				       struct dwu_frame *frame);
+	dwu_find_t find;
 	bool (*read)(struct dwu_walk *w, unsigned long addr, unsigned int size,
 		     unsigned long *value);
 	void (*first_regs)(struct dwu_walk *w, struct dwu_regs *regs);
 	enum dwu_end (*fallback)(struct dwu_walk *w, struct dwu_frame *caller,
 				 struct dwu_regs *regs);
 	bool (*pseudo_reg)(struct dwu_walk *w, u64 reg, unsigned long *value);
+	bool (*is_constant)(struct dwu_walk *w, unsigned long pc);
 };
 
 /**
@@ -124,6 +138,7 @@ struct dwu_walk_ops {
  * @nr_frames: frames found, after the first
  * @nr_switches: steps that did not move up the stack
  * @nr_expr_steps: operations of expressions
+ * @nr_insns: machine instructions read, and other work counted as such
  * @anchor_nr_frames: @nr_frames at @anchor
  * @stalled: the step to @anchor left SP as it was
  * @has_first_regs: @ops->first_regs() has been called
@@ -132,7 +147,8 @@ struct dwu_walk_ops {
  * @regs: see above; for the first frame, not loaded until needed
  * @spare: room for the caller's registers
  * @uncached: the rule, when it may not go in the cache
- * @table: where @ops->find() last found a rule
+ * @reader: optional; this walk's own
+ * @lessons: optional; what this CPU has read. Only used with @may_fill.
  * @counts: where it counts; no other walk may use them meanwhile
  * @ops: the environment
  * @abi: this machine's
@@ -152,6 +168,7 @@ struct dwu_walk {
 		u32 nr_frames;
 		u32 nr_switches;
 		u32 nr_expr_steps;
+		u32 nr_insns;
 		u32 anchor_nr_frames;
 		bool stalled;
 		bool has_first_regs;
@@ -162,7 +179,8 @@ struct dwu_walk {
 	struct dwu_regs *regs;
 	struct dwu_regs *spare;
 	struct dwu_cached_rule uncached;
-	const struct dwu_table *table;
+	struct dwu_code_reader *reader;
+	struct dwu_lessons *lessons;
 	struct dwu_counts *counts;
 	const struct dwu_walk_ops *ops;
 	const struct dwu_abi *abi;
@@ -171,9 +189,6 @@ struct dwu_walk {
 bool dwu_walk_step(struct dwu_walk *w);
 bool dwu_walk_reg(struct dwu_walk *w, unsigned int reg, unsigned long *value);
 const char *dwu_end_name(enum dwu_end end);
-
-typedef const struct dwu_rule *(*dwu_find_t)(struct dwu_walk *w,
-					     struct dwu_frame *frame);
 
 static inline bool dwu_read_word(struct dwu_walk *w, unsigned long addr,
 				 unsigned long *value)
@@ -187,6 +202,17 @@ static __always_inline u8 dwu_source_of(const struct dwu_walk *w,
 	return not_dwarf ? w->other_source : DWU_FROM_DWARF;
 }
 
+/* What the table has for the current frame, whatever its code has shown since. */
+static inline enum dwu_kind dwu_cfi_kind(const struct dwu_walk *w)
+{
+	enum dwu_kind kind = dwu_cached_kind(w->rule);
+
+	if (kind == DWU_RULE_PLAIN && w->rule->fp_offset & DWU_NOT_DWARF &&
+	    w->other_source == DWU_FROM_CODE)
+		return DWU_RULE_NO_CFI;
+	return kind;
+}
+
 /* The walk has moved up by @count frames, which all have the source of @at. */
 static __always_inline void dwu_count_frames(struct dwu_walk *w, u32 count)
 {
@@ -197,7 +223,7 @@ static __always_inline void dwu_count_frames(struct dwu_walk *w, u32 count)
 static __always_inline struct dwu_cached_rule *
 dwu_resolve_miss(struct dwu_walk *w, struct dwu_frame *frame, dwu_find_t find)
 {
-	const struct dwu_rule *rule = find(w, frame);
+	const struct dwu_rule *rule = find(w, frame).rule;
 
 	if (unlikely(!rule))
 		return NULL;
@@ -226,7 +252,7 @@ dwu_resolve(struct dwu_walk *w, struct dwu_frame *frame, dwu_find_t find)
 /*
  * @find is the environment's, passed again so that it can be inlined. Returns
  * false if the first frame is not in known code. The walk can go on even so,
- * since the fallback may make sense of a call through a wild pointer.
+ * since it may have been a call through a wild pointer.
  */
 static __always_inline bool dwu_walk_begin(struct dwu_walk *w, dwu_find_t find)
 {

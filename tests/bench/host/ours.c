@@ -1,23 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The module's walk of a user stack, with plain loads for its reads. */
 #include "bench.h"
-#include "core/walk/guess.h"
 #include "core/walk/run.h"
+#include "core/walk/user.h"
 
 static const struct sample *sample;
 /* From an address in the stack to its copy. */
 static unsigned long displacement;
 
-static __always_inline const struct dwu_rule *find(struct dwu_walk *w,
-						   struct dwu_frame *frame)
+static __always_inline struct dwu_found find(struct dwu_walk *w,
+					     struct dwu_frame *frame)
 {
 	unsigned long site = dwu_frame_site(frame);
 	const struct file *file = file_at(site);
 
 	if (!file || site < file->text_start || site >= file->text_end)
-		return NULL;
+		return (struct dwu_found){};
 	if (!file->table)
-		return &dwu_rule_no_table;
+		return (struct dwu_found){ &dwu_rule_no_table };
 	return dwu_user_rule(w, frame, file->table, frame->pc - file->bias);
 }
 
@@ -50,11 +50,16 @@ static const struct dwu_walk_ops ops = {
 	.find = find,
 	.read = read_any,
 	.first_regs = first_regs,
-	.fallback = dwu_arch_user_guess,
 };
 
 static struct dwu_cache cache __attribute__((aligned(64)));
 static struct dwu_regs regs[2];
+static struct dwu_lessons lessons;
+static struct dwu_walk walk;
+static struct dwu_code_reader reader = {
+	.paths = { .abi = &dwu_abi_x86,
+		   .text = { dwu_read_code_by_words, &walk } },
+};
 static struct dwu_counts counts;
 static struct dwu_walk walk = {
 	.salt = 0x3c6ef372fe94f82b,
@@ -63,6 +68,9 @@ static struct dwu_walk walk = {
 	.counts = &counts,
 	.regs = &regs[0],
 	.spare = &regs[1],
+	.other_source = DWU_FROM_CODE,
+	.reader = &reader,
+	.lessons = &lessons,
 	.ops = &ops,
 	.abi = &dwu_abi_x86,
 };
@@ -85,6 +93,7 @@ unsigned int ours_walk(const struct sample *from, unsigned long *pcs)
 void ours_forget(void)
 {
 	memset(&cache, 0, sizeof(cache));
+	memset(&lessons, 0, sizeof(lessons));
 }
 
 const struct dwu_walk *ours_last_walk(void)

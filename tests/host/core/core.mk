@@ -15,7 +15,7 @@ endif
 
 objects = $(patsubst $(top)/%.c,$(out)/%.o,$(wildcard $(addprefix $(top)/,$(1))))
 include $(top)/kernel/core/Makefile
-core := $(addprefix $(out)/kernel/,$(dwu-core) $(dwu-isas) arch/x86/user_guess.o)
+core := $(addprefix $(out)/kernel/,$(dwu-core) $(dwu-isas))
 support := $(call objects,tests/host/core/support/*.c)
 
 $(out)/%.o: $(top)/%.c

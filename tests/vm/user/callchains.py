@@ -18,6 +18,8 @@ EXEC_AND_EXIT = "__x64_sys_execve|__arm64_sys_execve|__riscv_sys_execve|" \
 STOCK_NAMES = {"libc.so": "libc", "ld-linux": "ld.so", "[vdso]": "vdso",
                "//anon": "anon"}
 
+FALLBACK_PARTS = ("code", "frame_pointer", "kernel_unwinder")
+
 
 def kallsyms_hidden(guest: Any) -> Any:
     """perf record then does not read them, which takes a guest seconds."""
@@ -67,11 +69,15 @@ class Profiler:
     def record_script(self, script: str) -> list[Sample]:
         return self.record(f"sh -ec {shlex.quote(script)}")
 
-    def counters(self, side: str = "user") -> Counter[str]:
-        """Frames by source and walks by end, read with no program to start."""
+    def counters(self, side: str = "user", parts: bool = False) -> Counter[str]:
+        """Frames by source and walks by end, read with no program to start.
+
+        With `parts`, also the sources that "fallback" is the sum of.
+        """
         return Counter({name: int(count) for name, count in re.findall(
             rf"^count \w+\.{side}\.(\w+) (\d+)$",
-            self.guest.get("/dev/dwunwind").decode(), re.M)})
+            self.guest.get("/dev/dwunwind").decode(), re.M)
+            if parts or name not in FALLBACK_PARTS})
 
     def file(self, path: str) -> Optional[Elf]:
         name = Path(path).name.split("+")[0]

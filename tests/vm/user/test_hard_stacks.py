@@ -44,8 +44,11 @@ FROM_CFI = {
 FALLBACK = {
     "stacks frame_pointer": (
         [f"spot inner frame_pointer_only frame_pointer {MAIN}"], 1),
-    "stacks system_stack": (
-        ["spot inner frame_pointer_only system_stack goroutine_exit"], 2),
+    "stacks foreign_record": (
+        [f"spot inner frame_pointer_only foreign_record {MAIN}"], 2),
+    "stacks no_frame_pointer": ([f"spot inner no_frame_pointer {MAIN}"], 1),
+    "stacks wrong_cfi_plain_code": (
+        [f"spot inner wrong_cfi_plain_code {MAIN}"], 1),
     "stacks jit": ([f"spot inner anon jit {MAIN}"], 1),
     "stacks jit_over_library ./libtwo.so": (
         [f"spot lib_inner lib_outer jit_over_library {MAIN}",
@@ -113,7 +116,7 @@ def test_frames_from_cfi(profiler, command):
 
 @pytest.mark.cross_section
 @pytest.mark.parametrize("command", FALLBACK)
-def test_frame_pointers_then_cfi_again(profiler, command):
+def test_code_then_cfi_again(profiler, command):
     samples, counted = sample(profiler, f"./{command}")
     expected, fallback = FALLBACK[command]
     assert profiler.stacks(samples) == expected

@@ -3,8 +3,8 @@
 
 #include <limits.h>
 
-#include "core/walk/guess.h"
 #include "core/walk/run.h"
+#include "core/walk/user.h"
 
 #if defined(__x86_64__)
 const struct dwu_abi *const machine_abi = &dwu_abi_x86;
@@ -33,16 +33,15 @@ static unsigned long strip_signature(unsigned long address)
 	return address;
 }
 
-static const struct dwu_rule *find_rule(struct dwu_walk *w,
-					struct dwu_frame *frame)
+static struct dwu_found find_rule(struct dwu_walk *w, struct dwu_frame *frame)
 {
 	struct site site;
 
 	frame->pc = strip_signature(frame->pc);
 	if (!space_site(live_of(w)->space, dwu_frame_site(frame), &site))
-		return NULL;
+		return (struct dwu_found){};
 	if (!site.file->table)
-		return &dwu_rule_no_cfi;
+		return (struct dwu_found){ &dwu_rule_no_cfi };
 	return dwu_user_rule(w, frame, site.file->table,
 			     site.offset + !frame->exact);
 }
@@ -61,10 +60,11 @@ static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
 static enum dwu_end fallback(struct dwu_walk *w, struct dwu_frame *caller,
 			     struct dwu_regs *regs)
 {
-	/* The dynamic linker's entry has no CFI, and no caller either. */
-	if (w->at.sp == live_of(w)->state->start_stack)
-		return DWU_END_COMPLETE;
-	return dwu_arch_user_guess(w, caller, regs);
+	/* A program's entry may have no CFI to say that it has no caller. */
+	return w->reader && dwu_no_frame_below(w,
+					       live_of(w)->state->start_stack) ?
+		       DWU_END_COMPLETE :
+		       DWU_END_NO_CFI;
 }
 
 static bool pseudo_reg(struct dwu_walk *w, u64 reg, unsigned long *value)
@@ -84,6 +84,8 @@ void live_walk_begin(struct live_walk *walk, struct space *space,
 		.pseudo_reg = pseudo_reg,
 	};
 	static struct dwu_cache cache;
+	static struct dwu_lessons lessons;
+	static struct dwu_code_reader reader;
 	static struct dwu_counts counts;
 
 	walk->space = space;
@@ -98,9 +100,14 @@ void live_walk_begin(struct live_walk *walk, struct space *space,
 		.counts = &counts,
 		.regs = &walk->regs[0],
 		.spare = &walk->regs[1],
+		.other_source = DWU_FROM_CODE,
+		.reader = machine_abi->decode ? &reader : NULL,
+		.lessons = &lessons,
 		.ops = &ops,
 		.abi = machine_abi,
 	};
+	dwu_code_reader_init(&reader, machine_abi, dwu_read_code_by_words,
+			     &walk->w);
 	dwu_walk_begin(&walk->w, find_rule);
 }
 

@@ -16,14 +16,15 @@
 static bool step(struct dwu_walk *w, const struct call *call,
 		 struct mismatch *m)
 {
-	enum dwu_kind kind = dwu_cached_kind(w->rule);
+	enum dwu_kind kind = dwu_cfi_kind(w);
 	struct dwu_frame frame = w->at, caller = {};
 	unsigned long unused;
 	bool right;
 
 	/* What the rule says is wanted even if the walk then refuses it. */
 	dwu_walk_reg(w, machine_abi->sp, &unused);
-	if (kind > DWU_RULE_GENERAL || dwu_apply_rule(w, &frame, &caller))
+	if (kind > DWU_RULE_GENERAL ||
+	    dwu_apply_rule(w, &frame, w->ops->find(w, &frame), &caller))
 		caller.pc = 0;
 	if (!dwu_walk_step(w))
 		m->end = w->end;

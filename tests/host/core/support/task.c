@@ -3,17 +3,20 @@
 
 #include <assert.h>
 
-#include "core/walk/guess.h"
 #include "core/walk/run.h"
+#include "core/walk/user.h"
 
 /* What one frame may cost, apart from the walk's budget for expressions. */
 #define MAX_READS_PER_FRAME 1200
-/* That budget also pays for reading code. */
-#define MAX_READS_PER_STEP (TASK_ABI.machine == EM_X86_64 ? 1 : 24)
+/* At worst, each instruction moves the window on the code a few times. */
+#define MAX_READS_PER_INSN 64
+#define MAX_INSNS (DWU_MAX_WALK_INSNS + 64 * DWU_LOOK_INSNS)
 #define PSEUDO_REG 46
 #define PSEUDO_VALUE 4
 
 static struct dwu_cache cache;
+static struct dwu_lessons lessons;
+static struct dwu_code_reader reader;
 static struct dwu_counts counts;
 
 static struct task *task_of(struct dwu_walk *w)
@@ -21,14 +24,14 @@ static struct task *task_of(struct dwu_walk *w)
 	return container_of(w, struct task, walk);
 }
 
-static const struct dwu_rule *find(struct dwu_walk *w, struct dwu_frame *frame)
+static struct dwu_found find(struct dwu_walk *w, struct dwu_frame *frame)
 {
 	unsigned long site = dwu_frame_site(frame);
 
 	if (site - JIT < TEXT_SIZE)
-		return &dwu_rule_no_table;
+		return (struct dwu_found){ &dwu_rule_no_table };
 	if (site - CODE >= TEXT_SIZE)
-		return NULL;
+		return (struct dwu_found){};
 	return dwu_user_rule(w, frame, task_of(w)->table, frame->pc);
 }
 
@@ -68,15 +71,9 @@ static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
 	*regs = task_of(w)->regs;
 }
 
-static enum dwu_end fallback(struct dwu_walk *w, struct dwu_frame *caller,
-			     struct dwu_regs *regs)
+static bool is_constant(struct dwu_walk *w, unsigned long pc)
 {
-	enum dwu_end end;
-
-	if (!task_of(w)->guesses)
-		return DWU_END_NO_CFI;
-	end = dwu_arch_user_guess(w, caller, regs);
-	return !end && caller->sp < STACK ? DWU_END_BAD_STACK : end;
+	return pc - CODE < TEXT_SIZE;
 }
 
 static bool pseudo_reg(struct dwu_walk *w, u64 reg, unsigned long *value)
@@ -97,13 +94,17 @@ struct dwu_walk *task_begin(struct task *task, bool keep_cache, bool may_fill)
 		.find = find,
 		.read = read_any,
 		.first_regs = first_regs,
-		.fallback = fallback,
+		.is_constant = is_constant,
 		.pseudo_reg = pseudo_reg,
 	};
 
 	assert(task->regs.r[TASK_ABI.sp] >= STACK);
-	if (!keep_cache)
+	if (!keep_cache) {
 		memset(&cache, 0, sizeof(cache));
+		memset(&lessons, 0, sizeof(lessons));
+	}
+	dwu_code_reader_init(&reader, &TASK_ABI, dwu_read_code_by_words,
+			     &task->walk);
 	task->nr_reads = 0;
 	task->walk = (struct dwu_walk){
 		.at = { .pc = task->pc,
@@ -118,6 +119,9 @@ struct dwu_walk *task_begin(struct task *task, bool keep_cache, bool may_fill)
 		.counts = memset(&counts, 0, sizeof(counts)),
 		.regs = &task->walk_regs[0],
 		.spare = &task->walk_regs[1],
+		.other_source = DWU_FROM_CODE,
+		.reader = task->reads_code && TASK_ABI.decode ? &reader : NULL,
+		.lessons = &lessons,
 		.ops = &ops,
 		.abi = &TASK_ABI,
 	};
@@ -138,10 +142,13 @@ static void finish(struct task *task, struct trace *trace)
 	trace->end = w->end;
 	trace->nr_dwarf = w->counts->frames[DWU_FROM_DWARF];
 	trace->nr_fallback = dwu_count_fallback(w->counts);
+	trace->nr_records = w->counts->frames[DWU_FROM_RECORD];
 	assert(trace->nr_dwarf + trace->nr_fallback == trace->count);
 	assert(!w->end == (trace->count == MAX_FRAMES));
 	assert(task->nr_reads <= (trace->count + 1) * MAX_READS_PER_FRAME +
-					 w->nr_expr_steps * MAX_READS_PER_STEP);
+					 w->nr_expr_steps +
+					 w->nr_insns * MAX_READS_PER_INSN);
+	assert(w->nr_insns <= MAX_INSNS + trace->count * 4 * DWU_LOOK_INSNS);
 
 	/* A PC is in code, or just past a call at its very end. */
 	for (unsigned int i = 0; i < trace->count; i++)
@@ -150,6 +157,7 @@ static void finish(struct task *task, struct trace *trace)
 	for (unsigned int reg = 0; reg < TASK_ABI.nr_regs; reg++)
 		if (dwu_walk_reg(w, reg, &trace->regs.r[reg]))
 			trace->regs.known |= 1U << reg;
+	trace->nr_insns = w->nr_insns;
 }
 
 static struct trace trace_by_runs(struct task *task, unsigned int batch)
@@ -164,6 +172,9 @@ static struct trace trace_by_runs(struct task *task, unsigned int batch)
 
 static void check_same(const struct trace *a, const struct trace *b)
 {
+	/* What earlier walks have read takes a later one further. */
+	if (max(a->nr_insns, b->nr_insns) >= DWU_MAX_WALK_JIT_INSNS / 4)
+		return;
 	assert(a->count == b->count && a->end == b->end);
 	assert(!memcmp(a->pcs, b->pcs, sizeof(a->pcs)));
 	assert(a->nr_dwarf == b->nr_dwarf);

@@ -6,7 +6,6 @@
 #include "support/encode.h"
 #include "core/walk/walk.h"
 
-/* It has to be linked with this architecture's guesses. */
 #ifndef TASK_ABI
 #define TASK_ABI dwu_abi_x86
 #endif
@@ -26,8 +25,8 @@ struct task {
 	struct dwu_regs regs;
 	unsigned long pc;
 	bool pc_is_return_address;
-	/* Whether frames with no CFI go to the guesses, or end the walk. */
-	bool guesses;
+	/* Whether the code of frames with no CFI is read, or they end the walk. */
+	bool reads_code;
 
 	/* private: */
 	struct dwu_walk walk;
@@ -41,6 +40,8 @@ struct trace {
 	enum dwu_end end;
 	u32 nr_dwarf;
 	u32 nr_fallback;
+	u32 nr_records;
+	u32 nr_insns;
 	/* Those of the last frame. */
 	struct dwu_regs regs;
 };

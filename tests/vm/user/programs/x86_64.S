@@ -268,73 +268,87 @@ bare_function frame_pointer_only
 frame_pointer_only_end:
 bare_end frame_pointer_only
 
-/* As in Go: the chain goes on to another stack, and ends where no call was. */
-list_case system_stack
-bare_function system_stack
+/* Its frame pointer leads to a record that looks sound, but is not its own. */
+list_case foreign_record
+bare_function foreign_record
 	push	%rbp
 	lea	coroutine_stack_top - 16(%rip), %rbp
 	lea	1f(%rip), %rax
 	mov	%rax, 8(%rbp)
 	lea	inner(%rip), %rdi
 	call	frame_pointer_only
-	pop	%rbp
+1:	pop	%rbp
 	ret
-bare_end system_stack
+bare_end foreign_record
 
-bare_function goroutine_exit
-	.nops	8
-1:	ud2
-bare_end goroutine_exit
-
-/* Calls inner() from a frame full of @fill, with garbage in rbp. */
-.macro opaque_frame fill
+/*
+ * Calls inner() from a frame full of @fill, with garbage in rbp. If it is
+ * @opaque, its instructions do not show its size.
+ */
+.macro filled_frame fill, opaque=1
 	push	%rbp
 	movabs	$GARBAGE, %rbp
 	.rept	8
 	push	\fill
 	.endr
+	.if	\opaque
+	and	$-1, %rsp
+	.endif
 	call	inner
+	.if	\opaque
+	and	$-1, %rsp
+	.endif
 	add	$64, %rsp
 	pop	%rbp
 	ret
 .endm
 
+list_case no_frame_pointer
+bare_function no_frame_pointer
+	filled_frame %rbp, 0
+bare_end no_frame_pointer
+
+/* Its author forgot to describe the frame. */
+case wrong_cfi_plain_code
+	filled_frame %rbp, 0
+end wrong_cfi_plain_code
+
 list_case no_cfi
 bare_function no_cfi
-	opaque_frame %rbp
+	filled_frame %rbp
 bare_end no_cfi
 
 /* A pointer to a function is not a return address. */
 list_case no_cfi_decoy
 bare_function no_cfi_decoy
 	lea	outermost(%rip), %rax
-	opaque_frame %rax
+	filled_frame %rax
 bare_end no_cfi_decoy
 
 case wrong_cfi_garbage
-	opaque_frame %rbp
+	filled_frame %rbp
 end wrong_cfi_garbage
 
 case wrong_cfi_data
 	lea	__start_cases(%rip), %rax
-	opaque_frame %rax
+	filled_frame %rax
 end wrong_cfi_data
 
 case wrong_cfi_stuck
 	.cfi_def_cfa_offset 0
 	.cfi_same_value %rip
-	opaque_frame %rbp
+	filled_frame %rbp
 end wrong_cfi_stuck
 
 case wrong_cfi_endless
 	.cfi_escape DW_CFA_def_cfa_expression, 3, DW_OP_skip, 0xfd, 0xff
-	opaque_frame %rbp
+	filled_frame %rbp
 end wrong_cfi_endless
 
 /* CFA = 0xffffffff81000000, which is the kernel's. */
 case wrong_cfi_kernel
 	.cfi_escape DW_CFA_def_cfa_expression, 5, DW_OP_const4s, 0, 0, 0, 0x81
-	opaque_frame %rbp
+	filled_frame %rbp
 end wrong_cfi_kernel
 
 /* The CFI is wrong, but the stock kernel's walk gets past this frame. */

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Rules from machine code, as a walk gets and keeps them. */
+#ifndef DWU_LEARN_H
+#define DWU_LEARN_H
+
+#include "core/code/reader.h"
+#include "core/walk/walk.h"
+
+#define DWU_LESSONS 1024
+#define DWU_EXACT_LESSONS 256
+
+/* In the flags of a rule with no method: what else the code turned out to be. */
+#define DWU_CODE_SIGRETURN 0x40
+#define DWU_CODE_OUTERMOST 0x80
+
+/**
+ * struct dwu_lesson - what reading the code at one PC has shown, if only that
+ *	there is no rule
+ * @key: as in the rule cache
+ * @proof: a hash of the bytes at the PC and at @witness; 0 for constant code
+ * @witness: from the PC to the instruction on which @rule most depends
+ * @rule: the result
+ */
+struct dwu_lesson {
+	u64 key;
+	u32 proof;
+	s32 witness;
+	struct dwu_code_rule rule;
+};
+
+/*
+ * One CPU's, and used only by the outermost walk on it. Exact PCs are many and
+ * seldom come twice, so they are kept from pushing return addresses out.
+ */
+struct dwu_lessons {
+	struct dwu_lesson returns[DWU_LESSONS];
+	struct dwu_lesson exact[DWU_EXACT_LESSONS];
+};
+
+unsigned int dwu_read_code_by_words(void *walk, unsigned long addr,
+				    void *buffer, unsigned int size);
+bool dwu_is_sigreturn(struct dwu_walk *w, const struct dwu_frame *frame);
+int dwu_reading_allowance(struct dwu_walk *w, unsigned long pc);
+bool dwu_has_learnt(struct dwu_walk *w, unsigned long ra);
+void dwu_learn(struct dwu_walk *w, const struct dwu_frame *frame,
+	       struct dwu_lesson *lesson);
+void dwu_cache_lesson(struct dwu_walk *w, const struct dwu_lesson *lesson);
+
+#endif /* DWU_LEARN_H */

@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+/* x86-64 user frames with no CFI. Functions BARE and up have none. */
+#include "stack.h"
+
+#define BARE 4
+#define IN_JIT(addr) ((addr)-CODE + JIT)
+
+#define SIGRETURN 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05
+#define ENDBR 0xf3, 0x0f, 0x1e, 0xfa
+#define PUSH_RBX 0x53
+#define POP_RBX 0x5b
+#define PUSH_RBP 0x55
+#define POP_RBP 0x5d
+#define SET_RBP 0x48, 0x89, 0xe5
+#define SUB_RSP(n) 0x48, 0x83, 0xec, n
+#define ADD_RSP(n) 0x48, 0x83, 0xc4, n
+#define ALIGN_RSP 0x48, 0x83, 0xe4, 0xe0
+#define CALL_RAX 0xff, 0xd0
+#define JMP_RAX 0xff, 0xe0
+#define JMP_GOT 0xff, 0x25, 0, 0, 0, 1
+#define PUSH_GOT 0xff, 0x35, 0, 0, 0, 1
+#define LOOP(size) 0xeb, 0xfe - (size)
+#define RETURN 0xc3
+#define TRAP 0xcc
+
+static void code(unsigned long addr, struct ops bytes)
+{
+	memcpy(task.text + (addr - CODE), bytes.data, bytes.size);
+}
+
+static void call(unsigned long ra, unsigned long target)
+{
+	s32 distance = target - ra;
+
+	task.text[ra - 5 - CODE] = 0xe8;
+	memcpy(task.text + (ra - 4 - CODE), &distance, sizeof(distance));
+}
+
+/* START calls through a pointer, so that its call tells nothing. */
+static void new_bare_task(unsigned long pc)
+{
+	new_task(pc);
+	task.reads_code = true;
+	memset(task.text, TRAP, sizeof(task.text));
+	code(RET(START) - 2, OPS(CALL_RAX));
+}
+
+/* The return address is in word @slot, when the PC is @at bytes into @code. */
+static const struct {
+	const char *name;
+	struct ops code;
+	unsigned int at, slot;
+} places[] = {
+	{ "entry", OPS(ENDBR, PUSH_RBP, SET_RBP, POP_RBP, RETURN), 0, 0 },
+	{ "after_push_rbp", OPS(PUSH_RBP, SET_RBP, 0xc9, RETURN), 1, 1 },
+	{ "repz_ret", OPS(PUSH_RBX, POP_RBX, 0xf3, RETURN), 2, 0 },
+	{ "body", OPS(0x90, ADD_RSP(24), POP_RBP, 0x41, 0x5c, RETURN), 0, 5 },
+	{ "return_past_a_branch", OPS(0x74, 1, TRAP, POP_RBX, RETURN), 0, 1 },
+	{ "return_past_a_loop", OPS(0xff, 0xc9, 0x75, 0xfc, POP_RBX, RETURN), 0,
+	  1 },
+	{ "vex_and_evex",
+	  OPS(0xc5, 0xfd, 0x6f, 0xe5, 0xc4, 0xe3, 0x7d, 0x39, 0xe4, 1, 0x62,
+	      0xf1, 0x7d, 0x48, 0x6f, 0x64, 0x24, 1, POP_RBX, RETURN),
+	  0, 1 },
+	{ "tail_call", OPS(ADD_RSP(8), JMP_RAX), 0, 1 },
+	{ "dispatch", OPS(JMP_RAX, ADD_RSP(16), RETURN), 0, 2 },
+	{ "before_realigning",
+	  OPS(0x48, 0x89, 0xe0, ALIGN_RSP, 0x50, 0x48, 0x8b, 0x24, 0x24,
+	      POP_RBX, RETURN),
+	  0, 1 },
+	{ "main_loop", OPS(PUSH_RBX, SUB_RSP(32), CALL_RAX, LOOP(2)), 5, 5 },
+	{ "call_that_does_not_return",
+	  OPS(SUB_RSP(24), CALL_RAX, 0x90, PUSH_RBX, POP_RBX, RETURN), 4, 3 },
+	{ "plt_jump", OPS(JMP_GOT), 0, 0 },
+	{ "plt_push", OPS(0x6a, 1, 0xeb, 0, PUSH_GOT, JMP_GOT), 0, 0 },
+	{ "plt_after_push", OPS(0x6a, 1, 0xeb, 0, PUSH_GOT, JMP_GOT), 2, 1 },
+	{ "plt_header", OPS(PUSH_GOT, JMP_GOT), 6, 2 },
+	{ "mold_plt", OPS(0x41, 0xbb, 1, 0, 0, 0, JMP_GOT), 0, 0 },
+	{ "mold_plt_header", OPS(0x41, 0x53, PUSH_GOT, JMP_GOT), 0, 0 },
+};
+
+/* Every other word is a stale return address. */
+TEST_EACH(places)
+{
+	new_bare_task(FN(BARE) + c->at);
+	code(FN(BARE), c->code);
+	function(1, NO_OPS);
+	call(RET(1), FN(2));
+	for (int i = 0; i < 8; i++)
+		stack[i] = RET(1);
+	stack[c->slot] = RET(START);
+	assert_int_equal(
+		check_walk(DWU_END_COMPLETE, WORDS(RET(START))).nr_fallback, 1);
+}
+
+TEST(realigned_frame_with_its_sp_in_a_slot)
+{
+	new_bare_task(FN(BARE));
+	code(FN(BARE), OPS(0x48, 0x8b, 0x64, 0x24, 16, POP_RBX, RETURN));
+	stack[2] = WORD(9);
+	stack[10] = RET(START);
+	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
+}
+
+TEST(realigned_frame_with_its_sp_in_a_register_that_a_callee_saved)
+{
+	new_bare_task(FN(BARE));
+	code(FN(BARE), OPS(POP_RBX, RETURN));
+	code(FN(BARE + 1), OPS(CALL_RAX, 0x48, 0x89, 0xdc, POP_RBX, RETURN));
+	set_words(0, WORDS(WORD(9), FN(BARE + 1) + 2));
+	stack[10] = RET(START);
+	check_walk(DWU_END_COMPLETE, WORDS(FN(BARE + 1) + 2, RET(START)));
+}
+
+TEST(address_after_no_call_is_not_taken)
+{
+	new_bare_task(FN(BARE));
+	code(FN(BARE), OPS(RETURN));
+	stack[0] = RET(START) + 8;
+	check_walk(DWU_END_NO_CFI, NO_FRAMES);
+}
+
+TEST(cached_rule_does_not_take_an_address_after_no_call)
+{
+	unsigned long pc;
+
+	new_bare_task(FN(BARE));
+	code(FN(BARE), OPS(RETURN));
+	stack[0] = RET(START);
+	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
+	task_begin(&task, true, true);
+	task_run(&task, &pc, 1);
+
+	stack[0] = RET(START) + 8;
+	assert_int_equal(dwu_cached_kind(task_begin(&task, true, true)->rule),
+			 DWU_RULE_PLAIN);
+	assert_int_equal(task_run(&task, &pc, 1), 0);
+}
+
+TEST(rewritten_code_is_read_again)
+{
+	unsigned long pc = 0;
+
+	new_bare_task(IN_JIT(FN(BARE)));
+	code(FN(BARE), OPS(0xeb, 24));
+	code(FN(BARE) + 26, OPS(ADD_RSP(8), RETURN));
+	call(RET(1), FN(2));
+	set_words(1, WORDS(RET(START), 0, RET(1)));
+	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
+	task_begin(&task, true, true);
+	task_run(&task, &pc, 1);
+	task_begin(&task, true, true);
+	task_run(&task, &pc, 1);
+	assert_int_equal(task.walk.nr_insns, 0);
+
+	code(FN(BARE) + 26, OPS(ADD_RSP(24)));
+	task_begin(&task, true, true);
+	task_run(&task, &pc, 1);
+	assert_int_equal(pc, RET(1));
+}
+
+TEST(endless_leaf_is_named_by_its_call)
+{
+	new_bare_task(FN(BARE));
+	code(FN(BARE), OPS(LOOP(0)));
+	call(RET(START), FN(BARE));
+	stack[0] = RET(START);
+	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
+}
+
+TEST(frame_pointer_of_an_ancestor_is_not_followed)
+{
+	new_bare_task(FN(BARE));
+	function(1, OPS(CFA_OFFSET(16)));
+	call(RET(1), FN(20));
+	task.regs.r[RBP] = WORD(4);
+	set_words(0, WORDS(0, 0, RET(1), 0, 0, RET(START)));
+	check_walk(DWU_END_NO_CFI, NO_FRAMES);
+}
+
+TEST(frame_pointer_that_the_code_uses)
+{
+	new_bare_task(IN_JIT(FN(BARE)));
+	code(FN(BARE), OPS(0x48, 0x8b, 0x45, 0xf8));
+	call(RET(1), FN(20));
+	task.regs.r[RBP] = WORD(4);
+	set_words(0, WORDS(0, 0, RET(1), 0, 0, RET(START)));
+	assert_int_equal(
+		check_walk(DWU_END_COMPLETE, WORDS(RET(START))).nr_records, 1);
+}
+
+TEST(zero_frame_pointer_does_not_make_a_stack_complete)
+{
+	new_bare_task(FN(BARE));
+	code(FN(BARE), OPS(0xc9, RETURN));
+	call(RET(8), FN(BARE));
+	task.regs.r[RBP] = WORD(2);
+	stack[3] = RET(8);
+	check_walk(DWU_END_NO_CFI, WORDS(RET(8)));
+}
+
+TEST(thread_start_with_no_cfi_is_outermost)
+{
+	new_bare_task(FN(BARE));
+	code(FN(BARE), OPS(RETURN));
+	code(FN(8), OPS(0x31, 0xed, CALL_RAX, 0xf4));
+	stack[0] = FN(8) + 4;
+	check_walk(DWU_END_COMPLETE, WORDS(FN(8) + 4));
+}
+
+/* As HotSpot's: the caller's SP is saved apart, and no call enters a callee. */
+TEST(interpreter_between_compiled_frames)
+{
+	unsigned long interpreter = IN_JIT(FN(8)), compiled = IN_JIT(FN(10));
+
+	new_bare_task(IN_JIT(FN(BARE)));
+	code(FN(BARE), OPS(ADD_RSP(8), RETURN));
+	code(FN(8), OPS(0x48, 0x8b, 0x65, 0xf0, 0x58, 0x49, 0xba, 1, 2, 3, 4, 5,
+			6, 7, 8, 0x41, 0xff, 0x24, 0xda));
+	code(FN(10), OPS(CALL_RAX, ADD_RSP(16), POP_RBP, RETURN));
+	task.regs.r[RBP] = WORD(6);
+	set_words(1, WORDS(interpreter, 0, 0, 0, WORD(12), 0, compiled + 2));
+	stack[15] = RET(START);
+	check_walk(DWU_END_COMPLETE,
+		   WORDS(interpreter, compiled + 2, RET(START)));
+}
+
+/* As Go's asmcgocall(), which sets no FP. */
+TEST(caller_of_a_stack_switch_is_not_skipped)
+{
+	new_bare_task(FN(BARE));
+	code(FN(BARE), OPS(0x48, 0x2b, 0x34, 0x24, 0x48, 0x89, 0xf4, RETURN));
+	call(RET(8), FN(BARE));
+	code(RET(8), OPS(ADD_RSP(16), POP_RBP, RETURN));
+	task.regs.r[RBP] = WORD(1003);
+	set_words(1000, WORDS(RET(8), 0, 0, 0, RET(START)));
+	check_walk(DWU_END_COMPLETE, WORDS(RET(8), RET(START)));
+}
+
+enum {
+	GREGS = 1 + 5,
+	SAVED_RBX = 11,
+	SAVED_RSP = 15,
+	SAVED_RIP
+};
+
+/* As in musl: the trampoline directly follows a function that has CFI. */
+static void new_task_in_handler(unsigned long interrupted)
+{
+	new_bare_task(FN(0));
+	function(0, NO_OPS);
+	function(1, OPS(DW_CFA_def_cfa, RBX, 8));
+	function(BARE - 1, NO_OPS);
+	code(FN(BARE), OPS(SIGRETURN));
+	stack[0] = FN(BARE);
+	stack[GREGS + SAVED_RBX] = WORD(60);
+	stack[GREGS + SAVED_RSP] = WORD(50);
+	stack[GREGS + SAVED_RIP] = interrupted;
+}
+
+TEST(signal_trampoline_with_no_cfi)
+{
+	new_task_in_handler(FN(1));
+	stack[60] = RET(START);
+	check_walk(DWU_END_COMPLETE, WORDS(FN(BARE), FN(1), RET(START)));
+}
+
+TEST(signal_after_a_call_through_a_null_pointer)
+{
+	new_task_in_handler(0);
+	stack[50] = RET(START);
+	check_walk(DWU_END_COMPLETE, WORDS(FN(BARE), RET(START)));
+}
+
+TEST(work_on_code_with_no_end_is_bounded)
+{
+	new_bare_task(FN(START) - 2);
+	for (unsigned long at = CODE; at < task.pc - 2; at += 4)
+		code(at, OPS(SUB_RSP(0)));
+	code(CODE, OPS(SUB_RSP(1)));
+	call(RET(START), CODE);
+	for (int i = 0; i < 64; i++)
+		stack[i] = RET(START);
+	assert_in_range(check_walk(DWU_END_NO_CFI, NO_FRAMES).nr_insns,
+			DWU_MAX_WALK_INSNS, DWU_MAX_WALK_INSNS + 100);
+}
