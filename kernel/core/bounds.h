@@ -26,8 +26,8 @@
 #define DWU_MAX_DISTRUSTED (1U << 20)
 
 /* Reading the machine code of one frame */
-#define DWU_MAX_FRAME_INSNS 2048
-#define DWU_MAX_PROLOGUE_DISTANCE (32 << 10)
+#define DWU_MAX_FRAME_INSNS 4096
+#define DWU_MAX_PROLOGUE_DISTANCE (64 << 10)
 
 /* One walk */
 #define DWU_MAX_EXPR_STACK 32

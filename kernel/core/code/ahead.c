@@ -137,26 +137,30 @@ static s64 above_calls(const struct dwu_path *path, union dwu_value sp)
 	return max_t(s64, (s64)sp.offset - path->call_sp.offset, 0);
 }
 
+/*
+ * A path that has run into the next function seems to have made its call with
+ * no frame at all. Only assembly, and a compiler that knows the callee, really
+ * do that.
+ */
+static bool is_frameless(const struct dwu_paths *s, const struct exit *exit)
+{
+	return s->abi->link == DWU_NO_REG &&
+	       above_calls(&s->now, exit->sp) == s->abi->word_size;
+}
+
 /* Finds the exit of a return to @reg, or else to where a call leaves it. */
 static bool find_exit(struct dwu_paths *s, u8 reg, struct exit *exit)
 {
 	const struct dwu_abi *abi = s->abi;
 	struct dwu_path *path = &s->now;
-	s64 frame;
 
 	exit->sp = path->regs[abi->sp];
 	if (reg != DWU_NO_REG || abi->link != DWU_NO_REG)
 		return dwu_path_get(path, reg == DWU_NO_REG ? abi->link : reg,
 				    &exit->ra);
 
-	/*
-	 * A path that has run into the next function seems to have made its
-	 * call with no frame at all. Only assembly, and a compiler that knows
-	 * the callee, really do that.
-	 */
-	frame = above_calls(path, exit->sp);
-	if (!frame && path->reopened)
-		return false;
+	if (!above_calls(path, exit->sp) && path->reopened)
+		return false; /* see is_frameless() */
 	exit->ra = exit->sp;
 	return dwu_value_load(s, &exit->ra) &&
 	       dwu_value_add(s, &exit->sp, abi->word_size);
@@ -271,8 +275,10 @@ static bool follow(struct dwu_paths *s, struct exit *exit)
 bool dwu_read_ahead(struct dwu_paths *s, unsigned long pc, bool exact,
 		    struct dwu_code_rule *rule)
 {
+	struct dwu_code_rule found;
 	struct exit exit;
 
+	*rule = (struct dwu_code_rule){};
 	dwu_paths_begin(s, pc);
 	if (!exact) {
 		dwu_paths_note_call(s);
@@ -280,12 +286,19 @@ bool dwu_read_ahead(struct dwu_paths *s, unsigned long pc, bool exact,
 			s->now.known &= ~BIT_ULL(s->abi->link);
 	}
 	do {
-		if (follow(s, &exit) && describe(s, &exit, rule)) {
-			rule->method = s->now.doubt < PADDED ?
-					       DWU_BY_RETURN :
-					       DWU_BY_GUESSED_RETURN;
-			return true;
+		if (!follow(s, &exit) || !describe(s, &exit, &found))
+			continue;
+		if (s->now.doubt < PADDED && !is_frameless(s, &exit)) {
+			*rule = found;
+			rule->method = DWU_BY_RETURN;
+			s->witness = s->now.witness;
+			break;
 		}
-	} while (dwu_paths_resume(s, GUESSED));
-	return false;
+		if (!rule->method) {
+			*rule = found;
+			rule->method = DWU_BY_GUESSED_RETURN;
+			s->witness = s->now.witness;
+		}
+	} while (dwu_paths_resume(s, rule->method ? COLD : GUESSED));
+	return rule->method;
 }

@@ -14,7 +14,7 @@ bool dwu_read_ahead(struct dwu_paths *s, unsigned long pc, bool exact,
 bool dwu_read_from_entry(struct dwu_paths *s, unsigned long entry,
 			 unsigned long pc, struct dwu_code_rule *rule);
 bool dwu_read_prologue(struct dwu_paths *s, unsigned long pc, bool exact,
-		       struct dwu_code_rule *rule);
+		       u32 *searched, struct dwu_code_rule *rule);
 
 /* Turns a distance in bytes into words, if it is whole and fits a rule. */
 static inline bool dwu_to_words(const struct dwu_abi *abi, s64 bytes,

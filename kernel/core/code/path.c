@@ -14,6 +14,7 @@ void dwu_paths_begin(struct dwu_paths *s, unsigned long pc)
 		path->regs[reg] = (union dwu_value){ .root = reg };
 
 	s->uses_fp = false;
+	s->wrote_above = false;
 	s->nr_waiting = 0;
 	s->nr_stores = 0;
 	s->next_root = DWU_ROOT_OPAQUE;
@@ -165,6 +166,8 @@ static __always_inline void transfer(struct dwu_paths *s,
 	} else if (known &&
 		   (insn->base == s->abi->sp || insn->base == s->abi->fp ||
 		    addr.root == s->abi->sp)) {
+		s->wrote_above |= addr.root == s->abi->sp && !addr.form &&
+				  addr.offset >= 0;
 		store(s, addr, insn->regs[i]);
 	}
 }
@@ -204,6 +207,17 @@ static void execute(struct dwu_paths *s, const struct dwu_insn *insn)
 	}
 }
 
+/* That is the next function's prologue, after a call that does not return. */
+static bool saves_stale_link(const struct dwu_paths *s,
+			     const struct dwu_insn *insn)
+{
+	u8 link = s->abi->link;
+
+	return link != DWU_NO_REG && !(s->now.known >> link & 1) &&
+	       (insn->regs[0] == link || insn->regs[1] == link) &&
+	       insn->base == s->abi->sp;
+}
+
 static __always_inline bool step(struct dwu_paths *s, unsigned long pc,
 				 struct dwu_insn *insn)
 {
@@ -214,6 +228,8 @@ static __always_inline bool step(struct dwu_paths *s, unsigned long pc,
 		s->text.missed = true;
 		return false;
 	}
+	if (unlikely(insn->op == DWU_OP_STORE) && saves_stale_link(s, insn))
+		return false;
 	if ((insn->op >= DWU_OP_ADD && insn->op <= DWU_OP_STORE) ||
 	    insn->moved != DWU_NO_REG)
 		execute(s, insn);

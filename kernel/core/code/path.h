@@ -78,7 +78,9 @@ struct dwu_store {
  * @text: the code
  * @budget: how many more instructions may be decoded
  * @now: the path that is being followed
+ * @witness: that of the path that gave the last rule
  * @uses_fp: some path has used the first FP as the address of a local
+ * @wrote_above: some path has stored to the first SP's word, or above it
  * @nr_waiting: the number of paths in @waiting
  * @nr_stores: that of @stores
  * @next_root: the next opaque root
@@ -93,7 +95,9 @@ struct dwu_paths {
 	struct dwu_text text;
 	int budget;
 	struct dwu_path now;
+	unsigned long witness;
 	bool uses_fp;
+	bool wrote_above;
 	u8 nr_waiting;
 	u8 nr_stores;
 	u8 next_root;

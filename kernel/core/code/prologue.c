@@ -32,15 +32,23 @@ static void branch(struct dwu_paths *s, const struct dwu_insn *insn,
 static bool follow(struct dwu_paths *s, unsigned long entry, unsigned long goal)
 {
 	struct dwu_path *path = &s->now;
+	bool past_gap = false;
 	struct dwu_insn insn;
+	s32 gap_sp = 0;
 
 	while (dwu_paths_run(s, goal, &insn)) {
+		/* A frame that is opened after a gap is the next function's. */
+		if (past_gap && path->regs[s->abi->sp].offset < gap_sp)
+			break;
 		if (insn.op < DWU_OP_BRANCH) {
 			if (path->pc == goal)
 				return true;
+			past_gap = true;
+			gap_sp = path->regs[s->abi->sp].offset;
 		} else if (insn.op == DWU_OP_CALL) {
 			dwu_paths_note_call(s);
 			path->pc += insn.size;
+			past_gap = false;
 		} else if (!dwu_paths_first_visit(s, path->pc)) {
 			break;
 		} else if (insn.op == DWU_OP_BRANCH) {
@@ -155,9 +163,11 @@ bool dwu_read_from_entry(struct dwu_paths *s, unsigned long entry,
 
 static bool lowers_sp(const struct dwu_abi *abi, const struct dwu_insn *insn)
 {
-	return (insn->moved == abi->sp && insn->adjust < 0) ||
-	       (insn->op == DWU_OP_ADD && insn->regs[0] == abi->sp &&
-		insn->base == abi->sp && insn->offset < 0);
+	if (insn->moved == abi->sp)
+		return insn->adjust < 0;
+	return (insn->op == DWU_OP_ADD || insn->op == DWU_OP_SUB) &&
+	       insn->regs[0] == abi->sp && insn->base == abi->sp &&
+	       (insn->offset < 0 || insn->index != DWU_NO_REG);
 }
 
 /* As &dwu_abi.find_prologue, for code that can be decoded backwards. */
@@ -165,6 +175,7 @@ static unsigned long find_prologue(struct dwu_paths *s, unsigned long low,
 				   unsigned long high)
 {
 	const struct dwu_abi *abi = s->abi;
+	u8 size_reg = DWU_NO_REG;
 	unsigned long found = 0;
 	struct dwu_insn insn;
 
@@ -173,11 +184,18 @@ static unsigned long find_prologue(struct dwu_paths *s, unsigned long low,
 			high > low)) {
 		high -= abi->insn_align;
 		s->budget -= high % 16 < abi->insn_align;
+		/* Move the window back in long strides. */
+		if (high - s->text.start >= s->text.size)
+			dwu_text_seek(&s->text, high - 64, 1);
 		if (!abi->decode(&s->text, high, &insn) ||
 		    (found && insn.op >= DWU_OP_BRANCH))
 			break;
+		/* A large frame's size is first put in a register. */
 		if (lowers_sp(abi, &insn))
-			found = high;
+			size_reg = insn.index;
+		else if (size_reg == DWU_NO_REG || insn.regs[0] != size_reg)
+			continue;
+		found = high;
 	}
 	return found;
 }
@@ -194,35 +212,53 @@ static bool is_whole_frame(const struct dwu_paths *s, bool exact,
 		       (exact && rule->cfa_offset);
 	if (rule->cfa_reg != abi->sp)
 		return rule->cfa_reg == abi->fp ? rule->fp == -2 : true;
+	if (s->wrote_above)
+		return false;
 	if (path->has_called)
 		return (path->call_sp.offset & (DWU_CALL_ALIGN - 1)) ==
 			       abi->word_size &&
 		       path->call_sp.offset < 0;
-	return rule->cfa_offset > abi->word_size;
+	return rule->cfa_offset > abi->word_size || path->closing;
 }
 
+/* @searched is how far back to begin, and becomes where to go on, or 0. */
 bool dwu_read_prologue(struct dwu_paths *s, unsigned long pc, bool exact,
-		       struct dwu_code_rule *rule)
+		       u32 *searched, struct dwu_code_rule *rule)
 {
-	unsigned long high = pc;
+	unsigned long high = pc - *searched;
+	int first_budget = *searched ? s->budget : DWU_MAX_FRAME_INSNS * 2;
 
-	while (s->budget > 0 && high > SEARCH_STEP &&
-	       pc - high < DWU_MAX_PROLOGUE_DISTANCE) {
+	*searched = 0;
+	while (high > SEARCH_STEP && pc - high < DWU_MAX_PROLOGUE_DISTANCE) {
 		unsigned long low = high - SEARCH_STEP, entry;
+		bool had_time;
 
+		if (s->budget <= 0) {
+			*searched = pc - high ?: 1;
+			break;
+		}
 		if (s->abi->find_prologue)
 			entry = s->abi->find_prologue(&s->text, low, high);
 		else
 			entry = find_prologue(s, low, high);
 		s->budget -= (high - (entry ?: low)) / BYTES_PER_INSN;
 		high = entry ?: low;
-		if (!entry)
+		if (!entry) {
+			if (!dwu_text_at(&s->text, high, 1))
+				break;
 			continue;
+		}
 
 		s->budget -= CANDIDATE_COST;
+		had_time = s->budget > first_budget / 2;
 		if (dwu_read_from_entry(s, entry, pc, rule) &&
-		    is_whole_frame(s, exact, rule))
+		    is_whole_frame(s, exact, rule)) {
+			s->witness = s->now.witness;
 			return true;
+		}
+		/* Next time, this candidate comes first. */
+		if (s->budget <= 0 && !had_time)
+			high = entry + s->abi->insn_align;
 	}
 	return false;
 }

@@ -40,32 +40,43 @@ bool dwu_read_rule(struct dwu_code_reader *r, unsigned long pc, bool exact,
 	bool uses_fp;
 
 	*rule = (struct dwu_code_rule){};
-	r->witness = pc;
+	r->searched = 0;
+	s->witness = pc;
 	s->text.size = 0;
 	s->text.missed = false;
 	s->budget = budget;
 	if (!s->abi->decode)
 		return false;
 
-	/* Each method gets half, and the second what the first has left. */
-	s->budget -= budget / 2;
-	if (dwu_read_ahead(s, pc, exact, &other)) {
-		*rule = other;
-		r->witness = s->now.witness;
-	}
-	s->budget += budget / 2;
+	/* A quarter is kept for the second method. */
+	s->budget -= budget / 4;
+	dwu_read_ahead(s, pc, exact, rule);
+	s->budget += budget / 4;
 	if (rule->method == DWU_BY_RETURN)
 		return true;
 
 	uses_fp = s->uses_fp;
-	if (dwu_read_prologue(s, pc, exact, &other)) {
+	if (dwu_read_prologue(s, pc, exact, &r->searched, &other)) {
 		*rule = other;
-		r->witness = s->now.witness;
 	} else if (!rule->method && uses_fp) {
 		/* Code does not use a register that only its callers have set. */
 		dwu_record_rule(s->abi, rule);
 	}
 	return rule->method;
+}
+
+/*
+ * Goes on with the search for the prologue of the return address @pc, from
+ * @r->searched, where an earlier one ran out of budget.
+ */
+bool dwu_read_further(struct dwu_code_reader *r, unsigned long pc, int budget,
+		      struct dwu_code_rule *rule)
+{
+	r->paths.text.size = 0;
+	r->paths.text.missed = false;
+	r->paths.budget = budget;
+	r->paths.witness = pc;
+	return dwu_read_prologue(&r->paths, pc, false, &r->searched, rule);
 }
 
 /* As dwu_read_rule(), where the function is thought to begin at @entry. */

@@ -13,14 +13,14 @@
 
 /**
  * struct dwu_code_reader - room to read code in; used by one context at a time
- * @paths: private, but for the text, and the budget that is left
- * @witness: the instruction on which the last rule most depends
+ * @paths: private, but for the text, the witness, and the budget that is left
+ * @searched: if the budget ran out, how far back prologues were sought; else 0
  *
  * It is too large for a kernel stack.
  */
 struct dwu_code_reader {
 	struct dwu_paths paths;
-	unsigned long witness;
+	u32 searched;
 };
 
 /* For @read and @ctx, see &struct dwu_text. */
@@ -39,6 +39,8 @@ dwu_code_reader_init(struct dwu_code_reader *r, const struct dwu_abi *abi,
 
 bool dwu_read_rule(struct dwu_code_reader *r, unsigned long pc, bool exact,
 		   int budget, struct dwu_code_rule *rule);
+bool dwu_read_further(struct dwu_code_reader *r, unsigned long pc, int budget,
+		      struct dwu_code_rule *rule);
 bool dwu_read_rule_from(struct dwu_code_reader *r, unsigned long entry,
 			unsigned long pc, int budget,
 			struct dwu_code_rule *rule);

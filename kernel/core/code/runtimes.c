@@ -19,9 +19,14 @@
 int dwu_interpreter_sp_slot(const struct dwu_abi *abi, struct dwu_text *text,
 			    unsigned long pc)
 {
+	if (abi->machine != EM_X86_64)
+		return 0;
 	/* movabs $table, %r10; jmp *(%r10,%rbx,8) */
-	if (abi->machine == EM_X86_64 && IS(text, pc, "\x41\xff\x24\xda") &&
-	    IS(text, pc - 10, "\x49\xba"))
+	if (IS(text, pc - 10, "\x49\xba") && IS(text, pc, "\x41\xff\x24\xda"))
+		return -8;
+	/* To a method: mov %r13 or %rcx, -16(%rbp); jmp *entry(%rbx) */
+	if (IS(text, pc - 4, "\x4c\x89\x6d\xf0\xff\x63") ||
+	    IS(text, pc - 4, "\x48\x89\x4d\xf0\xff\x63"))
 		return -8;
 	return 0;
 }

@@ -109,38 +109,60 @@ bool dwu_has_learnt(struct dwu_walk *w, unsigned long ra)
 	return find_in(bucket_of(w, ra, false), ra + w->salt);
 }
 
+static bool is_unfinished(const struct dwu_lesson *lesson)
+{
+	return lesson->rule.flags & DWU_CODE_UNFINISHED;
+}
+
 /* Returns whether the result is worth keeping. */
-static noinline bool read_lesson(struct dwu_walk *w,
-				 const struct dwu_frame *frame,
-				 struct dwu_lesson *lesson)
+static bool read_rule(struct dwu_walk *w, const struct dwu_frame *frame,
+		      int budget, struct dwu_lesson *lesson)
 {
 	struct dwu_code_reader *r = w->reader;
-	bool constant = is_constant(w, frame->pc), final = true;
+	struct dwu_code_rule *rule = &lesson->rule;
+	bool found;
+
+	if (is_unfinished(lesson)) {
+		r->searched = rule->cfa_offset;
+		found = dwu_read_further(r, frame->pc, budget, rule);
+	} else {
+		found = dwu_read_rule(r, frame->pc, frame->exact, budget, rule);
+	}
+	w->nr_insns += budget - r->paths.budget;
+	lesson->witness = r->paths.witness - frame->pc;
+	if (found)
+		return true;
+
+	/* With more code, or more time, a later walk may do better. */
+	*rule = (struct dwu_code_rule){};
+	if (r->searched && !frame->exact) {
+		rule->flags = DWU_CODE_UNFINISHED;
+		rule->cfa_offset = r->searched;
+	}
+	return !r->paths.text.missed &&
+	       (!r->searched || budget >= DWU_MAX_WALK_JIT_INSNS * 3 / 4);
+}
+
+/* Begins @lesson, or goes on with it. Returns whether it is worth keeping. */
+static noinline bool study(struct dwu_walk *w, const struct dwu_frame *frame,
+			   struct dwu_lesson *lesson)
+{
+	bool constant = is_constant(w, frame->pc), keep = true;
 	int budget = allowance(w, constant);
 
-	*lesson = (struct dwu_lesson){ .key = frame->pc + w->salt };
 	if (budget <= 0)
 		return false;
-
 	w->nr_insns += DWU_LOOK_INSNS;
-	if (dwu_is_sigreturn(w, frame)) {
+	if (dwu_is_sigreturn(w, frame))
 		lesson->rule.flags = DWU_CODE_SIGRETURN;
-	} else if (!frame->exact &&
-		   dwu_is_outermost(w->abi, &r->paths.text, frame->pc)) {
+	else if (!frame->exact &&
+		 dwu_is_outermost(w->abi, fresh_text(w), frame->pc))
 		lesson->rule.flags = DWU_CODE_OUTERMOST;
-	} else {
-		/* With more code, or more time, a later walk may do better. */
-		if (!dwu_read_rule(r, frame->pc, frame->exact, budget,
-				   &lesson->rule))
-			final = !r->paths.text.missed &&
-				(r->paths.budget > 0 ||
-				 budget >= DWU_MAX_WALK_JIT_INSNS * 3 / 4);
-		w->nr_insns += budget - r->paths.budget;
-		lesson->witness = r->witness - frame->pc;
-	}
+	else
+		keep = read_rule(w, frame, budget, lesson);
 	if (!constant)
 		lesson->proof = prove(w, frame->pc, lesson->witness);
-	return final;
+	return keep;
 }
 
 /* Gets what the code says of @frame. The walk must have a reader. */
@@ -149,20 +171,25 @@ void dwu_learn(struct dwu_walk *w, const struct dwu_frame *frame,
 {
 	struct dwu_lesson *bucket = bucket_of(w, frame->pc, frame->exact);
 	struct dwu_lesson *kept = find_in(bucket, frame->pc + w->salt);
+	bool holds = kept &&
+		     (!kept->proof ||
+		      kept->proof == prove(w, frame->pc, kept->witness));
 
-	if (kept && (!kept->proof ||
-		     kept->proof == prove(w, frame->pc, kept->witness))) {
+	if (holds)
 		*lesson = *kept;
-		/* The second of the two is the next to go. */
-		if (kept != bucket) {
-			*kept = *bucket;
-			*bucket = *lesson;
-		}
-	} else if (read_lesson(w, frame, lesson) && bucket) {
-		if (kept != bucket)
-			bucket[1] = bucket[0];
-		bucket[0] = *lesson;
+	else
+		*lesson = (struct dwu_lesson){ .key = frame->pc + w->salt };
+
+	if (!holds || is_unfinished(lesson)) {
+		if (!study(w, frame, lesson) || !bucket)
+			return;
+	} else if (kept == bucket) {
+		return;
 	}
+	/* The second of the two is the next to go. */
+	if (kept != bucket)
+		bucket[1] = bucket[0];
+	bucket[0] = *lesson;
 }
 
 /*

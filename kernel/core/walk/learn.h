@@ -10,6 +10,7 @@
 #define DWU_EXACT_LESSONS 256
 
 /* In the flags of a rule with no method: what else the code turned out to be. */
+#define DWU_CODE_UNFINISHED 0x20 /* cfa_offset is how far back was searched */
 #define DWU_CODE_SIGRETURN 0x40
 #define DWU_CODE_OUTERMOST 0x80
 
