@@ -202,9 +202,10 @@ def test_makecontext(profiler):
 
 def test_musl_signal_trampoline(profiler):
     samples, counted = sample(profiler, "./musl signal_stack_below")
-    assert profiler.stacks(samples) == [
+    # The last frame is _start, whose symbol has no size.
+    assert [stack.rpartition(" ")[0] for stack in profiler.stacks(samples)] == [
         f"{SIGNAL} signal_stack_below main libc_start_main_stage2"]
-    assert counted["dwarf"] >= 5
+    assert counted["dwarf"] >= 5 and counted["complete"] == 1
 
 
 def test_go(profiler):
