@@ -15,6 +15,9 @@ dwu-arch := arch/$(SRCARCH)
 ifeq ($(wildcard $(dwu-root)/$(dwu-arch)/Makefile),)
 $(error dwunwind does not support the $(SRCARCH) architecture)
 endif
+ifneq ($(and $(KBUILD_EXTMOD),$(CONFIG_UNWINDER_GUESS)),)
+$(error dwunwind needs a kernel with CONFIG_UNWINDER_ORC or CONFIG_UNWINDER_FRAME_POINTER)
+endif
 include $(dwu-root)/core/Makefile
 dwu-y := $(dwu-core) $(dwu-isa-$(SRCARCH))
 
@@ -43,5 +46,10 @@ include $(dwu-root)/compat/probes.mk
 dwu-flags += -I$(dwu-root) -I$(dwu-root)/$(dwu-arch)
 asflags-y += $(dwu-flags)
 ccflags-y += $(dwu-flags) -D'pr_fmt(fmt)="dwunwind: " fmt'
+# Before Linux 5.18, the kernel was written in C89.
+ifneq ($(filter -std=gnu89,$(KBUILD_CFLAGS)),)
+ccflags-y += -std=gnu11
+endif
+ccflags-remove-y += -Wdeclaration-after-statement
 # Tracers walk stacks, so a walk must not be traced.
 ccflags-remove-y += $(CC_FLAGS_FTRACE)

@@ -3,6 +3,7 @@
 #ifndef DWU_ARCH_KWALK_H
 #define DWU_ARCH_KWALK_H
 
+#include <dwu_probed.h>
 #include <linux/sched/task_stack.h>
 
 #include "arch_types.h"
@@ -62,7 +63,7 @@ dwu_task_has_return_hooks(const struct task_struct *task)
 #ifdef CONFIG_RETHOOK
 	hooked |= !!task->rethooks.first;
 #endif
-#ifdef CONFIG_KRETPROBES
+#ifdef DWU_HAVE_KRETPROBE_INSTANCES
 	hooked |= !!task->kretprobe_instances.first;
 #endif
 	return hooked;

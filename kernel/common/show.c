@@ -3,6 +3,8 @@
 
 #include <linux/string_helpers.h>
 
+#include "compat/compat.h"
+
 /* Ends a line. A name may hold any byte, so it is escaped, and comes last. */
 void dwu_show_name(struct seq_file *out, const char *name)
 {

@@ -1,23 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "compat/hook.h"
 
-#include <linux/kprobes.h>
+#include "compat/unexported.h"
 
-/* A probe that is never armed is a module's only way from name to address. */
-static unsigned long address_of(const char *function)
-{
-	struct kprobe probe = {
-		.symbol_name = function,
-		.flags = KPROBE_FLAG_DISABLED,
-	};
-	unsigned long address;
+/* A callback needs the function's arguments, and to be able to set the PC. */
+#ifdef CONFIG_DYNAMIC_FTRACE_WITH_ARGS
+#define WITH_ARGS 0
+#else
+#define WITH_ARGS FTRACE_OPS_FL_SAVE_REGS
+#endif
 
-	if (register_kprobe(&probe))
-		return 0;
-	address = (unsigned long)probe.addr;
-	unregister_kprobe(&probe);
-	return address;
-}
+/* Without this, old kernels skip a callback while another one is running. */
+#ifdef DWU_HAVE_FTRACE_RECURSION_SAFE
+#define MAY_NEST FTRACE_OPS_FL_RECURSION_SAFE
+#else
+#define MAY_NEST 0
+#endif
+
+/* An empty filter takes no memory. */
+#ifdef DWU_UNEXPORTED_ftrace_free_filter
+#define ftrace_free_filter(ops) ftrace_set_filter(ops, NULL, 0, true)
+#endif
 
 /*
  * Given a name, ftrace looks up the symbol of every function that it can trace,
@@ -28,7 +31,7 @@ static int set_filter(struct dwu_hook *hook)
 	/* ftrace parses the name in place. */
 	char name[48];
 
-	hook->address = hook->address ?: address_of(hook->function);
+	hook->address = hook->address ?: dwu_address_of(hook->function);
 	if (hook->address)
 		return ftrace_set_filter_ip(&hook->ops, hook->address, 0, true);
 	strscpy(name, hook->function, sizeof(name));
@@ -45,7 +48,7 @@ static int install(struct dwu_hook *hook)
 	 */
 	hook->ops = (struct ftrace_ops){
 		.func = hook->callback,
-		.flags = FTRACE_OPS_FL_PERMANENT | DWU_FTRACE_ARGS |
+		.flags = FTRACE_OPS_FL_PERMANENT | WITH_ARGS | MAY_NEST |
 			 (hook->replacement ? FTRACE_OPS_FL_IPMODIFY : 0),
 	};
 	err = set_filter(hook);

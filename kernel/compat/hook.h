@@ -3,7 +3,26 @@
 #ifndef DWU_HOOK_H
 #define DWU_HOOK_H
 
+#include <linux/ftrace.h>
+
 #include "compat/compat.h"
+
+#ifdef DWU_HAVE_FTRACE_REGS
+#define dwu_ftrace_pt_regs(fregs) (&(fregs)->regs)
+#else
+#define ftrace_regs pt_regs
+#define dwu_ftrace_pt_regs(fregs) (fregs)
+#endif
+
+#ifndef DWU_HAVE_FTRACE_REGS_SET_IP
+#define ftrace_regs_set_instruction_pointer(fregs, ip) \
+	instruction_pointer_set(dwu_ftrace_pt_regs(fregs), ip)
+#endif
+
+#ifndef DWU_HAVE_FTRACE_REGS_GET_ARGUMENT
+#define ftrace_regs_get_argument(fregs, n) \
+	regs_get_kernel_argument(dwu_ftrace_pt_regs(fregs), n)
+#endif
 
 /* If there is a @replacement, @callback may send the call there. */
 struct dwu_hook {

@@ -4,6 +4,7 @@
 # one only when its command or a file that it includes has changed.
 
 dwu-probes := $(shell sed -n 's/^.ifdef PROBE_//p' $(dwu-root)/compat/probes.c)
+dwu-needed := $(patsubst NEEDED_%,%,$(filter NEEDED_%,$(dwu-probes)))
 dwu-answers := $(patsubst %,kernel/compat/%.probe,$(dwu-probes))
 dwu-probed := kernel/compat/dwu_probed.h
 
@@ -17,13 +18,32 @@ quiet_cmd_dwu_probe = PROBE   $*
 $(obj)/kernel/compat/%.probe: $(dwu-root)/compat/probes.c FORCE
 	$(call if_changed_dep,dwu_probe)
 
+# A declaration does not show whether a module may use the function. For each of
+# these that it may not, DWU_UNEXPORTED_<function> is defined. In brackets, the
+# release that first exported it.
+dwu-exports := fault_in_readable # [5.16]
+dwu-exports += find_ge_pid # [6.0]
+dwu-exports += ftrace_free_filter # [6.2]
+
 filechk_dwu_probed = cat $(real-prereqs)
+ifneq ($(KBUILD_EXTMOD),)
+filechk_dwu_probed += ; for name in $(dwu-exports); do			\
+	grep -qsw $$name $(objtree)/Module.symvers ||			\
+	echo "$(pound)define DWU_UNEXPORTED_$$name 1"; done
+endif
 
 $(obj)/$(dwu-probed): $(addprefix $(obj)/,$(dwu-answers)) FORCE
+	@for name in $(dwu-needed); do						\
+		answer=$(obj)/kernel/compat/NEEDED_$$name.probe;		\
+		test -s $$answer && continue;					\
+		echo "dwunwind needs a kernel with $$name; see $$answer.log";	\
+		exit 1;								\
+	done >&2
 	$(call filechk,dwu_probed)
 
 $(addprefix $(obj)/,$(dwunwind-y)): $(obj)/$(dwu-probed)
 
 ccflags-y += -I$(obj)/kernel/compat
+asflags-y += -I$(obj)/kernel/compat
 targets += $(dwu-answers)
 clean-files += $(dwu-probed) $(addsuffix .log,$(dwu-answers))

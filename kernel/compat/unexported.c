@@ -2,7 +2,24 @@
 #include "compat/unexported.h"
 
 #include <linux/kallsyms.h>
+#include <linux/kprobes.h>
 #include <linux/module.h>
+
+/* A probe that is never armed is a module's only way from name to address. */
+unsigned long dwu_address_of(const char *function)
+{
+	struct kprobe probe = {
+		.symbol_name = function,
+		.flags = KPROBE_FLAG_DISABLED,
+	};
+	unsigned long address;
+
+	if (register_kprobe(&probe))
+		return 0;
+	address = (unsigned long)probe.addr;
+	unregister_kprobe(&probe);
+	return address;
+}
 
 /* is_kernel_text(). kallsyms knows which addresses are not in a module. */
 bool dwu_is_vmlinux_text(unsigned long addr)
@@ -47,5 +64,29 @@ struct module *dwu_next_module(const struct module *prev)
 	}
 	spin_unlock(&kset->list_lock);
 	return next;
+}
+#endif
+
+#if defined(CONFIG_THREAD_INFO_IN_TASK) && !defined(DWU_HAVE_RCU_TASK_STACKS)
+static typeof(put_task_stack) *put_stack __ro_after_init;
+
+bool dwu_get_task_stack(struct task_struct *task)
+{
+	return put_stack && try_get_task_stack(task);
+}
+
+void dwu_put_task_stack(struct task_struct *task)
+{
+	put_stack(task);
+}
+
+void __init dwu_unexported_init(void)
+{
+#ifndef MODULE
+	put_stack = put_task_stack;
+#elif !defined(CONFIG_X86_KERNEL_IBT) && !defined(CONFIG_CFI_CLANG)
+	/* Those two forbid such a call. Then no other task can be walked. */
+	put_stack = (void *)dwu_address_of("put_task_stack");
+#endif
 }
 #endif

@@ -6,19 +6,25 @@
 #ifndef DWU_UNEXPORTED_H
 #define DWU_UNEXPORTED_H
 
+#include <dwu_probed.h>
 #include <linux/refcount.h>
-#include <linux/sched.h>
+#include <linux/sched/task_stack.h>
 
 struct module;
 
+unsigned long dwu_address_of(const char *function);
 bool dwu_is_vmlinux_text(unsigned long addr);
 struct module *dwu_next_module(const struct module *prev);
 
 /*
- * try_get_task_stack(). The caller keeps preemption off until it has called
- * dwu_put_task_stack(). A stack is only freed after an RCU grace period, so no
- * reference is taken: dropping the last one would not be safe in an NMI.
+ * try_get_task_stack() and put_task_stack(). The caller keeps preemption off in
+ * between. Where stacks are freed after an RCU grace period, that is enough.
  */
+#if defined(CONFIG_THREAD_INFO_IN_TASK) && !defined(DWU_HAVE_RCU_TASK_STACKS)
+bool dwu_get_task_stack(struct task_struct *task);
+void dwu_put_task_stack(struct task_struct *task);
+void dwu_unexported_init(void);
+#else
 static inline bool dwu_get_task_stack(struct task_struct *task)
 {
 #ifdef CONFIG_THREAD_INFO_IN_TASK
@@ -31,5 +37,10 @@ static inline bool dwu_get_task_stack(struct task_struct *task)
 static inline void dwu_put_task_stack(struct task_struct *task)
 {
 }
+
+static inline void dwu_unexported_init(void)
+{
+}
+#endif
 
 #endif /* DWU_UNEXPORTED_H */

@@ -6,6 +6,9 @@
 #include "front/stubs.h"
 #include "kstack/kwalk.h"
 
+/* Gives the stub a type, even in a kernel where nothing is hooked. */
+__ADDRESSABLE(dwu_perf_kernel_stub);
+
 /*
  * A tracepoint's registers pair the caller's PC with an SP inside the callee's
  * frame, where no rule holds. So start from here, and pass over what is below.

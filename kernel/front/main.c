@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/module.h>
 
+#include "compat/unexported.h"
 #include "front/device.h"
 #include "front/perf.h"
 #include "front/report.h"
@@ -16,6 +17,7 @@ static int __init unwinder_init(void)
 {
 	int err;
 
+	dwu_unexported_init();
 	dwu_registry_init();
 	err = dwu_percpu_init(&dwu_kwalk_type, dwu_user_walk_type());
 	if (err)

@@ -3,9 +3,9 @@
 
 #include <linux/kdebug.h>
 #include <linux/module.h>
-#include <trace/events/error_report.h>
 
 #include "common/privilege.h"
+#include "compat/warn.h"
 #include "include/dwunwind.h"
 
 static bool backtrace;
@@ -34,11 +34,9 @@ static int on_die(struct notifier_block *nb, unsigned long event, void *data)
 
 static struct notifier_block die_notifier = { .notifier_call = on_die };
 
-/* A WARN has no notifier, but it ends with this tracepoint. */
-static void on_report(void *data, enum error_detector detector,
-		      unsigned long id)
+static void on_warn(void)
 {
-	if (detector == ERROR_DETECTOR_WARN && READ_ONCE(backtrace))
+	if (READ_ONCE(backtrace))
 		dwunwind_print(NULL, NULL, KERN_DEFAULT);
 }
 
@@ -46,9 +44,9 @@ int __init dwu_report_init(void)
 {
 	int err = register_die_notifier(&die_notifier);
 
-	if (err || !IS_ENABLED(CONFIG_TRACEPOINTS))
+	if (err)
 		return err;
-	err = register_trace_error_report_end(on_report, NULL);
+	err = dwu_warn_register(on_warn);
 	if (err)
 		unregister_die_notifier(&die_notifier);
 	return err;
@@ -56,7 +54,6 @@ int __init dwu_report_init(void)
 
 void dwu_report_exit(void)
 {
-	unregister_trace_error_report_end(on_report, NULL);
-	tracepoint_synchronize_unregister();
+	dwu_warn_unregister();
 	unregister_die_notifier(&die_notifier);
 }

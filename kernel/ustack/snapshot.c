@@ -3,6 +3,7 @@
 
 #include <linux/mm.h>
 
+#include "compat/compat.h"
 #include "core/bounds.h"
 
 #define MAX_DYING_MAPPINGS (1 << 20)

@@ -3,7 +3,7 @@
 
 #include <linux/delay.h>
 #include <linux/hashtable.h>
-#include <linux/resume_user_mode.h>
+#include <linux/task_work.h>
 
 #include "ustack/reserve.h"
 #include "ustack/track.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#include <linux/linkage.h>
+#include "compat/linkage.h"
 #include <asm/assembler.h>
 
 /* A frame record, then a struct dwu_saved. */
@@ -9,7 +9,7 @@
 
 /* Calls \target with a struct dwu_saved, then \name's own arguments. */
 .macro saving name, target
-SYM_FUNC_START(\name)
+SYM_TYPED_FUNC_START(\name)
 	mov	x9, sp
 	stp	x29, x30, [sp, #-FRAME_SIZE]!
 	stp	x19, x20, [sp, #16]
@@ -34,7 +34,7 @@ SYM_FUNC_END(\name)
 #include "arch/stub_list.S"
 
 #ifdef DWU_HAVE_HOOKS
-SYM_FUNC_START(dwu_task_work_stub)
+SYM_TYPED_FUNC_START(dwu_task_work_stub)
 	stp	x29, x30, [sp, #-16]!
 	mov	x29, sp
 	bl	dwu_task_work

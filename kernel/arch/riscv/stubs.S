@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#include <linux/linkage.h>
+#include "compat/linkage.h"
 
 /* A struct dwu_saved, then a frame record. */
 #define FRAME_SIZE 128
@@ -20,7 +20,7 @@
 
 /* Calls \target with a struct dwu_saved, then \name's own arguments. */
 .macro saving name, target
-SYM_FUNC_START(\name)
+SYM_TYPED_FUNC_START(\name)
 	enter	FRAME_SIZE
 	.irp	n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
 	sd	s\n, 16 + 8 * \n(sp)
@@ -42,7 +42,7 @@ SYM_FUNC_END(\name)
 #include "arch/stub_list.S"
 
 #ifdef DWU_HAVE_HOOKS
-SYM_FUNC_START(dwu_task_work_stub)
+SYM_TYPED_FUNC_START(dwu_task_work_stub)
 	enter	16
 	addi	s0, sp, 16
 	call	dwu_task_work

@@ -1,14 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#include <linux/linkage.h>
-#include <asm/ibt.h>
+#include <asm/frame.h>
+
+#include "compat/linkage.h"
 
 	.text
 
 /* Calls \target with a struct dwu_saved, then \name's own arguments. */
 .macro saving name, target
-SYM_FUNC_START(\name)
+SYM_TYPED_FUNC_START(\name)
 	ENDBR
 	push	%rbp
+#ifdef CONFIG_FRAME_POINTER
+	mov	%rsp, %rbp
+#endif
 	push	%rbx
 	push	%r12
 	push	%r13
@@ -33,9 +37,11 @@ SYM_FUNC_END(\name)
 #include "arch/stub_list.S"
 
 #ifdef DWU_HAVE_HOOKS
-SYM_FUNC_START(dwu_task_work_stub)
+SYM_TYPED_FUNC_START(dwu_task_work_stub)
 	ENDBR
+	FRAME_BEGIN
 	call	dwu_task_work
+	FRAME_END
 	mov	%rax, %rdi
 	mov	%rdx, %rsi
 	jmp	fault_in_readable
