@@ -17,8 +17,15 @@ static inline void dwu_get_stack_info(unsigned long sp, struct stack_info *info)
 	struct pt_regs regs = { .sp = sp, .cs = __KERNEL_CS };
 	struct unwind_state state;
 
-	/* From a null PC, ORC reads only the word at SP. */
+#ifdef CONFIG_UNWINDER_ORC
+	/* From a null PC, it reads only the word at SP. */
 	__unwind_start(&state, current, &regs, NULL);
+#else
+	/* It stops at the first frame that is asked for. */
+	regs.ip = _THIS_IP_;
+	regs.bp = ALIGN_DOWN(sp, 2 * sizeof(long));
+	__unwind_start(&state, current, &regs, (unsigned long *)regs.bp);
+#endif
 	*info = state.stack_info;
 #else
 	get_stack_info((unsigned long *)sp, current, info, NULL);
@@ -39,6 +46,24 @@ static inline bool dwu_kernel_text_address(unsigned long pc)
 	return __kernel_text_address(pc);
 #endif
 }
+
+#ifdef CONFIG_UNWINDER_FRAME_POINTER
+/*
+ * unwind_recover_ret_addr(): the return address at @slot, or the one that a
+ * tracer has replaced there. Let the unwinder take a step to that frame.
+ */
+static inline unsigned long dwu_recover_ret_addr(struct task_struct *task,
+						 unsigned long *slot)
+{
+	struct unwind_state state = {
+		.stack_info = { STACK_TYPE_TASK, slot - 1, slot + 1 },
+		.task = task,
+		.next_bp = slot - 1,
+	};
+
+	return unwind_next_frame(&state) ? state.ip : 0;
+}
+#endif
 
 /* nmi_uaccess_okay(): false in the middle of a switch of address spaces. */
 static inline bool dwu_nmi_uaccess_okay(void)

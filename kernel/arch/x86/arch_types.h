@@ -5,9 +5,6 @@
 #ifndef CONFIG_X86_64
 #error "dwunwind does not support 32-bit x86"
 #endif
-#ifndef CONFIG_UNWINDER_ORC
-#error "dwunwind needs CONFIG_UNWINDER_ORC to cross assembly and exceptions"
-#endif
 
 #include <asm/switch_to.h>
 #include <asm/unwind.h>

@@ -33,6 +33,15 @@ bool dwu_arch_is_code(struct dwu_kwalk *kw, unsigned long pc)
 	return dwu_kernel_text_address(pc);
 }
 
+#ifndef CONFIG_UNWINDER_ORC
+/* A function that calls has its CFA in rbp, whatever inline assembly pushes. */
+enum dwu_error dwu_arch_compile(struct dwu_job *job, const struct module *mod,
+				struct dwu_table **table)
+{
+	return dwu_compile(job, table);
+}
+#endif
+
 enum dwu_end dwu_arch_fallback(struct dwu_walk *w, struct dwu_frame *caller,
 			       struct dwu_regs *regs)
 {
