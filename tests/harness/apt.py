@@ -30,7 +30,8 @@ class Suite:
 
     def sources(self) -> str:
         suites = {self.name: _mirror("Debian")}
-        if not self.name.endswith("-backports"):
+        # Debian 11's security archive lists kernels that it no longer serves.
+        if self.name != "bullseye" and not self.name.endswith("-backports"):
             suites[f"{self.name}-security"] = _mirror("Debian-Security")
         return "".join(f"deb [signed-by={_KEYRING}] {uri} {suite} main\n"
                        for suite, uri in suites.items())

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Small kernels, built from Debian's source with the project's patch."""
+"""Small kernels, built from Debian's source."""
 
 import re
 import shutil
@@ -13,34 +13,41 @@ from .cache import (CACHE, JOBS, SOURCE, HarnessError, digest, locked, product,
 from .kernel import Files, Kernel
 
 _CONFIGS = Path(__file__).parent / "configs"
-# The fragments name options as Linux 6.12 does.
-_RENAMED = {"7.3": {"PROC_SYSCTL": "SYSCTL"}}
+# The fragments name options as Linux 6.12 does.  "" is for one that is absent.
+_RENAMED = {"5.10": {"X86_KERNEL_IBT": ""}, "7.3": {"PROC_SYSCTL": "SYSCTL"}}
 # A build that differs only in its date would relink for nothing.
 _FIXED_BANNER = ["KBUILD_BUILD_TIMESTAMP=@0", "KBUILD_BUILD_VERSION=1",
                  "KBUILD_BUILD_USER=test", "KBUILD_BUILD_HOST=dwunwind"]
 # gcc spends a fifth of its time noting where each token of a macro came from.
 _QUICK_GCC = "KCPPFLAGS=-ftrack-macro-expansion=0"
+# .debug_frame and line numbers, at a fraction of the cost of CONFIG_DEBUG_INFO.
+_LEAST_DEBUG_INFO = "KCFLAGS=-g1"
 
 
 class BuiltKernel(Kernel):
     """allnoconfig plus the named fragments of configs/.
 
+    If a fragment enables dwunwind, the kernel gets the project's patch.  If
+    not, it stands in for a distribution's: its CFI is in its debug files.
+
     `like` names a kernel whose objects a first build starts from.
     `patches` are applied after the series' own; they are paths in the tree.
+    `clang` is the version of clang and lld to use in place of gcc.
     """
-
-    patched = True
 
     def __init__(self, name: str, arch: Arch, series: str, fragments: str,
                  suite: str = "bookworm", like: "BuiltKernel | None" = None,
-                 patches: tuple[str, ...] = ()) -> None:
+                 patches: tuple[str, ...] = (), clang: str = "") -> None:
         super().__init__(name, arch)
         self._series = series
         self._suite = suite
         self._fragments = fragments.split()
         self._like = like
-        self._patches = [SOURCE / patch for patch in (
-            f"kernel/patches/linux-{series}.patch", *patches)]
+        self._clang = clang
+        self.patched = "CONFIG_DWUNWIND" in self._wanted_config()
+        if self.patched:
+            patches = (f"kernel/patches/linux-{series}.patch", *patches)
+        self._patches = [SOURCE / patch for patch in patches]
         # With the objects right below the source, kbuild records relative
         # paths, and a copy of them is up to date in another tree.
         self._tree = CACHE / "build" / name
@@ -50,7 +57,13 @@ class BuiltKernel(Kernel):
         return ["-C", str(self._tree), "O=obj", f"ARCH={self.machine.kbuild}",
                 *([] if self.arch == "x86_64"
                   else [f"CROSS_COMPILE={self.machine.cross}"]),
-                *_FIXED_BANNER, _QUICK_GCC, *self.machine.make_args()]
+                *_FIXED_BANNER, *self._compiler_args(),
+                *([] if self.patched else [_LEAST_DEBUG_INFO])]
+
+    def _compiler_args(self) -> list[str]:
+        if self._clang:
+            return [f"CC=clang-{self._clang}", f"LD=ld.lld-{self._clang}"]
+        return [_QUICK_GCC, *self.machine.make_args()]
 
     def _make(self, *args: str) -> str:
         return run("make", "-s", JOBS, *self._make_args(), *args)
@@ -91,7 +104,8 @@ class BuiltKernel(Kernel):
         text = "".join((_CONFIGS / f"{fragment}.config").read_text()
                        for fragment in self._fragments)
         for old, new in _RENAMED.get(self._series, {}).items():
-            text = text.replace(f"CONFIG_{old}=", f"CONFIG_{new}=")
+            text = text.replace(f"CONFIG_{old}=",
+                                f"CONFIG_{new}=" if new else "#")
         return text
 
     def _configure(self) -> None:
@@ -110,7 +124,8 @@ class BuiltKernel(Kernel):
         if self._like and not (self._tree / ".applied").exists():
             self._borrow_objects(self._like)
         self._patch()
-        sync(self.sources, self._tree / "lib/dwunwind")
+        if self.patched:
+            sync(self.sources, self._tree / "lib/dwunwind")
         self._configure()
         (out / "build.log").write_text(self._make("all"))
         for name in (self.machine.image, "vmlinux", ".config",
@@ -120,7 +135,8 @@ class BuiltKernel(Kernel):
             self._make(f"INSTALL_MOD_PATH={out}", "modules_install")
 
     def _prepare(self) -> Files:
-        key = digest(self.sources, self._wanted_config(),
+        key = digest(self.sources if self.patched else "",
+                     self._wanted_config(),
                      *(patch.read_text() for patch in self._patches))
         out = product(self._tree, key, self._build)
         release = (out / "kernel.release").read_text().strip()
@@ -128,7 +144,9 @@ class BuiltKernel(Kernel):
                      image=out / Path(self.machine.image).name,
                      config=out / ".config",
                      modules=out / "lib/modules" / release,
-                     debug_vmlinux=out / "vmlinux")
+                     debug_vmlinux=out / "vmlinux",
+                     debug_modules=(None if self.patched
+                                    else out / "lib/modules" / release))
 
     @property
     def build_log(self) -> str:
@@ -136,6 +154,8 @@ class BuiltKernel(Kernel):
         return (self.files.image.parent / "build.log").read_text()
 
     def _module(self) -> Path | None:
+        if not self.patched:
+            return super()._module()
         return next(self.files.modules.rglob("dwunwind.ko"), None)
 
     def make_args(self) -> list[str]:

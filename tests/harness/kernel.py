@@ -74,9 +74,21 @@ class Kernel(ABC):
     def _prepare(self) -> Files:
         ...
 
-    @abstractmethod
     def _module(self) -> Path | None:
-        ...
+        """Build dwunwind outside the kernel's tree, as DKMS does."""
+        work = CACHE / "modules" / self.name
+
+        def build(out: Path) -> None:
+            say(f"building dwunwind.ko for {self.name}")
+            sync(self.sources, work)
+            # Full debug information would take a third of the time.
+            if warnings := self.make_modules(work, "KCFLAGS=-g1"):
+                say(warnings)
+            shutil.copy(work / "dwunwind.ko", out)
+            shutil.copy(work / "Module.symvers", out)
+
+        key = digest(self.sources, str(self.files))
+        return product(work, key, build) / "dwunwind.ko"
 
     @abstractmethod
     def make_args(self) -> list[str]:
@@ -84,7 +96,9 @@ class Kernel(ABC):
 
     def _exports(self) -> list[str]:
         """The make arguments that let a module link against dwunwind."""
-        return []
+        if self.patched or not self.module:
+            return []
+        return [f"KBUILD_EXTRA_SYMBOLS={self.module.parent}/Module.symvers"]
 
     def _build_dir_held(self) -> AbstractContextManager[None]:
         return nullcontext()
@@ -113,6 +127,7 @@ class Kernel(ABC):
             say(f"building {place} for {self.name}")
             sync(files, work)
             self.make_modules(work / place, *exports,
+                              "CFLAGS_MODULE=-std=gnu11",  # for Linux 5.10
                               f"KCPPFLAGS=-I{work}/kernel/include")
             for line in (work / place / "modules.order").read_text().split():
                 shutil.copy((work / place / line).with_suffix(".ko"), out)

@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """Debian's own kernels, with their headers and debug files."""
 
-import shutil
 from pathlib import Path
 
 from .apt import Suite
 from .arch import Arch
-from .cache import CACHE, digest, once, product, run, say, sync
+from .cache import CACHE, once, run
 from .kernel import Files, Kernel
 
 # The loader and compiler that the programs in trixie's headers need.
@@ -53,7 +52,7 @@ class StockKernel(Kernel):
             f"linux-image-{self._series}.", f"-{self._flavour}-dbg")
         release = f"{version}-{self._flavour}"
         common = "common-rt" if self._flavour.startswith("rt-") else "common"
-        kbuild = self._series if self._series == "6.1" else version
+        kbuild = self._series if self._series in ("5.10", "6.1") else version
         if self._from_trixie:
             image = [f"linux-{part}-{release}"
                      for part in ("base", "binary-unsigned", "modules")]
@@ -99,22 +98,7 @@ class StockKernel(Kernel):
                 "CONFIG_DEBUG_INFO_BTF_MODULES=", *self.machine.make_args()]
         if self._from_trixie:
             args.append(f"CC={_trixie_toolchain()}/usr/bin/{self.cc}-14")
+        elif self._series == "5.10":
+            # Its headers ask for gcc 10, whose code ours can be mixed with.
+            args.append(f"CC={self.cc}")
         return args
-
-    def _module(self) -> Path:
-        work = CACHE / "modules" / self.name
-
-        def build(out: Path) -> None:
-            say(f"building dwunwind.ko for {self.name}")
-            sync(self.sources, work)
-            # Full debug information would take a third of the time.
-            if warnings := self.make_modules(work, "KCFLAGS=-g1"):
-                say(warnings)
-            shutil.copy(work / "dwunwind.ko", out)
-            shutil.copy(work / "Module.symvers", out)
-
-        key = digest(self.sources, self.release)
-        return product(work, key, build) / "dwunwind.ko"
-
-    def _exports(self) -> list[str]:
-        return [f"KBUILD_EXTRA_SYMBOLS={self._module().parent}/Module.symvers"]
