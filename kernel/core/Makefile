@@ -11,7 +11,7 @@ dwu-core += $(addprefix core/walk/,apply.o bare.o learn.o step.o)
 
 # The module takes only its own instruction set, and the host all of them.
 dwu-isa-x86 := $(addprefix core/isa/x86/,abi.o decode.o prologue.o)
-dwu-isa-arm64 := core/isa/arm64/abi.o
-dwu-isa-riscv := core/isa/riscv/abi.o
-dwu-isa-sh := core/isa/sh/abi.o
+dwu-isa-arm64 := $(addprefix core/isa/arm64/,abi.o decode.o)
+dwu-isa-riscv := $(addprefix core/isa/riscv/,abi.o decode.o)
+dwu-isa-sh := $(addprefix core/isa/sh/,abi.o decode.o)
 dwu-isas := $(foreach isa,x86 arm64 riscv sh,$(dwu-isa-$(isa)))
