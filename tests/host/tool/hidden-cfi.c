@@ -61,6 +61,21 @@ static bool contradicts(struct dwu_column ours, struct dwu_column cfi)
 	return ours.how == cfi.how && ours.value != cfi.value;
 }
 
+/*
+ * A prologue that sets FP gives a rule that is based on FP, where CFI may keep
+ * to SP. But the path from the prologue knows both, so they can be compared.
+ */
+static enum verdict judge_by_sp(const struct dwu_abi *abi,
+				const struct dwu_rule *cfi)
+{
+	union dwu_value sp = reader.paths.now.regs[abi->sp];
+	int pushed = abi->link == DWU_NO_REG ? abi->word_size : 0;
+
+	if (sp.root != abi->sp || sp.form)
+		return OTHER_BASE;
+	return cfi->cfa_offset == pushed - sp.offset ? RIGHT : WRONG;
+}
+
 static enum verdict judge(const struct dwu_table *table,
 			  const struct dwu_rule *cfi,
 			  const struct dwu_code_rule *rule)
@@ -75,6 +90,9 @@ static enum verdict judge(const struct dwu_table *table,
 	    contradicts(dwu_code_column(abi, rule, abi->fp),
 			cfi_column(table, cfi, abi->fp)))
 		return WRONG;
+	if (rule->method == DWU_BY_PROLOGUE && rule->cfa_reg == abi->fp &&
+	    !cfi->cfa_is_expr && cfi->cfa_reg == abi->sp)
+		return judge_by_sp(abi, cfi);
 	if (cfi->cfa_is_expr || rule->flags & DWU_CODE_CFA_SAVED ||
 	    cfi->cfa_reg != rule->cfa_reg)
 		return OTHER_BASE;
@@ -100,6 +118,17 @@ static void compare_at(const struct dwu_table *table,
 	       rule.cfa_reg, rule.cfa_offset, cfi->cfa_reg, cfi->cfa_offset);
 }
 
+/*
+ * SuperH keeps constants between the blocks of a function. So what follows a
+ * jump counts as code only if a branch leads there, or if it opens a frame.
+ */
+static bool is_sh_code(const struct dwu_abi *abi, const struct dwu_insn *insn,
+		       const struct dwu_rule *cfi, bool is_target)
+{
+	return is_target || (insn->op == DWU_OP_STORE &&
+			     insn->moved == abi->sp && !cfi->cfa_offset);
+}
+
 static void compare_code(const struct dwu_table *table, const struct code *code,
 			 unsigned int stride)
 {
@@ -107,6 +136,7 @@ static void compare_code(const struct dwu_table *table, const struct code *code,
 	struct dwu_text text = reader.paths.text;
 	unsigned int number = 0;
 	bool reachable = true;
+	bool *targets = calloc(code->size, sizeof(*targets));
 	struct dwu_insn insn;
 
 	text.size = 0;
@@ -123,8 +153,15 @@ static void compare_code(const struct dwu_table *table, const struct code *code,
 			continue;
 		}
 		/* No sample lands in a delay slot, or in padding after a jump. */
-		if (insn.op != DWU_OP_PADDING)
+		if (abi->machine == EM_SH)
+			reachable |= is_sh_code(abi, &insn, cfi,
+						targets[addr - code->addr]);
+		else if (insn.op != DWU_OP_PADDING)
 			reachable = true;
+		if (reachable &&
+		    (insn.op == DWU_OP_BRANCH || insn.op == DWU_OP_JUMP) &&
+		    addr + insn.offset - code->addr < code->size)
+			targets[addr + insn.offset - code->addr] = true;
 		if (reachable && cfi->kind <= DWU_RULE_GENERAL &&
 		    !cfi->signal && !(number++ % stride))
 			compare_at(table, cfi, addr);
@@ -132,6 +169,7 @@ static void compare_code(const struct dwu_table *table, const struct code *code,
 			reachable = false;
 		addr += insn.size + insn.delay;
 	}
+	free(targets);
 }
 
 int main(int argc, char **argv)

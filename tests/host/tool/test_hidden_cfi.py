@@ -2,10 +2,12 @@
 """Rules read from machine code agree with the CFI that they are not shown."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from harness.cache import run
+from harness.ports import ARM64
 from toolrun import LIBRARIES, built
 
 
@@ -23,3 +25,26 @@ def shares(path, stride):
 def test_x86(path, stride):
     found = shares(path, stride)
     assert found["right"] >= 0.97 and found["wrong"] <= 0.001
+
+
+@pytest.mark.parametrize("stride",
+                         [13, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("path", [
+    "lib/aarch64-linux-gnu/libc.so.6",
+    "usr/lib/aarch64-linux-gnu/libsqlite3.so.0",
+    "usr/bin/python3"], ids=lambda path: Path(path).name)
+def test_arm64(path, stride):
+    found = shares(ARM64.root() / path, stride)
+    assert found["right"] >= 0.97 and found["wrong"] <= 0.001
+
+
+# SuperH has constants among its code, and a call that never returns leads
+# straight into them.
+@pytest.mark.parametrize("arch, right, wrong", [("riscv64", 0.96, 0.002),
+                                                ("sh4", 0.92, 0.015)])
+def test_cross_libc(arch, right, wrong):
+    path = Path(f"/usr/{arch}-linux-gnu/lib/libc.so.6")
+    if not path.exists():
+        pytest.skip(f"scripts/packages/arch-*.txt has the libc for {arch}")
+    found = shares(path, 3)
+    assert found["right"] >= right and found["wrong"] <= wrong
