@@ -31,6 +31,7 @@ check test: setup
 	@tests/run --arch $(TEST_ARCH) --suite $@
 
 test-all: setup
+	@scripts/setup kcfi
 	@tests/run --arch $(TEST_ARCH) --suite all
 
 lint:
@@ -38,8 +39,9 @@ lint:
 	$(PYTHON) -m pytest -q tests/lint
 
 demo:
-	@scripts/setup build guest demo
-	tests/demo/run
+	@scripts/setup build guest demo || echo "demo: trying without them" >&2
+	$(PYTHON) tests/demo/run $(if $(KERNEL),--image "$(KERNEL)") \
+		$(if $(filter-out file,$(origin KDIR)),--headers "$(KDIR)")
 
 bench: setup
 	@scripts/setup bench
@@ -70,7 +72,8 @@ help:
 	@echo
 	@echo 'These install the Debian packages that they need:'
 	@echo 'deb       build the Debian packages in build/'
-	@echo 'demo      profile a stock kernel in QEMU'
+	@echo 'rpm       build the RPM packages in build/'
+	@echo 'demo      profile a kernel in QEMU (your own with KERNEL=IMAGE KDIR=)'
 	@echo 'check     host tests, and a cross-section of the guest tests'
 	@echo 'test      host tests, KUnit and guest tests (ARCH=NAME or ARCH=all)'
 	@echo 'test-all  the same, with the long tests and every kernel'

@@ -1,18 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Profile SQLite on XFS in a stock kernel, before and after insmod."""
+"""Profile SQLite on XFS in a guest, before and after insmod."""
 
 import argparse
+import platform
 import sys
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 import harness
+from harness.given import GivenKernel, installed_kernel
 from vm.user.perfdata import Recording
 
+from .needs import missing_programs
 from .stacks import Stack, flame_graph, parse, still
 
 WORKLOAD = "sqlite3 /mnt/shop.db < shop.sql"
+WRITERS = ("_file_write_iter", "_file_buffered_write")
 OUTPUT = harness.ROOT / "build/demo"
 IMAGES = harness.ROOT / "Documentation/images"
 
@@ -41,16 +45,15 @@ def profile(guest: harness.Guest, options: str) -> Profile:
 
 
 def print_stack(profile: Profile) -> None:
-    """The most common stack among those that pass through xfs.ko."""
-    through_xfs = Counter(
+    """The most common stack among those that write to the database."""
+    writes = Counter(
         tuple((frame.name, Path(frame.file).name) for frame in stack)
         for stack in profile.stacks
-        if any(frame.symbol == "xfs_file_write_iter" or
-               frame.symbol == "xfs_file_buffered_write" for frame in stack))
-    if not through_xfs:
-        raise harness.HarnessError("no sample passed through xfs.ko")
-    print("\nThe most common stack that writes to XFS:")
-    for name, file in through_xfs.most_common(1)[0][0]:
+        if any(frame.symbol.endswith(WRITERS) for frame in stack))
+    if not writes:
+        raise harness.HarnessError("no sample was taken in a write")
+    print("\nThe most common stack that writes to the database:")
+    for name, file in writes.most_common(1)[0][0]:
         print(f"    {name:44} {file}")
 
 
@@ -60,7 +63,8 @@ def print_sources(guest: harness.Guest) -> None:
     for side in ("kernel", "user"):
         dwarf, fallback = frames[side]["dwarf"], frames[side]["fallback"]
         print(f"    {side:7}{dwarf:7} from DWARF, {fallback:5} from a fallback")
-        if not dwarf:
+        if not dwarf and (side == "user" or
+                          guest.kernel.debug_vmlinux.exists()):
             raise harness.HarnessError(f"no {side} frame came from DWARF")
 
 
@@ -85,8 +89,11 @@ def draw(name: str, profile: Profile, title: str, for_readme: bool) -> None:
 def demonstrate(guest: harness.Guest, for_readme: bool) -> None:
     guest.write("/tmp/shop.sql", Path(__file__).with_name("shop.sql")
                 .read_bytes())
-    guest.run("modprobe xfs")
-    show(guest, "mkfs.xfs -q /dev/vda && mount /dev/vda /mnt")
+    if {"XFS_FS", "VIRTIO_BLK"} <= set(guest.kernel.config):
+        guest.run("modprobe xfs")
+        show(guest, "mkfs.xfs -q /dev/vda && mount /dev/vda /mnt")
+    else:
+        show(guest, "mount -t tmpfs none /mnt")
 
     print("\n== Before ==")
     copied = profile(guest, "-F 99 --call-graph dwarf")
@@ -107,15 +114,29 @@ def demonstrate(guest: harness.Guest, for_readme: bool) -> None:
     draw("after", after, "The same, after insmod dwunwind.ko", for_readme)
 
 
+def choose_kernel(image: Path | None, headers: Path | None) -> harness.Kernel:
+    if image:
+        return GivenKernel(image, headers)
+    host = platform.freedesktop_os_release()
+    if not headers and (host["ID"], host.get("VERSION_ID")) == ("debian", "12"):
+        return harness.find_kernel("6.12")
+    # No other host is known to have the compiler that this one needs.
+    return installed_kernel(headers)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kernel", default="6.12", choices=["6.1", "6.12"])
+    parser.add_argument("--image", type=Path, help="the kernel to boot")
+    parser.add_argument("--headers", type=Path, help="its build directory")
     parser.add_argument("--readme", action="store_true",
                         help="redraw the pictures in Documentation/images")
     options = parser.parse_args()
     try:
-        kernel = harness.find_kernel(options.kernel)
-        print(f"Booting Debian's {kernel.release} in QEMU", flush=True)
+        if missing := missing_programs():
+            raise harness.HarnessError(
+                f"these programs are not installed: {', '.join(missing)}")
+        kernel = choose_kernel(options.image, options.headers)
+        print(f"Booting Linux {kernel.release} in QEMU", flush=True)
         with harness.boot(kernel, load=False) as guest:
             demonstrate(guest, options.readme)
     except harness.HarnessError as error:

@@ -2,6 +2,7 @@
 """Stacks as `perf script` prints them, and flame graphs of them."""
 
 import re
+import shutil
 import subprocess
 from collections import Counter
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from vm.user.elfinfo import elf
 
-FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
+_DEBIANS_FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
 
 
 class Frame(NamedTuple):
@@ -48,12 +49,17 @@ def parse(script: str) -> list[Stack]:
         frame.symbol in ("__x64_sys_execve", "do_exit") for frame in stack)]
 
 
+def flamegraph() -> str | None:
+    return (str(_DEBIANS_FLAMEGRAPH) if _DEBIANS_FLAMEGRAPH.exists()
+            else shutil.which("flamegraph.pl"))
+
+
 def flame_graph(stacks: list[Stack], title: str) -> str:
     folded = Counter(
         ";".join(frame.name for frame in reversed(stack)) for stack in stacks)
     return subprocess.run(
-        ["perl", FLAMEGRAPH, "--title", title, "--width", "900", "--hash",
-         "--minwidth", "1"],
+        ["perl", str(flamegraph()), "--title", title, "--width", "900",
+         "--hash", "--minwidth", "1"],
         input="".join(f"{line} {count}\n" for line, count in folded.items()),
         stdout=subprocess.PIPE, text=True, check=True).stdout
 

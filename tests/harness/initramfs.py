@@ -1,17 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0
 """Puts together, for each boot, the little that cannot come from the host."""
 
-import lzma
 import platform
 import stat
+import subprocess
 from pathlib import Path, PurePosixPath
 
 from . import programs
 from .cache import CACHE, ROOT, run
 from .kernel import Kernel
 
-_BOOT_MODULES = ["virtio_pci", "virtio_console", "virtiofs", "overlay",
-                 "virtio_blk"]
+_BOOT_MODULES = {"virtio_pci": "VIRTIO_PCI",
+                 "virtio_console": "VIRTIO_CONSOLE", "virtiofs": "VIRTIO_FS",
+                 "overlay": "OVERLAY_FS", "virtio_blk": "VIRTIO_BLK"}
+_DECOMPRESSORS = {".gz": "gzip", ".xz": "xz", ".zst": "zstd"}
 
 
 class Archive:
@@ -46,22 +48,27 @@ def module_path(kernel: Kernel) -> str:
 
 def _boot_modules(kernel: Kernel) -> list[bytes]:
     """The drivers that the agent needs, in the order in which they load."""
-    if kernel.patched:
+    wanted = [name for name, option in _BOOT_MODULES.items()
+              if kernel.config.get(option) == "m"]
+    if not wanted:
         return []
     plan = run("modprobe", "--config=/dev/null", "--show-depends", "--all",
                f"--dirname={kernel.files.modules.parents[2]}",
-               f"--set-version={kernel.release}", *_BOOT_MODULES)
+               f"--set-version={kernel.release}", *wanted)
     paths = dict.fromkeys(Path(line.split()[1]) for line in plan.splitlines()
                           if line.startswith("insmod "))
-    return [lzma.decompress(path.read_bytes()) if path.suffix == ".xz"
-            else path.read_bytes() for path in paths]
+    return [path.read_bytes() if path.suffix == ".ko" else
+            subprocess.check_output([_DECOMPRESSORS[path.suffix], "-dc", path])
+            for path in paths]
 
 
 def _binds(kernel: Kernel) -> dict[str, Path]:
     """Host files to show in the guest, by their place there."""
     files = kernel.files
-    binds = {f"/usr/lib/debug/boot/vmlinux-{files.release}":
-             files.debug_vmlinux}
+    binds = {}
+    if files.debug_vmlinux.exists():
+        binds[f"/usr/lib/debug/boot/vmlinux-{files.release}"] = (
+            files.debug_vmlinux)
     if files.debug_modules:
         binds[f"/usr/lib/debug/lib/modules/{files.release}"] = (
             files.debug_modules)
@@ -97,6 +104,6 @@ def write(kernel: Kernel, path: Path) -> None:
             archive.add(f"{top}/usr/lib/modules/{kernel.release}/"
                         f"{listing.name}", listing.read_bytes())
         archive.add("/binds", "".join(
-            f"/host{source}\n{place}\n"
+            f"/host{source.resolve()}\n{place}\n"
             for place, source in _binds(kernel).items()).encode())
     archive.write(path)

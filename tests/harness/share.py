@@ -16,6 +16,21 @@ import sys
 MS_RDONLY, MS_BIND, MS_REC = 0x1, 0x1000, 0x4000
 AT_FDCWD, AT_RECURSIVE = -100, 0x8000
 MOUNT_ATTR_RDONLY = 0x1
+SYS_MOUNT_SETATTR = 442  # glibc has a function for it only since 2.36
+
+# It used to come with QEMU, and has since been rewritten.  The guest's
+# overlayfs cannot cross the submounts that the new one would announce.
+_OPTIONS = {
+    "/usr/libexec/virtiofsd":
+        "--log-level=error --cache=always --sandbox=chroot "
+        "--no-announce-submounts --shared-dir=",
+    "/usr/lib/qemu/virtiofsd":
+        "-o log_level=err,cache=always,sandbox=chroot,source=",
+}
+
+
+def virtiofsd() -> str | None:
+    return next(filter(os.path.exists, _OPTIONS), None)
 
 
 def check(result: int) -> None:
@@ -30,13 +45,14 @@ def main(view: str, socket_fd: str) -> None:
         check(libc.mount(b"none", f"{view}/{private}".encode(), b"tmpfs",
                          MS_RDONLY, None))
     attributes = struct.pack("4Q", MOUNT_ATTR_RDONLY, 0, 0, 0)
-    check(libc.mount_setattr(AT_FDCWD, view.encode(), AT_RECURSIVE,
-                             attributes, len(attributes)))
+    check(libc.syscall(SYS_MOUNT_SETATTR, AT_FDCWD, view.encode(), AT_RECURSIVE,
+                       attributes, ctypes.c_size_t(len(attributes))))
     # It holds each file that the guest knows, and only root gets more at will.
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    os.execl("/usr/lib/qemu/virtiofsd", "virtiofsd", f"--fd={socket_fd}",
-             "-o", f"source={view},cache=always,sandbox=chroot,log_level=err")
+    program = virtiofsd() or sys.exit("no virtiofsd: try `make setup`")
+    *options, directory = _OPTIONS[program].split()
+    os.execl(program, program, f"--fd={socket_fd}", *options, directory + view)
 
 
 if __name__ == "__main__":
