@@ -116,6 +116,18 @@ def test_warnings(build, fault, wanted):
     assert verify(program, "jumps", options=["--strict"]).returncode == 1
 
 
+@pytest.mark.parametrize("compiler", ["gcc -O2", "clang -Os"])
+def test_rules_from_code_with_cfi_hidden(build, compiler):
+    """The planted fault shows that no CFI is used."""
+    done = verify(build(f"{compiler} -static -DWRONG_OFFSET"), "plain",
+                  "signals", "threads", options=["--hide-cfi"])
+    assert (done.returncode, done.stderr, done.in_probe) == (0, "", [])
+    right, cut, wrong = map(int, re.search(
+        r"(\d+) stacks were right, (\d+) cut short and (\d+) wrong",
+        done.stdout).groups())
+    assert right > 10000 and cut < right / 10 and wrong < right / 10000
+
+
 def test_interrupted_run_is_reported(build, tmp_path):
     (tmp_path / "waits.c").write_text(
         "#include <unistd.h>\nvoid probe(void);\n"

@@ -30,6 +30,7 @@ struct space_guard {
  * struct space - an address space
  * @tid: a thread that uses it
  * @guard: optional
+ * @hide_cfi: walks are to do as if no file had any
  * @process: its mappings, or NULL if they have not been read
  * @files: for each mapping, its file once that has been needed
  * @salt: for the rule cache; changes with the mappings
@@ -37,6 +38,7 @@ struct space_guard {
 struct space {
 	pid_t tid;
 	const struct space_guard *guard;
+	bool hide_cfi;
 	struct process *process;
 	const struct code_file **files;
 	u64 salt;

@@ -40,7 +40,7 @@ static struct dwu_found find_rule(struct dwu_walk *w, struct dwu_frame *frame)
 	frame->pc = strip_signature(frame->pc);
 	if (!space_site(live_of(w)->space, dwu_frame_site(frame), &site))
 		return (struct dwu_found){};
-	if (!site.file->table)
+	if (!site.file->table || live_of(w)->space->hide_cfi)
 		return (struct dwu_found){ &dwu_rule_no_cfi };
 	return dwu_user_rule(w, frame, site.file->table,
 			     site.offset + !frame->exact);
@@ -73,6 +73,13 @@ static bool pseudo_reg(struct dwu_walk *w, u64 reg, unsigned long *value)
 	return reg == ARM64_VG && *value;
 }
 
+static bool is_constant(struct dwu_walk *w, unsigned long pc)
+{
+	struct site site;
+
+	return space_site(live_of(w)->space, pc, &site) && site.file->image;
+}
+
 void live_walk_begin(struct live_walk *walk, struct space *space,
 		     const struct state *state)
 {
@@ -82,6 +89,7 @@ void live_walk_begin(struct live_walk *walk, struct space *space,
 		.first_regs = first_regs,
 		.fallback = fallback,
 		.pseudo_reg = pseudo_reg,
+		.is_constant = is_constant,
 	};
 	static struct dwu_cache cache;
 	static struct dwu_lessons lessons;

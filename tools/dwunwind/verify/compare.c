@@ -45,8 +45,10 @@ static bool step(struct dwu_walk *w, const struct call *call,
 	else if (m->end)
 		m->kind = MISMATCH_NO_GUESS;
 	else
-		m->kind = m->found == m->wanted ? MISMATCH_NO_CFI :
-						  MISMATCH_GUESS;
+		m->kind =
+			right || (w->at.sp_is_bound && m->found == m->wanted) ?
+				MISMATCH_NO_CFI :
+				MISMATCH_GUESS;
 	return right;
 }
 
@@ -74,7 +76,8 @@ static bool compare_regs(struct dwu_walk *w, const struct call *call,
 
 /* Returns the number of frames that were right, with their PCs in @pcs. */
 static unsigned int walk_by_steps(struct shadow *shadow, struct space *space,
-				  const struct state *state, unsigned long *pcs)
+				  const struct state *state, unsigned long *pcs,
+				  enum outcome *outcome)
 {
 	struct call *call = shadow->top, *spoiler = NULL;
 	struct mismatch spoilt = {};
@@ -105,12 +108,15 @@ static unsigned int walk_by_steps(struct shadow *shadow, struct space *space,
 				spoilt = m;
 				shadow_doubt(call, &m);
 			}
-		} else if (sound) {
+		} else if (sound || m.kind == MISMATCH_GUESS ||
+			   m.kind == MISMATCH_NO_GUESS) {
 			shadow_doubt(call, &m);
 			sound = false;
 		}
-		if (!right)
+		if (!right) {
+			*outcome = m.end ? OUTCOME_CUT : OUTCOME_WRONG;
 			break;
+		}
 		pcs[depth] = call->back.pc;
 		site = call->site;
 		call = shadow_parent(shadow, call);
@@ -118,13 +124,16 @@ static unsigned int walk_by_steps(struct shadow *shadow, struct space *space,
 	return depth;
 }
 
-void compare_stacks(struct shadow *shadow, struct space *space,
-		    const struct state *state)
+enum outcome compare_stacks(struct shadow *shadow, struct space *space,
+			    const struct state *state)
 {
 	unsigned long wanted[MAX_DEPTH], found[MAX_DEPTH];
-	unsigned int depth = walk_by_steps(shadow, space, state, wanted), count;
+	enum outcome outcome = OUTCOME_RIGHT;
+	unsigned int depth =
+		walk_by_steps(shadow, space, state, wanted, &outcome);
 	struct mismatch m = { MISMATCH_WALK };
 	struct live_walk t;
+	unsigned int count;
 
 	live_walk_begin(&t, space, state);
 	count = live_walk_run(&t, found, depth);
@@ -138,4 +147,5 @@ void compare_stacks(struct shadow *shadow, struct space *space,
 		mismatch_add(&m);
 		break;
 	}
+	return outcome;
 }

@@ -5,7 +5,7 @@
 #include "shadow.h"
 
 /* Unwinds from @state as the module would, and holds that against @shadow. */
-void compare_stacks(struct shadow *shadow, struct space *space,
-		    const struct state *state);
+enum outcome compare_stacks(struct shadow *shadow, struct space *space,
+			    const struct state *state);
 
 #endif /* TOOL_VERIFY_COMPARE_H */

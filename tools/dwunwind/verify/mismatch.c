@@ -123,7 +123,7 @@ static char *explain(const struct mismatch *m, const char *answer,
 				 answer);
 	case MISMATCH_GUESS:
 		return xasprintf(
-			"there is no CFI, and the fallback %s; the caller is %s",
+			"without CFI, the unwinder %s; the caller is %s",
 			answer, caller);
 	default:
 		return xasprintf("the CFI %s; the caller is %s", answer,
@@ -169,7 +169,8 @@ static bool in_one_function(const struct site *a, const struct site *b)
 }
 
 /* Code with no CFI gets one line for each function, or for all unnamed code. */
-static void print_no_cfi(size_t first, size_t end, struct totals *totals)
+static void print_no_cfi(size_t first, size_t end, bool hidden,
+			 struct totals *totals)
 {
 	size_t count = 0, right = 0;
 	char *text;
@@ -178,7 +179,7 @@ static void print_no_cfi(size_t first, size_t end, struct totals *totals)
 		count += all[i]->kind >= MISMATCH_GUESS;
 		right += all[i]->kind == MISMATCH_NO_CFI;
 	}
-	if (!count)
+	if (!count || (hidden && right == count))
 		return;
 	while (all[first]->kind < MISMATCH_GUESS)
 		first++;
@@ -189,7 +190,7 @@ static void print_no_cfi(size_t first, size_t end, struct totals *totals)
 	free(text);
 }
 
-void mismatches_print(struct totals *totals)
+void mismatches_print(struct totals *totals, bool cfi_hidden)
 {
 	array_sort(all, nr_all, by_site_of);
 	for (size_t i = 0, end = 0; i < nr_all; i++) {
@@ -197,7 +198,7 @@ void mismatches_print(struct totals *totals)
 			while (end < nr_all &&
 			       in_one_function(&all[i]->site, &all[end]->site))
 				end++;
-			print_no_cfi(i, end, totals);
+			print_no_cfi(i, end, cfi_hidden, totals);
 		}
 		if (all[i]->kind < MISMATCH_NO_GUESS)
 			print_wrong(all[i], totals);

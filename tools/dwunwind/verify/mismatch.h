@@ -42,9 +42,18 @@ struct mismatch {
 	enum dwu_end end;
 };
 
+/* How a whole walk compares with the true stack */
+enum outcome {
+	OUTCOME_RIGHT,
+	OUTCOME_CUT,
+	OUTCOME_WRONG,
+	NR_OUTCOMES
+};
+
 struct totals {
 	u64 instructions;
 	u64 unchecked; /* of those, run where no caller is known */
+	u64 outcomes[NR_OUTCOMES]; /* of the others */
 	size_t errors;
 	size_t warnings;
 };
@@ -53,6 +62,6 @@ bool mismatch_known(const struct mismatch *mismatch);
 void mismatch_add(const struct mismatch *mismatch);
 
 /* Sets @totals' errors and warnings. */
-void mismatches_print(struct totals *totals);
+void mismatches_print(struct totals *totals, bool cfi_hidden);
 
 #endif /* TOOL_VERIFY_MISMATCH_H */

@@ -42,7 +42,7 @@ struct task {
 static struct task **tasks;
 static size_t nr_tasks;
 static struct totals *totals;
-static bool started;
+static bool started, cfi_hidden;
 /* Goes up whenever any task may have changed its mappings. */
 static u64 generation = 1;
 static volatile sig_atomic_t interrupted;
@@ -56,6 +56,7 @@ static struct task *get_task(pid_t tid)
 			return tasks[i];
 	task = xcalloc(1, sizeof(*task));
 	task->space.tid = tid;
+	task->space.hide_cfi = cfi_hidden;
 	task->fresh = true;
 	*array_add(tasks, nr_tasks) = task;
 	return task;
@@ -120,8 +121,11 @@ static void take_step(struct task *task, bool in_handler)
 	if (task->fresh || now.pc != task->state.pc ||
 	    now.sp != task->state.sp) {
 		totals->instructions++;
-		totals->unchecked += !task->shadow.top;
-		compare_stacks(&task->shadow, space, &now);
+		if (task->shadow.top)
+			totals->outcomes[compare_stacks(&task->shadow, space,
+							&now)]++;
+		else
+			totals->unchecked++;
 	}
 	task->fresh = false;
 	task->state = now;
@@ -239,12 +243,14 @@ static void interrupt(int signal)
 	interrupted = signal;
 }
 
-int trace_command(char **argv, struct totals *counts)
+int trace_command(char **argv, bool hide_cfi, struct totals *counts)
 {
 	const struct sigaction action = { .sa_handler = interrupt };
-	pid_t first = launch(argv), tid;
 	int status, result = 0;
+	pid_t first, tid;
 
+	cfi_hidden = hide_cfi;
+	first = launch(argv);
 	totals = counts;
 	/* An interrupted run still has its report. Our exit kills the rest. */
 	sigaction(SIGINT, &action, NULL);
@@ -262,6 +268,6 @@ int trace_command(char **argv, struct totals *counts)
 		exit(EXIT_TROUBLE);
 	while (nr_tasks)
 		drop_task(tasks[0]);
-	mismatches_print(totals);
+	mismatches_print(totals, cfi_hidden);
 	return interrupted ? W_EXITCODE(0, interrupted) : result;
 }

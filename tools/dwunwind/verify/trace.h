@@ -9,6 +9,7 @@
  * findings, and returns its wait status. It is built only where machine.h has
  * an implementation.
  */
-int trace_command(char **argv, struct totals *totals) __attribute__((weak));
+int trace_command(char **argv, bool hide_cfi, struct totals *totals)
+	__attribute__((weak));
 
 #endif /* TOOL_VERIFY_TRACE_H */

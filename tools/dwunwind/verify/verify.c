@@ -9,12 +9,13 @@
 static int run_verify(int argc, char **argv)
 {
 	struct totals totals = {};
-	bool strict = false;
+	bool strict = false, hide_cfi = false;
 	int key, status;
 
 	while ((key = command_option(argc, argv)) != -1) {
 		if (key == 'D')
 			debug_dir = optarg;
+		hide_cfi |= key == 'H';
 		strict |= key == 's';
 	}
 	if (optind == argc)
@@ -22,7 +23,7 @@ static int run_verify(int argc, char **argv)
 	if (!trace_command)
 		die("verify runs only on x86-64");
 
-	status = trace_command(argv + optind, &totals);
+	status = trace_command(argv + optind, hide_cfi, &totals);
 	if (WIFSIGNALED(status))
 		complain("%s was ended by signal %d (%s)", argv[optind],
 			 WTERMSIG(status), strsignal(WTERMSIG(status)));
@@ -30,6 +31,11 @@ static int run_verify(int argc, char **argv)
 		complain("%s exited with status %d", argv[optind],
 			 WEXITSTATUS(status));
 
+	if (hide_cfi)
+		printf("with CFI hidden, %llu stacks were right, %llu cut short and %llu wrong\n",
+		       totals.outcomes[OUTCOME_RIGHT],
+		       totals.outcomes[OUTCOME_CUT],
+		       totals.outcomes[OUTCOME_WRONG]);
 	printf("%zu error%s, %zu warning%s in %llu instructions, of which %llu had no caller to check\n",
 	       totals.errors, plural(totals.errors), totals.warnings,
 	       plural(totals.warnings), totals.instructions, totals.unchecked);
@@ -37,6 +43,7 @@ static int run_verify(int argc, char **argv)
 }
 
 static const struct option options[] = {
+	{ "hide-cfi", no_argument, NULL, 'H' },
 	{ "strict", no_argument, NULL, 's' },
 	DEBUG_DIR_OPTION,
 	END_OF_OPTIONS,
