@@ -51,8 +51,8 @@ def parse(text: str) -> Frames:
     return frames
 
 
-def ours(path: Path, *place: str) -> Frames:
-    return parse(tool("dump", path, *place).stdout)
+def ours(path: Path, *arguments: str) -> Frames:
+    return parse(tool("dump", path, *arguments).stdout)
 
 
 def readelfs(path: Path) -> Frames:

@@ -48,11 +48,12 @@ def test_agrees_with_readelf(tmp_path, target, sections):
     if target == "riscv64":
         for kind in "SUB6", "SET8", "SET16", "SET32":
             assert f"R_RISCV_{kind} " in run("readelf", "-rW", unlinked)
-    assert ours(linked) == readelfs(linked)
+    assert ours(linked, "--debug-frame") == readelfs(linked)
+    assert ours(linked) == (readelfs(linked) if sections == ".eh_frame" else {})
     # readelf cannot apply all these relocations, but the linker has.
     assert shapes(ours(unlinked)) == shapes(readelfs(linked))
     for path in unlinked, linked:
-        assert sum(map(len, ours(path).values())) > 8
+        assert sum(map(len, ours(path, "--debug-frame").values())) > 8
         assert names(check(path)) <= {"debug-frame-only"}
 
 
@@ -86,7 +87,7 @@ def test_every_kind_of_rule(tmp_path):
              b"\x16\x0e\x02\x77\x00\x8f\xe8\x07\x41\x0f\x02\x77\x08")
     path = program(EhFrame().fde(FIRST, rules)).write(tmp_path / "a")
     theirs = run("readelf", "--debug-dump=frames-interp", path).splitlines()
-    assert tool("dump", path).stdout.splitlines()[1:] == theirs[-5:-1]
+    assert tool("dump", path, "first").stdout.splitlines()[1:] == theirs[-5:-1]
 
 
 def cfas(frames):
@@ -111,20 +112,65 @@ def test_places(tmp_path, place, expected):
     ("0x9000", 1, "no code at 0x9000"), ("nowhere", 2, "no function 'nowhere'"),
     ("", 2, "no function"), ("+0x20", 2, "no code at offset 0x20")])
 def test_places_with_no_rule(tmp_path, place, status, message):
-    path = program(EhFrame().fde(FIRST)).write(tmp_path / "a")
-    result = tool("dump", path, place)
+    elf = program(EhFrame().fde(FIRST))
+    elf.sections[".text"].data = b"\xf4" * 3 * SIZE
+    result = tool("dump", elf.write(tmp_path / "a"), place)
     assert (result.returncode, result.stdout) == (status, "")
     assert message in result.stderr
 
 
-def test_eh_frame_wins_and_debug_frame_fills_gaps(tmp_path):
+def test_debug_frame_fills_gaps_on_request(tmp_path):
     elf = program(EhFrame().fde(FIRST).fde(SECOND + 8, b"", 8))
     elf.sections[".debug_frame"] = Section(debug_frame(
         (FIRST, SIZE, b"\x0e\x20"), (SECOND, SIZE, b"\x0e\x30")))
-    blocks = tool("dump", elf.write(tmp_path / "a")).stdout.split("\n\n")
+    blocks = tool("dump", "--debug-frame",
+                  elf.write(tmp_path / "a")).stdout.split("\n\n")
     assert [row for block in blocks for row in cfas(parse(block))] == [
         (FIRST, "rsp+8"), (FIRST + 1, "rsp+16"), (SECOND, "rsp+48"),
         (SECOND + 8, "rsp+8"), (SECOND + 16, "rsp+48")]
+
+
+NO_EH_FRAME = """
+    .cfi_sections .debug_frame
+    .type framed, @function
+framed:
+    .cfi_startproc
+    push %rbx
+    .cfi_def_cfa_offset 800
+    sub $32, %rsp
+    xor %ebx, %ebx
+    add $32, %rsp
+    pop %rbx
+    ret
+    .cfi_endproc
+    .size framed, . - framed
+    .balign 32
+    .type lost, @function
+lost:
+    jmp *%rax
+    .size lost, . - lost
+"""
+
+
+def test_rules_from_code_and_not_from_debug_frame(tmp_path):
+    (tmp_path / "a.s").write_text(NO_EH_FRAME)
+    run("gcc", "-nostdlib", "-static", "-Wl,-e,framed,-Ttext=0x10000", "-o",
+        tmp_path / "a", tmp_path / "a.s")
+    text = tool("dump", tmp_path / "a", "framed").stdout
+    assert [line.lstrip("0").split() for line in text.splitlines()] == [
+        line.split() for line in """\
+            no FDE pc=0000000000010000..000000000001000d machine-code framed
+            LOC   CFA    rbx  ra
+            10000 rsp+8  s    c-8 by return
+            10001 rsp+16 c-16 c-8 by return
+            10005 rsp+48 c-16 c-8 by return
+            1000b rsp+16 c-16 c-8 by return
+            1000c rsp+8  s    c-8 by return""".splitlines()]
+    assert tool("dump", tmp_path / "a").stdout == text
+    assert "rsp+48" in tool("dump", tmp_path / "a", "framed+7").stdout
+    assert "rsp+800" in tool("dump", "--debug-frame", tmp_path / "a").stdout
+    nothing = tool("dump", tmp_path / "a", "lost")
+    assert (nothing.returncode, nothing.stdout) == (1, "")
 
 
 def test_a_bad_record_is_left_out(tmp_path):

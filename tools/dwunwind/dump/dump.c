@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Every rule printed here is looked up in a table, just as a walk would. */
+/* Every rule printed here is found just as a walk would find it. */
 #include "command.h"
+#include "core/walk/user.h"
 #include "file/debugfile.h"
 #include "file/fdes.h"
-#include "notation.h"
 #include "file/orctable.h"
+#include "gaps.h"
+#include "notation.h"
 #include "place.h"
 
 struct source {
@@ -13,9 +15,13 @@ struct source {
 	struct fde_list fdes;
 };
 
+/* @sources are in the order in which they count. @from_code fills their gaps. */
 struct dumper {
 	struct binary binary;
 	struct source sources[2];
+	size_t nr_sources;
+	bool from_code;
+	bool one_address;
 	int digits;
 	size_t nr_printed;
 };
@@ -60,6 +66,10 @@ static void compile_sources(struct dumper *d)
 		struct source *source = &d->sources[i];
 		enum dwu_error error;
 
+		/* It is not mapped, so the module never sees it. */
+		if (d->from_code && job.section.debug_frame)
+			break;
+		d->nr_sources++;
 		job.trusts = orc.count ? agrees_with_orc : NULL;
 		job.partial = b->extracted || job.section.debug_frame;
 		job.ctx = &orc;
@@ -99,7 +109,7 @@ static void print_block(struct dumper *d, const struct source *source,
 			const struct fde_entry *fde, u64 start, u64 end)
 {
 	const struct dwu_span *span = cfi_span_at(source->cfi, start);
-	struct layout layout = { source->table, 0, fde->ra_column };
+	struct layout layout = { source->table->abi, 0, fde->ra_column };
 	u64 shown = binary_shown_address(&d->binary, start);
 	u64 offset = span->offset + (start - span->addr);
 	const struct dwu_rule *last = NULL;
@@ -116,7 +126,7 @@ static void print_block(struct dumper *d, const struct source *source,
 		if (rule == last)
 			continue;
 		*array_add(rows, count) = (struct row){ shown + i, rule };
-		layout_add_rule(&layout, rule);
+		layout_add_rule(&layout, source->table, rule);
 		last = rule;
 	}
 
@@ -126,8 +136,14 @@ static void print_block(struct dumper *d, const struct source *source,
 		if (rows[i].rule->kind == DWU_RULE_NO_CFI)
 			printf("%0*llx none: the CFI contradicts ORC\n",
 			       d->digits, rows[i].location);
+		else if (d->from_code &&
+			 rows[i].rule->kind == DWU_RULE_GENERAL &&
+			 dwu_is_known_wrong(source->table, rows[i].rule))
+			printf("%0*llx none: this CFI misleads, so a walk reads the code\n",
+			       d->digits, rows[i].location);
 		else
-			print_rule(&layout, rows[i].location, rows[i].rule);
+			print_rule(&layout, rows[i].location, source->table,
+				   rows[i].rule);
 	}
 	free(rows);
 }
@@ -137,7 +153,10 @@ static void print_range(struct dumper *d, size_t level, u64 start, u64 end)
 {
 	const struct fde_list *list;
 
-	if (level == d->binary.nr_cfi || start >= end)
+	if (level == d->nr_sources && d->from_code)
+		print_gap(&d->binary, start, end, d->one_address,
+			  &d->nr_printed);
+	if (level == d->nr_sources || start >= end)
 		return;
 	list = &d->sources[level].fdes;
 	for (size_t i = array_rank(list->items, list->count, end, start);
@@ -157,6 +176,7 @@ static void print_extent(struct dumper *d, struct extent extent)
 	size_t before = d->nr_printed;
 	struct place place;
 
+	d->one_address = extent.end - extent.start == 1;
 	print_range(d, 0, extent.start, extent.end);
 	if (d->nr_printed > before)
 		return;
@@ -171,9 +191,14 @@ static int run_dump(int argc, char **argv)
 	struct extents extents = {};
 	struct dumper d = {};
 	const char *path, *place;
+	bool debug_frame = false;
+	int key;
 
-	while (command_option(argc, argv) != -1)
-		debug_dir = optarg;
+	while ((key = command_option(argc, argv)) != -1) {
+		if (key == 'D')
+			debug_dir = optarg;
+		debug_frame |= key == 'f';
+	}
 	if (optind == argc || argc - optind > 2)
 		usage_error("give a file, and at most one address or symbol");
 	path = argv[optind];
@@ -182,6 +207,7 @@ static int run_dump(int argc, char **argv)
 	    (place && !place_parse(&d.binary, place, &extents)))
 		die("%s: %s", path, d.binary.file.error);
 	d.digits = 2 * d.binary.file.abi->word_size;
+	d.from_code = d.binary.kind == BINARY_PROGRAM && !debug_frame;
 	compile_sources(&d);
 
 	for (size_t i = 0; i < extents.count; i++)
@@ -191,7 +217,7 @@ static int run_dump(int argc, char **argv)
 	if (!place && !d.nr_printed)
 		complain("%s: no CFI", path);
 
-	for (size_t i = 0; i < d.binary.nr_cfi; i++) {
+	for (size_t i = 0; i < d.nr_sources; i++) {
 		dwu_table_free(d.sources[i].table);
 		free(d.sources[i].fdes.items);
 	}
@@ -201,6 +227,7 @@ static int run_dump(int argc, char **argv)
 }
 
 static const struct option options[] = {
+	{ "debug-frame", no_argument, NULL, 'f' },
 	DEBUG_DIR_OPTION,
 	END_OF_OPTIONS,
 };

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "notation.h"
 
+#include <ctype.h>
+
+#include "dict.h"
+
 #define CELL_SIZE 32
 
 static const char *const x86_names[DWU_NR_REGS] = {
@@ -14,11 +18,10 @@ static const char *const riscv_names[DWU_NR_REGS] = {
 	"s6",	"s7", "s8", "s9", "s10", "s11", "t3", "t4", "t5", "t6",
 };
 
-/* Returns false if the register has only a number. */
-static bool name_register(const struct dwu_abi *abi, unsigned int reg,
-			  char name[CELL_SIZE])
+const char *register_name(const struct dwu_abi *abi, unsigned int reg)
 {
 	const char *known = NULL;
+	char name[CELL_SIZE];
 
 	if (reg < DWU_NR_REGS && abi == &dwu_abi_x86)
 		known = x86_names[reg];
@@ -26,30 +29,50 @@ static bool name_register(const struct dwu_abi *abi, unsigned int reg,
 		known = riscv_names[reg];
 	if (abi == &dwu_abi_arm64 && reg == abi->sp)
 		known = "sp";
-
 	if (known)
-		strcpy(name, known);
-	else if (abi == &dwu_abi_arm64 && reg < DWU_NR_REGS)
-		sprintf(name, "x%u", reg);
-	else
-		sprintf(name, "r%u", reg);
-	return known || *name == 'x';
+		return known;
+	return intern(name,
+		      sprintf(name, "%c%u",
+			      abi == &dwu_abi_arm64 && reg < DWU_NR_REGS ? 'x' :
+									   'r',
+			      reg));
 }
 
-/* The table spells out that a return address with no rule is in its register. */
-static bool is_implied(const struct layout *layout, const struct dwu_save *save)
+/* A table spells out that a return address with no rule is in its register. */
+static bool is_implied(const struct layout *layout, unsigned int number,
+		       struct dwu_column column)
 {
-	return save->column == DWU_COLUMN_RA && save->how == DWU_IN_REGISTER &&
-	       save->value == layout->ra_column;
+	return number == DWU_COLUMN_RA && column.how == DWU_IN_REGISTER &&
+	       column.value == layout->ra_column;
 }
 
-void layout_add_rule(struct layout *layout, const struct dwu_rule *rule)
+static struct dwu_column column_of(const struct dwu_save *save)
+{
+	return (struct dwu_column){ .value = save->value, .how = save->how };
+}
+
+void layout_add_rule(struct layout *layout, const struct dwu_table *table,
+		     const struct dwu_rule *rule)
 {
 	const struct dwu_save *save;
 
-	dwu_for_each_save(save, layout->table, rule)
-		if (!is_implied(layout, save))
+	dwu_for_each_save(save, table, rule)
+		if (!is_implied(layout, save->column, column_of(save)))
 			layout->columns |= BIT_ULL(save->column);
+}
+
+void layout_add_code_rule(struct layout *layout,
+			  const struct dwu_code_rule *rule)
+{
+	const struct dwu_abi *abi = layout->abi;
+
+	layout->columns |= BIT_ULL(DWU_COLUMN_RA);
+	if (rule->flags & (DWU_CODE_SP_SAVED | DWU_CODE_SP_BOUND))
+		layout->columns |= BIT_ULL(abi->sp);
+	for (unsigned int reg = 0; reg < abi->nr_regs; reg++)
+		if (abi->callee_saved >> reg & 1 &&
+		    dwu_code_column(abi, rule, reg).how != DWU_SAME)
+			layout->columns |= BIT_ULL(reg);
 }
 
 /* Lists the columns in the order of their registers, and returns the count. */
@@ -69,58 +92,93 @@ static size_t order_columns(const struct layout *layout, u8 *order)
 
 void print_heading(const struct layout *layout)
 {
-	const struct dwu_abi *abi = layout->table->abi;
 	u8 order[DWU_NR_COLUMNS];
 	size_t count = order_columns(layout, order);
-	char name[CELL_SIZE];
 
-	printf("%-*s CFA      ", 2 * abi->word_size, "   LOC");
-	for (size_t i = 0; i < count; i++) {
-		name_register(abi, order[i], name);
-		printf("%-5s ", order[i] == DWU_COLUMN_RA ? "ra" : name);
-	}
+	printf("%-*s CFA      ", 2 * layout->abi->word_size, "   LOC");
+	for (size_t i = 0; i < count; i++)
+		printf("%-5s ", order[i] == DWU_COLUMN_RA ?
+					"ra" :
+					register_name(layout->abi, order[i]));
 	putchar('\n');
 }
 
-static void print_save(const struct layout *layout, const struct dwu_save *save)
+static void print_cell(const struct layout *layout, unsigned int number,
+		       struct dwu_column column)
 {
 	static const char *const fixed[] = {
 		[DWU_UNSPECIFIED] = "u", [DWU_UNDEFINED] = "u",
 		[DWU_SAME] = "s",	 [DWU_AT_EXPR] = "exp",
 		[DWU_IS_EXPR] = "vexp",
 	};
-	char name[CELL_SIZE];
+	const char *name;
 
-	if (!save || is_implied(layout, save))
+	if (is_implied(layout, number, column)) {
 		fputs("u     ", stdout);
-	else if (save->how == DWU_AT_OFFSET || save->how == DWU_IS_OFFSET)
-		printf("%c%-+4d ", save->how == DWU_AT_OFFSET ? 'c' : 'v',
-		       save->value);
-	else if (save->how != DWU_IN_REGISTER)
-		printf("%-5s ", fixed[save->how]);
-	else if (name_register(layout->table->abi, save->value, name))
-		printf("r%d (%s) ", save->value, name);
-	else
-		printf("%-5s ", name);
+	} else if (column.how == DWU_AT_OFFSET || column.how == DWU_IS_OFFSET) {
+		printf("%c%-+4d ", column.how == DWU_AT_OFFSET ? 'c' : 'v',
+		       column.value);
+	} else if (column.how != DWU_IN_REGISTER) {
+		printf("%-5s ", fixed[column.how]);
+	} else {
+		name = register_name(layout->abi, column.value);
+		/* readelf has a name for x86's r8, though it is only a number. */
+		if (*name != 'r' || !isdigit(name[1]) ||
+		    (layout->abi == &dwu_abi_x86 && (u32)column.value < 16))
+			printf("r%d (%s) ", column.value, name);
+		else
+			printf("%-5s ", name);
+	}
+}
+
+static void print_row(const struct layout *layout, u64 location,
+		      const char *cfa, const struct dwu_column *columns,
+		      const char *remark)
+{
+	u8 order[DWU_NR_COLUMNS];
+	size_t count = order_columns(layout, order);
+
+	printf("%0*llx %-8s ", 2 * layout->abi->word_size, location, cfa);
+	for (size_t i = 0; i < count; i++)
+		print_cell(layout, order[i], columns[order[i]]);
+	puts(remark);
 }
 
 void print_rule(const struct layout *layout, u64 location,
-		const struct dwu_rule *rule)
+		const struct dwu_table *table, const struct dwu_rule *rule)
 {
-	const struct dwu_save *saves[DWU_NR_COLUMNS] = {}, *save;
-	const struct dwu_abi *abi = layout->table->abi;
-	u8 order[DWU_NR_COLUMNS];
-	size_t count = order_columns(layout, order);
+	struct dwu_column columns[DWU_NR_COLUMNS] = {};
+	const struct dwu_save *save;
 	char cfa[CELL_SIZE] = "exp";
 
-	if (!rule->cfa_is_expr) {
-		name_register(abi, rule->cfa_reg, cfa);
-		sprintf(cfa + strlen(cfa), "%+d", rule->cfa_offset);
-	}
-	printf("%0*llx %-8s ", 2 * abi->word_size, location, cfa);
-	dwu_for_each_save(save, layout->table, rule)
-		saves[save->column] = save;
-	for (size_t i = 0; i < count; i++)
-		print_save(layout, saves[order[i]]);
-	putchar('\n');
+	if (!rule->cfa_is_expr)
+		sprintf(cfa, "%s%+d", register_name(layout->abi, rule->cfa_reg),
+			rule->cfa_offset);
+	dwu_for_each_save(save, table, rule)
+		columns[save->column] = column_of(save);
+	print_row(layout, location, cfa, columns, "");
+}
+
+void print_code_rule(const struct layout *layout, u64 location,
+		     const struct dwu_code_rule *rule)
+{
+	static const char *const methods[] = {
+		[DWU_BY_RETURN] = "by return",
+		[DWU_BY_PROLOGUE] = "by prologue",
+		[DWU_BY_GUESSED_RETURN] = "by guessed return",
+		[DWU_BY_RECORD] = "by frame pointer",
+	};
+	const struct dwu_abi *abi = layout->abi;
+	const char *base = register_name(abi, rule->cfa_reg);
+	struct dwu_column columns[DWU_NR_COLUMNS];
+	char cfa[CELL_SIZE];
+
+	if (rule->flags & DWU_CODE_CFA_SAVED)
+		sprintf(cfa, "[%s%+d]%+d", base, rule->slot * abi->word_size,
+			rule->cfa_offset);
+	else
+		sprintf(cfa, "%s%+d", base, rule->cfa_offset);
+	for (unsigned int i = 0; i < DWU_NR_COLUMNS; i++)
+		columns[i] = dwu_code_column(abi, rule, i);
+	print_row(layout, location, cfa, columns, methods[rule->method]);
 }

@@ -4,6 +4,7 @@
 #define TOOL_BINARY_H
 
 #include "contents.h"
+#include "core/isa/insn.h"
 #include "symbols.h"
 #include "core/source/dwarf/compile.h"
 
@@ -94,6 +95,8 @@ void binary_list_code(struct binary *binary);
 void binary_list_spans(const struct binary *binary, struct cfi *cfi);
 const struct dwu_span *cfi_span_at(const struct cfi *cfi, u64 addr);
 const struct code *binary_code_at(const struct binary *binary, u64 addr);
+/* The code, for a decoder. */
+struct dwu_text binary_text(const struct binary *binary);
 const struct functions *binary_functions(struct binary *binary);
 
 /* @name is a function's, else a section's, else NULL. */

@@ -122,6 +122,27 @@ const struct code *binary_code_at(const struct binary *b, u64 addr)
 	return code && addr - code->addr < code->size ? code : NULL;
 }
 
+static unsigned int read_code(void *binary, unsigned long addr, void *buffer,
+			      unsigned int size)
+{
+	const struct code *code = binary_code_at(binary, addr);
+
+	if (!code || !code->bytes)
+		return 0;
+	size = min_t(u64, size, code->addr + code->size - addr);
+	memcpy(buffer, code->bytes + (addr - code->addr), size);
+	return size;
+}
+
+struct dwu_text binary_text(const struct binary *b)
+{
+	return (struct dwu_text){
+		.read = read_code,
+		.ctx = (void *)b,
+		.big_endian = elf_file_big_endian(&b->file),
+	};
+}
+
 const struct functions *binary_functions(struct binary *b)
 {
 	if (!b->functions.items)
