@@ -181,6 +181,29 @@ def test_deep_stack_and_many_threads(waiters):
     assert len(stack_of(processes[pool], "worker")["threads"]) == 200
 
 
+def test_generated_code(waiters):
+    """It has no CFI and no frame pointer, and only a perf map names it."""
+    def copied():
+        stack = stack_of(waiters.stacks(pid)[pid], "jit")
+        assert stack["end"] == "complete"
+        frame, caller = frames(stack)[2:4]
+        assert (caller["function"], caller["fallback"]) == ("generated", True)
+        return frame
+
+    pid = waiters.start("jit")
+    frame = copied()
+    assert (frame["object"], frame["function"]) == ("[anonymous]", None)
+    start, offset = divmod(int(frame["address"], 16), 4096)
+    perf_map = f"/tmp/perf-{pid}.map"
+    waiters.guest.write(perf_map, (
+        f"{start:x}000 80 replaced\njunk\n0x{start:x}000 0x80 int a.B.c(int)\n"
+        f"{start:x}080 80 next\n{start:x}000 80 unfini").encode())
+    assert (frame := copied())["function"] == "int a.B.c(int)"
+    assert frame["offset"] == offset
+    waiters.run(f"chown 1000 {perf_map}")
+    assert copied()["function"] is None
+
+
 def test_kernel_thread(waiters):
     stack, = waiters.stacks(2)[2]["stacks"]
     assert (stack["end"], frames(stack)) == ("complete", [])

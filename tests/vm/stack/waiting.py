@@ -7,10 +7,12 @@ from typing import Any
 
 from harness.cache import CACHE, SOURCE, digest, product, run, snapshot
 from harness.guest import Guest
-from userprograms import CFLAGS
 
 HERE = Path(__file__).resolve().parent
 WORK = "/tmp/stack"
+# The frames have to be exactly as written, and only CFI may lead through them.
+CFLAGS = ("-O2 -Wall -Werror -fomit-frame-pointer -fno-optimize-sibling-calls"
+          " -fno-stack-protector -pthread")
 
 Json = dict[str, Any]
 

@@ -228,6 +228,29 @@ static void spin(void)
 	start(spinner, "spinner", NULL);
 }
 
+/* Calls rest() from a copy of its own code, as a JIT's would. */
+static FRAME void relay(void (*function)(void))
+{
+	function();
+	function();
+}
+
+static FRAME void *generated(void *unused)
+{
+	char *code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	memcpy(code, relay, 128);
+	__builtin___clear_cache(code, code + 128);
+	((typeof(relay) *)code)(rest);
+	return NULL;
+}
+
+static void jit(void)
+{
+	start(generated, "jit", NULL);
+}
+
 static char *map(int flags, int fd)
 {
 	char *memory = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
@@ -305,8 +328,8 @@ static const struct {
 	{ "recursion", recursion }, { "state-d", state_d },
 	{ "tracer", tracer },	    { "launch", launch },
 	{ "orphans", orphans },	    { "restless", restless },
-	{ "spin", spin },	    { "lost-page", lost_page },
-	{ "locked", locked },
+	{ "spin", spin },	    { "jit", jit },
+	{ "lost-page", lost_page }, { "locked", locked },
 };
 
 int main(int argc, char **argv)

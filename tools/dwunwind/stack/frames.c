@@ -62,8 +62,9 @@ static void add(json_object *frames, const struct facts *facts)
 }
 
 void frames_add_user(json_object *frames, struct space *space,
-		     const struct dwu_frame *frame)
+		     struct perf_map *map, const struct dwu_frame *frame)
 {
+	const struct jit_symbol *jit;
 	struct facts facts = { frame };
 	struct image *image = NULL;
 	struct site site;
@@ -82,6 +83,11 @@ void frames_add_user(json_object *frames, struct space *space,
 			source_at(image, pc - !(frame->exact ||
 						image_is_sigreturn(image, pc)));
 		facts.symbol_offset = pc - facts.source->start;
+	}
+	jit = image ? NULL : perf_map_find(map, dwu_frame_site(frame));
+	if (jit) {
+		facts.symbol = jit->name;
+		facts.symbol_offset = frame->pc - jit->start;
 	}
 	add(frames, &facts);
 }

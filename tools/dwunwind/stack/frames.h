@@ -5,10 +5,11 @@
 
 #include "json.h"
 #include "live/space.h"
+#include "perfmap.h"
 
 /* These append to the array @frames, with an entry for each inlined function. */
 void frames_add_user(struct json_object *frames, struct space *space,
-		     const struct dwu_frame *frame);
+		     struct perf_map *map, const struct dwu_frame *frame);
 /* @lines are from the ioctl. */
 void frames_add_kernel(struct json_object *frames, const char *lines);
 

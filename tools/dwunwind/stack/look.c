@@ -19,6 +19,7 @@
 #include "workers.h"
 
 #define MAX_FRAMES 65536
+#define MAX_SEARCHES 8
 #define MAX_TRIES 12
 #define RETRY_US 500
 /* How often a process's mappings are read again because a walk left them. */
@@ -28,6 +29,7 @@
 static struct {
 	const struct target *target;
 	struct space space;
+	struct perf_map perf_map;
 	u64 exec_id;
 	unsigned int remaps;
 } process;
@@ -102,6 +104,23 @@ static bool map(void)
 	return false;
 }
 
+/*
+ * The limit on reading code suits an interrupt, and we can afford more. A search
+ * that runs out of it goes on from there at the next try.
+ */
+static bool step(struct dwu_walk *w)
+{
+	for (int i = 0; i < MAX_SEARCHES; i++) {
+		w->nr_insns = 0;
+		w->end = DWU_GOING;
+		if (dwu_walk_step(w))
+			return true;
+		if (w->end != DWU_END_NO_CFI)
+			break;
+	}
+	return false;
+}
+
 static enum dwu_end walk(void)
 {
 	const struct dwunwind_stack *seen = &try.seen;
@@ -121,7 +140,7 @@ static enum dwu_end walk(void)
 	try.nr_frames = 0;
 	do
 		try.frames[try.nr_frames++] = walk.w.at;
-	while (try.nr_frames < MAX_FRAMES && dwu_walk_step(&walk.w));
+	while (try.nr_frames < MAX_FRAMES && step(&walk.w));
 	return walk.w.end ?: DWU_END_DEPTH_LIMIT;
 }
 
@@ -233,7 +252,8 @@ static char *describe(void)
 	char *line;
 
 	for (size_t i = 0; i < try.nr_frames; i++)
-		frames_add_user(frames, &process.space, &try.frames[i]);
+		frames_add_user(frames, &process.space, &process.perf_map,
+				&try.frames[i]);
 	json_add_text(stack, "state", state);
 	json_add(stack, "kernel", must(json_object_new_string(try.kernel)));
 	json_add_number(stack, "kernel_complete",
@@ -254,6 +274,10 @@ char *look_at(const struct target *target, const struct thread *thread)
 
 	if (process.target != target) {
 		space_deinit(&process.space);
+		free(process.perf_map.symbols);
+		process.perf_map = (struct perf_map){};
+		if (!worker_risk(RISK_PERF_MAP, 0, 0))
+			perf_map_read(&process.perf_map, thread->tid);
 		process.target = target;
 		process.space.guard = &guard;
 		process.remaps = 0;

@@ -15,24 +15,36 @@ static char *read_thread_file(pid_t tid, const char *name)
 }
 
 /* "stat" has the same, but a read of it waits for an exec that is stuck. */
-static bool scan_status(pid_t tid, const char *key, const char *format,
-			void *value)
+static char *status_line(pid_t tid, const char *key)
 {
 	char *text = read_thread_file(tid, "status");
-	const char *line = text ? strstr(text, key) : NULL;
-	bool found = line && sscanf(line + strlen(key), format, value) == 1;
+	char *line = text ? strstr(text, key) : NULL;
 
+	if (line)
+		line = must(strndup(line + strlen(key),
+				    strcspn(line + strlen(key), "\n")));
 	if (text || errno == ENOENT)
 		errno = ESRCH;
 	free(text);
-	return found;
+	return line;
 }
 
 char thread_state(pid_t tid)
 {
-	char state;
+	char *line = status_line(tid, "\nState:\t");
+	char state = line ? *line : 0;
 
-	return scan_status(tid, "\nState:", " %c", &state) ? state : 0;
+	free(line);
+	return state;
+}
+
+s64 thread_number(pid_t tid, const char *key)
+{
+	char *line = status_line(tid, key);
+	s64 number = line ? atoll(strrchr(line, '\t') ?: line) : -1;
+
+	free(line);
+	return number;
 }
 
 static char *thread_name(pid_t tid)
@@ -85,9 +97,9 @@ static bool add_process(struct targets *targets, pid_t pid)
 bool targets_add(struct targets *targets, pid_t tid)
 {
 	static struct dict added;
-	pid_t pid;
+	pid_t pid = thread_number(tid, "\nTgid:");
 
-	if (!scan_status(tid, "\nTgid:", "%d", &pid))
+	if (pid < 0)
 		return false;
 	if (dict_find(&added, &pid, sizeof(pid)))
 		return true;

@@ -36,4 +36,7 @@ void targets_add_all(struct targets *targets);
 /* Returns the letter that /proc shows, or 0 with errno set. */
 char thread_state(pid_t tid);
 
+/* Returns the last number on a line of its "status", or -1 with errno set. */
+s64 thread_number(pid_t tid, const char *key);
+
 #endif /* TOOL_STACK_TARGETS_H */

@@ -11,6 +11,7 @@ enum risk {
 	RISK_MAPS, /* needs the process's mmap_lock */
 	RISK_PAGE, /* its address; needs that lock, and may fault */
 	RISK_FILE, /* its device and inode */
+	RISK_PERF_MAP,
 };
 
 /*
