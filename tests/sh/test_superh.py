@@ -23,6 +23,7 @@ TOPS = {
     "store": "trouble_store",
     "memset": "memset trouble_memset",
     "call": "0x0 trouble_call",
+    "no_cfi": "trouble_warn trouble_no_cfi",
     "interrupt": r"trouble_in_timer .* do_IRQ ret_from_\w+ trouble_interrupt",
 }
 
@@ -156,7 +157,7 @@ def test_call_trace_from_a_module(provoke, cause):
 
 
 def test_guesses_follow_a_cut_call_trace(provoke):
-    names, counted = provoke("no_cfi")
-    assert re.fullmatch(r"trouble_warn trouble_no_cfi( \? \w+)+", names)
+    names, counted = provoke("hidden")
+    assert re.fullmatch(r"trouble_warn trouble_hidden( \? \w+)+", names)
     assert "? trouble_thread" in names
     assert counted["walks.kernel.no_cfi"] == 1

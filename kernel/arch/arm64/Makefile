@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0
 include $(dwu-root)/arch/common/Makefile
-dwu-y += $(addprefix arch/arm64/,decode.o frames.o signal.o stubs.o)
+dwu-y += $(addprefix arch/arm64/,frames.o stubs.o)

@@ -2,8 +2,6 @@
 #ifndef DWU_ARM64_ARCH_INLINE_H
 #define DWU_ARM64_ARCH_INLINE_H
 
-#include <linux/pgtable.h>
-
 #include "arch/common/kernel.h"
 #include "compat/compat.h"
 
@@ -41,24 +39,5 @@ static inline bool dwu_arch_regs_are_real(const struct pt_regs *regs)
 {
 	return regs->pstate != PSR_MODE_EL1h || regs->regs[30];
 }
-
-/* The boot protocol keeps the image, and so this table, within 48 bits. */
-static inline pgd_t *dwu_arch_kernel_pgd(void)
-{
-	return __va(read_sysreg(ttbr1_el1) & GENMASK(47, PAGE_SHIFT));
-}
-
-static inline bool dwu_arch_may_be_code(unsigned long pc)
-{
-	return pc >= MODULES_VADDR && pc < VMALLOC_END;
-}
-
-static inline bool dwu_arch_is_kernel_code(unsigned long entry)
-{
-	return (entry & (PTE_VALID | PTE_PXN)) == PTE_VALID;
-}
-
-#define dwu_arch_graph_entry_is_for(entry, frame) \
-	((unsigned long)(entry)->retp == (frame)->fp)
 
 #endif /* DWU_ARM64_ARCH_INLINE_H */

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
 # What the architectures with a link register and frame records share.
-dwu-y += $(addprefix arch/common/,epilogue.o fallback.o record.o text.o)
-dwu-y += arch/common/return_hooks.o
+dwu-y += $(addprefix arch/common/,fallback.o returns.o) arch/code.o
+dwu-y += compat/return_hooks.o compat/text.o
 dwu-hooks-y += arch/common/user_guess.o

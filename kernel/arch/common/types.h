@@ -3,16 +3,10 @@
 #ifndef DWU_LINK_TYPES_H
 #define DWU_LINK_TYPES_H
 
-#ifndef CONFIG_VMAP_STACK
-#error "dwunwind needs CONFIG_VMAP_STACK to find the bounds of the IRQ stack"
-#endif
+#include "arch/code.h"
 
-/**
- * struct dwu_arch_state - the fallback's side of a walk
- * @code_page: the page that was last found to be executable, or 0
- */
 struct dwu_arch_state {
-	unsigned long code_page;
+	struct dwu_kcode code;
 };
 
 #endif /* DWU_LINK_TYPES_H */

@@ -1,4 +1,3 @@
 # SPDX-License-Identifier: GPL-2.0
 include $(dwu-root)/arch/common/Makefile
-dwu-y += $(addprefix arch/riscv/,decode.o frames.o prologue.o stubs.o)
-dwu-y += arch/riscv/signal.o
+dwu-y += $(addprefix arch/riscv/,frames.o stubs.o)

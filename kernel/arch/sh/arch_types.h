@@ -6,6 +6,8 @@
 #error "on SuperH, dwunwind must be built in: CONFIG_DWUNWIND=y"
 #endif
 
+#include "arch/code.h"
+
 #define DWU_ABI dwu_abi_sh
 
 /* As switch_to() pushes them. */
@@ -15,8 +17,8 @@ struct dwu_saved {
 	unsigned long gbr;
 };
 
-/* There is one stack for each task, and nothing to remember about it. */
 struct dwu_arch_state {
+	struct dwu_kcode code;
 };
 
 #endif /* DWU_SH_ARCH_TYPES_H */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Kernel frames with no CFI: the entry code's, and those of assembly leaves. */
+/* Kernel frames with no CFI: the entry code's, and those of other assembly. */
 #include "arch/arch.h"
-#include "insn.h"
+#include "core/isa/sh/sh.h"
 
 /* What entry code pushes around a system call, or a call to the IRQ tracer. */
 #define SYSCALL_PUSHES (3 * sizeof(long))
@@ -60,24 +60,18 @@ static enum dwu_end leave_entry_code(struct dwu_walk *w,
 	return DWU_GOING;
 }
 
-/* Only an interrupted frame has a PR that can be known without CFI. */
-static enum dwu_end leave_leaf(struct dwu_walk *w, struct dwu_frame *caller,
-			       struct dwu_regs *regs)
+/* Prologues are not trusted: constants between functions can look like one. */
+static bool leave_assembly(struct dwu_walk *w, struct dwu_frame *caller)
 {
-	if (!w->at.exact || dwu_kwalk_of(w)->task != current ||
-	    !dwu_walk_reg(w, DWU_SH_PR, &regs->r[DWU_SH_PR]))
-		return DWU_END_NO_CFI;
-	regs->r[DWU_SH_SP] = w->at.sp;
-	regs->r[DWU_SH_FP] = w->at.fp;
+	struct dwu_kcode *code = &dwu_kwalk_of(w)->arch.code;
 
+	dwu_kcode_begin(code);
 	/* A call through a wild pointer has had no time to change anything. */
-	if (kernel_text_address(w->at.pc) &&
-	    !dwu_sh_run_to_return(w->at.pc, regs))
-		return DWU_END_NO_CFI;
-	caller->pc = regs->r[DWU_SH_PR];
-	caller->sp = regs->r[DWU_SH_SP];
-	caller->fp = regs->r[DWU_SH_FP];
-	return DWU_GOING;
+	if (!dwu_kcode_has(code, w->at.pc))
+		return dwu_kcode_by_link(w, caller);
+	return dwu_kcode_read(code, w) == DWU_BY_RETURN &&
+	       dwu_kcode_apply(code, w, caller) &&
+	       dwu_kcode_follows_call(code, w->abi, caller->pc);
 }
 
 enum dwu_end dwu_arch_fallback(struct dwu_walk *w, struct dwu_frame *caller,
@@ -94,7 +88,7 @@ enum dwu_end dwu_arch_fallback(struct dwu_walk *w, struct dwu_frame *caller,
 		return DWU_END_COMPLETE;
 	if (pc >= tlb_miss_load && pc <= exception_none)
 		return leave_entry_code(w, caller, regs);
-	return leave_leaf(w, caller, regs);
+	return leave_assembly(w, caller) ? DWU_GOING : DWU_END_NO_CFI;
 }
 
 /* There is no second opinion to hold the compiler's CFI against. */

@@ -74,11 +74,13 @@ static int trouble_thread(void *trouble)
 
 static int __init trouble_init(void)
 {
-	static const char *const names[] = { "warn", "store",	  "memset",
-					     "call", "interrupt", "no_cfi" };
+	static const char *const names[] = { "warn",  "store",	   "memset",
+					     "call",  "interrupt", "no_cfi",
+					     "hidden" };
 	static void *const troubles[] = { trouble_warn,	     trouble_store,
 					  trouble_memset,    trouble_call,
-					  trouble_interrupt, trouble_no_cfi };
+					  trouble_interrupt, trouble_no_cfi,
+					  trouble_hidden };
 	int index = match_string(names, ARRAY_SIZE(names), cause);
 	struct task_struct *task;
 

@@ -6,5 +6,7 @@ void trouble_warn(void);
 
 /* Calls trouble_warn() from a frame that no CFI describes. */
 void trouble_no_cfi(void);
+/* The same, with a return address that is disguised on the stack. */
+void trouble_hidden(void);
 
 #endif
