@@ -27,15 +27,19 @@ struct loader {
 	u64 addr;
 	u64 size;
 	bool size_is_bound;
+	bool read_failed;
 };
 
-static bool read_file(const struct loader *l, u64 offset, void *buffer,
-		      size_t size)
+static bool read_file(struct loader *l, u64 offset, void *buffer, size_t size)
 {
 	const struct dwu_elf *elf = l->elf;
 
-	return offset <= elf->size && size <= elf->size - offset &&
-	       elf->read(elf->ctx, offset, buffer, size);
+	if (offset > elf->size || size > elf->size - offset)
+		return false;
+	if (elf->read(elf->ctx, offset, buffer, size))
+		return true;
+	l->read_failed = true;
+	return false;
 }
 
 /* Returns how many bytes from @addr on are in the file, and where. */
@@ -54,8 +58,7 @@ static u64 locate(const struct loader *l, u64 addr, u64 *offset)
 	return 0;
 }
 
-static bool read_memory(const struct loader *l, u64 addr, void *buffer,
-			size_t size)
+static bool read_memory(struct loader *l, u64 addr, void *buffer, size_t size)
 {
 	u64 offset;
 
@@ -114,7 +117,7 @@ static enum dwu_error list_code(struct loader *l)
 	return DWU_OK;
 }
 
-static bool read_section(const struct loader *l, unsigned int index,
+static bool read_section(struct loader *l, unsigned int index,
 			 Elf64_Shdr *section)
 {
 	return read_file(l, l->header.e_shoff + index * sizeof(*section),
@@ -241,7 +244,7 @@ static size_t measure_by_terminator(const u8 *data, size_t size)
 	return c.pos - data;
 }
 
-static enum dwu_error compile(const struct loader *l, struct dwu_table **table)
+static enum dwu_error compile(struct loader *l, struct dwu_table **table)
 {
 	struct dwu_job job = {
 		.section = {
@@ -294,9 +297,14 @@ enum dwu_error dwu_elf_compile(const struct dwu_elf *elf,
 	if (!l)
 		return DWU_ERR_MEMORY;
 	l->elf = elf;
+	l->read_failed = false;
 	error = read_header(l) ?: list_code(l);
 	if (!error)
 		error = find_eh_frame(l) ?: compile(l, table);
+	/* What could not be read may be fine, and is worth another try. */
+	if (l->read_failed &&
+	    (error == DWU_ERR_HEADER || error == DWU_ERR_NO_CFI))
+		error = DWU_ERR_READ;
 	dwu_free(l);
 	return error;
 }

@@ -190,6 +190,42 @@ TEST(each_read_fails)
 	assert_int_equal(nr_refused, 3);
 }
 
+static bool read_at_first(void *ctx, u64 offset, void *buffer, size_t size)
+{
+	unsigned int *reads_left = ctx;
+
+	if (!*reads_left)
+		return false;
+	--*reads_left;
+	memcpy(buffer, (u8 *)&image + offset, size);
+	return true;
+}
+
+/* A failing disk says nothing about the file, which is worth another try. */
+TEST(reads_keep_failing)
+{
+	unsigned int good_reads = 0, reads_left;
+	const struct dwu_elf elf = {
+		.abi = &dwu_abi_x86,
+		.size = sizeof(image),
+		.read = read_at_first,
+		.ctx = &reads_left,
+	};
+
+	open_image();
+	for (;;) {
+		enum dwu_error error;
+
+		reads_left = good_reads++;
+		error = dwu_elf_compile(&elf, &table);
+		if (!error)
+			break;
+		assert_error(error, DWU_ERR_READ);
+	}
+	assert_true(good_reads > 3);
+	check_functions();
+}
+
 TEST(each_allocation_fails)
 {
 	open_image();
