@@ -10,7 +10,7 @@
  *	struct dwu_arch_state	what its fallback keeps during a walk
  *
  * stubs.S:
- *	the entry points that arch/stub_list.S lists, and the one in ustack/work.h
+ *	the entry points that arch/stub_list.S lists, and the one in ustack/refresh.h
  *
  * arch_inline.h, for the hot path:
  *	dwu_arch_frame_from_regs(frame, regs)
@@ -29,6 +29,10 @@
  *	dwu_arch_can_read_user()	are current's page tables the CPU's?
  *	dwu_arch_user_strip(ra)		a user return address, unsigned
  *	dwu_arch_user_pseudo_reg	for &dwu_walk_ops.pseudo_reg, or NULL
+ *	dwu_arch_perf_adds(regs, ra)	do perf's tools add this first caller?
+ *	DWU_SIGNAL_ENTRY_CODE, DWU_SIGNAL_RETURN_CODE
+ *					the functions that change user registers
+ *					for a signal; see ustack/transit.c
  *	dwu_arch_vdso(vma)		the kernel's own copy of that vDSO
  *
  * and the functions below.

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every limit on untrusted input. Documentation/security.rst explains them. */
+/* Limits on CFI, files and walks. Documentation/security.rst explains them. */
 #ifndef DWU_BOUNDS_H
 #define DWU_BOUNDS_H
 
@@ -37,6 +37,9 @@
 #define DWU_MAX_WALK_JIT_INSNS 1024
 /* What a look at a few bytes of code counts as. */
 #define DWU_LOOK_INSNS 8
+
+/* One walk of a user stack: reads that fail */
+#define DWU_MAX_FAULTS 32
 
 /* One process */
 #define DWU_MAX_MAPPINGS 8192

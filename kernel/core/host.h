@@ -4,7 +4,6 @@
 #define DWU_HOST_H
 
 #include <elf.h>
-#include <linux/stddef.h>
 #include <linux/types.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -34,8 +33,15 @@ typedef __s64 s64;
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #define BIT_ULL(n) (1ULL << (n))
 #define GENMASK_ULL(high, low) ((~0ULL >> (63 - (high))) & (~0ULL << (low)))
-#define struct_group(name, ...) \
-	__struct_group(/* no tag */, name, /* no attributes */, __VA_ARGS__)
+#define struct_group(name, ...)     \
+	union {                     \
+		struct {            \
+			__VA_ARGS__ \
+		};                  \
+		struct {            \
+			__VA_ARGS__ \
+		} name;             \
+	}
 #define container_of(ptr, type, member) \
 	((type *)((char *)(ptr)-offsetof(type, member)))
 
@@ -93,6 +99,8 @@ static inline void *dwu_alloc(size_t size)
 {
 	return malloc(size ?: 1);
 }
+
+#define dwu_alloc_shared dwu_alloc
 
 static inline void dwu_free(const void *ptr)
 {

@@ -7,7 +7,7 @@
  *	tracking 0|1
  *	count KEY NUMBER
  *	table KIND ROWS BYTES DROPPED FAULT FAULT_OFFSET NAME
- *	cut REASON OFFSET COUNT NAME
+ *	cut REASON OFFSET COUNT INODE NAME
  */
 #include "front/status.h"
 

@@ -1,4 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
-dwu-hooks-y += $(addprefix ustack/,account.o events.o file.o read.o reserve.o)
-dwu-hooks-y += $(addprefix ustack/,snapshot.o space.o track.o uwalk.o work.o)
+# Files, then mappings, then refresh, then the session and the walk.
+dwu-ustack := cuts.o budget.o file.o tables.o \
+	map.o reserve.o space.o \
+	read.o background.o work.o refresh.o events.o \
+	session.o transit.o uwalk.o
+dwu-hooks-y += $(addprefix ustack/,$(dwu-ustack))
 dwu-hooks-$(CONFIG_UPROBES) += ustack/uprobes.o

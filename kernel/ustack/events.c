@@ -1,38 +1,78 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "ustack/events.h"
 
+#include <linux/compat.h>
 #include <linux/mm.h>
 #include <linux/tracepoint.h>
+#include <linux/unistd.h>
+#include <asm/syscall.h>
 
 #include "compat/hook.h"
-#include "ustack/work.h"
+#include "ustack/refresh.h"
+#include "ustack/space.h"
 
 static struct tracepoint *fork_tracepoint;
 
-static void changed(struct vm_area_struct *vma, bool is_new_code)
+static bool in_mprotect(void)
+{
+	long nr = syscall_get_nr(current, task_pt_regs(current));
+
+	return (nr == __NR_mprotect || nr == __NR_pkey_mprotect) &&
+	       !in_compat_syscall();
+}
+
+/*
+ * Is the map still right, with @old as the first mapping that @vma overlaps?
+ * A JIT makes its code writable for a moment, while callers in it are on the
+ * stack. Such code stays listed, so flipping it to and fro costs one lookup.
+ */
+static bool is_still_right(const struct dwu_mapping *old,
+			   const struct vm_area_struct *vma)
+{
+	bool covers = READ_ONCE(old->start) <= vma->vm_start &&
+		      READ_ONCE(old->end) >= vma->vm_end;
+
+	if (!in_mprotect())
+		return false;
+	if (vma->vm_flags & VM_WRITE && vma->vm_file &&
+	    (old->is_constant || !covers))
+		return false;
+	return vma->vm_flags & VM_EXEC ? covers : vma->vm_flags & VM_WRITE;
+}
+
+static void changed(struct vm_area_struct *vma, bool is_mapped)
 {
 	struct mm_struct *mm = vma->vm_mm;
+	const struct dwu_mapping *old;
+	struct dwu_space *space;
 
 	/* Anything else is exec building a stack, or a process being torn down. */
 	if (mm != current->mm)
 		return;
-	if ((is_new_code ||
-	     dwu_space_has_code(mm, vma->vm_start, vma->vm_end)) &&
-	    dwu_space_mark(mm, vma->vm_start, vma->vm_end))
-		dwu_work_queue(current, false);
+
+	rcu_read_lock_sched();
+	space = dwu_space_find(mm);
+	old = dwu_map_first(dwu_space_map(space), vma->vm_start, vma->vm_end);
+	if (old ? !is_mapped || !is_still_right(old, vma) :
+		  is_mapped && vma->vm_flags & VM_EXEC) {
+		if (space)
+			dwu_space_mark(space, vma->vm_start, vma->vm_end);
+		/* No map is better than a wrong one. A sample asks for it again. */
+		if (!dwu_refresh_queue(current, true))
+			dwu_space_remove(mm);
+	}
+	rcu_read_unlock_sched();
 }
 
 /* mmap(), mprotect() and exec, with mmap_lock held. */
 static void notrace on_map(unsigned long ip, unsigned long parent,
 			   struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
-	struct vm_area_struct *vma = (void *)ftrace_regs_get_argument(fregs, 0);
-
-	changed(vma, vma->vm_flags & VM_EXEC);
+	changed((void *)ftrace_regs_get_argument(fregs, 0), true);
 }
 
 #ifdef CONFIG_UPROBES
-/* Without this hook, unmapped code stays listed until its place is reused. */
+/* This sees only files. Other code stays listed until its place is reused. */
 static void notrace on_unmap(unsigned long ip, unsigned long parent,
 			     struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
@@ -52,9 +92,12 @@ static void notrace on_exit(unsigned long ip, unsigned long parent,
 static void on_fork(void *data, struct task_struct *parent,
 		    struct task_struct *child)
 {
-	if (child->mm && child->mm != parent->mm &&
-	    !dwu_space_inherit(child->mm, parent->mm))
-		dwu_work_queue(child, false);
+	if (!child->mm || child->mm == parent->mm)
+		return;
+	rcu_read_lock_sched();
+	if (!dwu_space_inherit(child->mm, parent->mm))
+		dwu_refresh_queue(child, false);
+	rcu_read_unlock_sched();
 }
 
 static struct dwu_hook hooks[] = {

@@ -1,41 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "ustack/file.h"
 
+#include <linux/hashtable.h>
+
 #include "arch_user.h"
 #include "common/show.h"
-#include "ustack/account.h"
+#include "compat/memcg.h"
 
-/* Beyond this many files, each new one displaces unused ones. */
-#define MAX_IDLE_FILES 4096
+/* Beyond this many files with no table, each new one displaces unused ones. */
+#define MAX_BARE_FILES 4096
 #define MAX_NAME 256
 
-#define NO_FILE(label)                                 \
-	{                                              \
-		.error = DWU_ERR_NO_CFI, .name = label \
-	}
+struct dwu_file dwu_file_uprobes = {
+	.error = DWU_ERR_NO_CFI,
+	.label.name = "[uprobes]",
+};
 
-struct dwu_file dwu_file_anon = NO_FILE("[anon]");
-struct dwu_file dwu_file_uprobes = NO_FILE("[uprobes]");
-struct dwu_file dwu_file_unmapped = NO_FILE("[unmapped]");
-struct dwu_file dwu_file_unlisted = NO_FILE(
-	"[over the limit of " __stringify(DWU_MAX_MAPPINGS) " mappings]");
+DEFINE_SPINLOCK(dwu_files_lock);
 
-DEFINE_MUTEX(dwu_files_lock);
-LIST_HEAD(dwu_files);
-
-static struct rb_root tree;
-static unsigned int nr_files;
-
-static int compare(const void *id, const struct rb_node *node)
-{
-	return memcmp(id, &rb_entry(node, struct dwu_file, node)->id,
-		      sizeof(struct dwu_identity));
-}
-
-static bool less(struct rb_node *a, const struct rb_node *b)
-{
-	return compare(&rb_entry(a, struct dwu_file, node)->id, b) < 0;
-}
+/* Lookups need only RCU, so running a known program takes no global lock. */
+static DEFINE_HASHTABLE(by_identity, 12);
+static LIST_HEAD(files);
+static unsigned int nr_bare_files;
 
 static bool is_named(struct vm_area_struct *vma, const char *name)
 {
@@ -51,10 +37,14 @@ static s64 to_ns(struct timespec64 time)
 	return (u64)time.tv_sec * NSEC_PER_SEC + time.tv_nsec;
 }
 
-/* Returns the inode whose pages are mapped: not overlayfs's, but the real one. */
+/*
+ * Returns the inode whose pages are mapped: not overlayfs's, but the real one.
+ * Memory that is shared for writing belongs to a JIT, and counts as anonymous.
+ */
 static struct inode *inode_of(struct vm_area_struct *vma)
 {
-	if (!vma->vm_file || !S_ISREG(file_inode(vma->vm_file)->i_mode))
+	if (!vma->vm_file || vma->vm_flags & VM_SHARED ||
+	    !S_ISREG(file_inode(vma->vm_file)->i_mode))
 		return NULL;
 	return vma->vm_file->f_mapping->host;
 }
@@ -100,14 +90,13 @@ static bool may_change_unseen(struct inode *inode, s64 ctime)
 
 static const char *copy_name(struct vm_area_struct *vma)
 {
-	const gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_NOWARN;
 	const char *name;
 	char *buffer;
 
 	if (!vma->vm_file)
-		return kstrdup("[vdso]", gfp);
+		return kstrdup("[vdso]", DWU_GFP_CHARGED);
 
-	buffer = kmalloc(PATH_MAX, gfp);
+	buffer = kmalloc(PATH_MAX, DWU_GFP_CHARGED);
 	if (!buffer)
 		return NULL;
 	name = d_path(file_user_path(vma->vm_file), buffer, PATH_MAX);
@@ -115,185 +104,182 @@ static const char *copy_name(struct vm_area_struct *vma)
 		name = "[name too long]";
 	else if (strlen(name) > MAX_NAME)
 		name += strlen(name) - MAX_NAME;
-	name = kstrdup(name, gfp);
+	name = kstrdup(name, DWU_GFP_CHARGED);
 	kfree(buffer);
 	return name;
 }
 
-static void free_file(struct dwu_file *file)
+static void free_file(struct rcu_head *rcu)
 {
-	kfree(file->name);
+	struct dwu_file *file = container_of(rcu, struct dwu_file, rcu);
+
+	kfree(file->label.name);
 	kfree(file);
 }
 
-/* @file is unused. */
-void dwu_file_destroy(struct dwu_file *file)
+/* Does nothing if @file has a table or a user. */
+static bool try_destroy(struct dwu_file *file)
 {
-	lockdep_assert_held(&dwu_files_lock);
-	if (!RB_EMPTY_NODE(&file->node))
-		rb_erase(&file->node, &tree);
-	list_del(&file->lru);
-	nr_files--;
-	dwu_table_free(dwu_account_detach(file));
-	free_file(file);
+	if (rcu_access_pointer(file->table) ||
+	    atomic_cmpxchg(&file->users, 0, -1))
+		return false;
+	hash_del_rcu(&file->node);
+	list_del(&file->link);
+	nr_bare_files--;
+	dwu_cuts_forget(&file->label);
+	call_rcu(&file->rcu, free_file);
+	return true;
 }
 
 static void make_room(void)
 {
-	for (int tries = 0; tries < 8 && nr_files > MAX_IDLE_FILES; tries++) {
+	for (int i = 0; i < 16 && nr_bare_files > MAX_BARE_FILES; i++) {
 		struct dwu_file *oldest =
-			list_first_entry(&dwu_files, struct dwu_file, lru);
+			list_first_entry(&files, struct dwu_file, link);
 
-		if (dwu_file_is_unused(oldest))
-			dwu_file_destroy(oldest);
-		else
-			list_move_tail(&oldest->lru, &dwu_files);
+		if (!try_destroy(oldest))
+			list_move_tail(&oldest->link, &files);
 	}
 }
 
 static struct dwu_file *create(struct vm_area_struct *vma,
 			       const struct dwu_identity *id)
 {
-	struct dwu_file *file;
+	struct dwu_file *file = kzalloc(sizeof(*file), DWU_GFP_CHARGED);
 
-	file = kzalloc(sizeof(*file), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!file)
 		return NULL;
-	file->name = copy_name(vma);
-	if (!file->name) {
+	file->label.name = copy_name(vma);
+	if (!file->label.name) {
 		kfree(file);
 		return NULL;
 	}
+	file->label.ino = id->ino;
 	file->id = *id;
-	file->retry_at = jiffies;
-	RB_CLEAR_NODE(&file->node);
+	file->is_private = may_change_unseen(inode_of(vma), id->ctime);
+	file->mapped_at = jiffies;
+	atomic_set(&file->users, 1);
 	return file;
 }
 
-/* Holds the file that has @id. If there is none, that is @new, unless NULL. */
-static struct dwu_file *find_or_add(const struct dwu_identity *id,
-				    struct dwu_file *new, bool share)
+static struct dwu_file *find_and_hold(const struct dwu_identity *id)
 {
-	struct dwu_file *file = new;
-	struct rb_node *node;
+	unsigned long key = (unsigned long)id->object + id->ctime;
+	struct dwu_file *file;
 
-	mutex_lock(&dwu_files_lock);
-	node = rb_find(id, &tree, compare);
-	if (node) {
-		file = rb_entry(node, struct dwu_file, node);
-		list_move_tail(&file->lru, &dwu_files);
-	} else if (new) {
-		make_room();
-		if (share)
-			rb_add(&new->node, &tree, less);
-		list_add_tail(&new->lru, &dwu_files);
-		nr_files++;
+	rcu_read_lock();
+	hash_for_each_possible_rcu(by_identity, file, node, key) {
+		if (!file->is_private && !memcmp(id, &file->id, sizeof(*id)) &&
+		    atomic_inc_unless_negative(&file->users)) {
+			WRITE_ONCE(file->mapped_at, jiffies);
+			break;
+		}
 	}
-	if (file)
-		dwu_file_hold(file);
-	mutex_unlock(&dwu_files_lock);
+	rcu_read_unlock();
 	return file;
 }
 
-/* Returns what @vma maps, for dwu_file_put(); or NULL if memory ran out. */
-struct dwu_file *dwu_file_get(struct vm_area_struct *vma)
+/* Returns @new, or the same file if another process has added it first. */
+static struct dwu_file *add(struct dwu_file *new)
+{
+	/* One inode can have any number of private files, so spread them. */
+	unsigned long key =
+		new->is_private ? (unsigned long)new :
+				  (unsigned long)new->id.object + new->id.ctime;
+	struct dwu_file *file;
+
+	spin_lock(&dwu_files_lock);
+	file = find_and_hold(&new->id);
+	if (!file) {
+		make_room();
+		hash_add_rcu(by_identity, &new->node, key);
+		list_add_tail(&new->link, &files);
+		nr_bare_files++;
+	}
+	spin_unlock(&dwu_files_lock);
+
+	if (file)
+		free_file(&new->rcu);
+	return file ?: new;
+}
+
+/**
+ * dwu_file_get() - find or add the file that is mapped somewhere
+ * @vma: the mapping, with mmap_lock held
+ * @likely: the file that was there before, which the caller holds; or NULL
+ *
+ * Return: the file, for dwu_file_put(); NULL for anonymous code; or an error
+ * pointer if memory ran out.
+ */
+struct dwu_file *dwu_file_get(struct vm_area_struct *vma,
+			      struct dwu_file *likely)
 {
 	struct dwu_identity id;
-	struct dwu_file *file, *new;
+	struct dwu_file *file;
 
 	identify(vma, &id);
-	if (!id.object) {
-		file = is_named(vma, "[uprobes]") ? &dwu_file_uprobes :
-						    &dwu_file_anon;
-		dwu_file_hold(file);
-		return file;
+	if (!id.object)
+		likely = is_named(vma, "[uprobes]") ? &dwu_file_uprobes : NULL;
+	if (!id.object || (likely && !memcmp(&id, &likely->id, sizeof(id)))) {
+		dwu_file_hold(likely);
+		return likely;
 	}
 
-	file = find_or_add(&id, NULL, false);
+	file = find_and_hold(&id);
 	if (file)
 		return file;
-
-	/* Not under the lock: a cgroup at its limit can stall an allocation. */
-	new = create(vma, &id);
-	if (!new)
-		return NULL;
-	file = find_or_add(&id, new,
-			   !may_change_unseen(inode_of(vma), id.ctime));
-	if (file != new)
-		free_file(new);
-	return file;
+	file = create(vma, &id);
+	return file ? add(file) : ERR_PTR(-ENOMEM);
 }
 
-/* A new place wears the rarest one down, so that only common places last. */
-void dwu_file_note_cut(struct dwu_file *file, u32 offset, enum dwu_end reason)
+/* Gives a table to a file that has none, or with NULL, takes it away. */
+void dwu_file_set_table(struct dwu_file *file, const struct dwu_table *table)
 {
-	struct dwu_cut *rarest = file->cuts, *cut;
-	u32 count;
-
-	for (cut = file->cuts; cut < file->cuts + DWU_CUTS_PER_FILE; cut++) {
-		count = READ_ONCE(cut->count);
-		if (READ_ONCE(cut->offset) == offset &&
-		    READ_ONCE(cut->reason) == reason) {
-			WRITE_ONCE(cut->count, count + 1 ?: count);
-			return;
-		}
-		if (count < READ_ONCE(rarest->count))
-			rarest = cut;
-	}
-
-	count = READ_ONCE(rarest->count);
-	if (count <= 1) {
-		WRITE_ONCE(rarest->offset, offset);
-		WRITE_ONCE(rarest->reason, reason);
-	}
-	WRITE_ONCE(rarest->count, count <= 1 ? 1 : count - 1);
+	lockdep_assert_held(&dwu_files_lock);
+	nr_bare_files += table ? -1 : 1;
+	rcu_assign_pointer(file->table, table);
 }
 
-static void show_cuts(struct seq_file *out, const struct dwu_file *file)
+/* Lets all who were refused a table try again at once. */
+void dwu_files_retry(void)
 {
-	for (unsigned int i = 0; i < DWU_CUTS_PER_FILE; i++) {
-		/* A torn copy pairs a place with its rival's count, no worse. */
-		struct dwu_cut cut = data_race(file->cuts[i]);
+	struct dwu_file *file;
+	unsigned int bucket;
 
-		if (!cut.count)
-			continue;
-		seq_printf(out, "cut %s %u %u", dwu_end_name(cut.reason),
-			   cut.offset, cut.count);
-		dwu_show_name(out, file->name);
-	}
+	rcu_read_lock();
+	hash_for_each_rcu(by_identity, bucket, file, node)
+		dwu_backoff_reset(&file->backoff);
+	rcu_read_unlock();
 }
 
 void dwu_files_show(struct seq_file *out)
 {
 	struct dwu_file *file;
+	unsigned int bucket;
 
-	mutex_lock(&dwu_files_lock);
-	dwu_account_show(out);
-	list_for_each_entry(file, &dwu_files, lru) {
-		const struct dwu_table *table = dwu_file_table(file);
+	rcu_read_lock();
+	hash_for_each_rcu(by_identity, bucket, file, node) {
+		const struct dwu_table *table = rcu_dereference(file->table);
+		enum dwu_error error = READ_ONCE(file->error);
 
-		if (table || file->error)
-			dwu_show_table(out, "user", file->name, table,
-				       file->error);
-		show_cuts(out, file);
 		if (seq_has_overflowed(out))
 			break;
+		if (table || error)
+			dwu_show_table(out, "user", file->label.name, table,
+				       error);
 	}
-	mutex_unlock(&dwu_files_lock);
-
-	show_cuts(out, &dwu_file_anon);
-	show_cuts(out, &dwu_file_uprobes);
-	show_cuts(out, &dwu_file_unmapped);
-	show_cuts(out, &dwu_file_unlisted);
+	rcu_read_unlock();
 }
 
-/* All snapshots are gone, and RCU has finished with them. */
+/* All tables and mappings are gone, and nothing adds files any more. */
 void dwu_files_clear(void)
 {
 	struct dwu_file *file, *next;
 
-	mutex_lock(&dwu_files_lock);
-	list_for_each_entry_safe(file, next, &dwu_files, lru)
-		dwu_file_destroy(file);
-	mutex_unlock(&dwu_files_lock);
+	list_for_each_entry_safe(file, next, &files, link) {
+		spin_lock(&dwu_files_lock);
+		try_destroy(file);
+		spin_unlock(&dwu_files_lock);
+		cond_resched();
+	}
 }

@@ -7,11 +7,9 @@
 #define DWU_FILE_H
 
 #include <linux/mm_types.h>
-#include <linux/seq_file.h>
 
-#include "core/walk/walk.h"
-
-#define DWU_CUTS_PER_FILE 8
+#include "ustack/budget.h"
+#include "ustack/cuts.h"
 
 /* One version of one file. @object is only ever compared. */
 struct dwu_identity {
@@ -24,91 +22,67 @@ struct dwu_identity {
 	u32 generation;
 };
 
-/* A place where walks end early. Walks update it with no lock; it is a guide. */
-struct dwu_cut {
-	u32 offset;
-	u32 reason;
-	u32 count;
-};
-
 /**
- * struct dwu_file - a file; dwu_files_lock protects changes
- * @table: NULL until it is compiled, and after eviction; read under RCU
+ * struct dwu_file - a file; read under RCU, changed under dwu_files_lock
+ * @table: NULL until it is compiled, and after eviction
  * @error: why there is no table, or %DWU_OK if that has not been tried
- * @retry_at: in jiffies, when a passing @error may be tried again
- * @refused: the user who has to wait until then; invalid if all have to
- * @failures: tries in a row that gave no table
- * @users: mappings in snapshots; at 0, no walk can reach the file
- * @name: for the status
- * @id: the key in the tree
- * @node: in the tree, unless the file may have changed unseen
- * @lru: in the list of all files, the least recently mapped first
- * @account: who is charged for @table
- * @retired: an evicted table, on its way through RCU
- * @rcu: for @retired
- * @cuts: the commonest
+ * @backoff: when a passing @error may be tried again
+ * @label: for the status
+ * @is_queued: it is waiting for the background thread; set with xchg()
+ * @is_private: it may have changed unseen, so no other mapping shares it
+ * @id: the key in the hash table
+ * @node: in the hash table
+ * @link: in the list of all files
+ * @users: mappings and jobs that hold it; -1 once it is being freed
+ * @mapped_at: in jiffies, when it was last looked up
+ * @rcu: for freeing
  */
 struct dwu_file {
 	const struct dwu_table __rcu *table;
 	enum dwu_error error;
-	unsigned long retry_at;
-	kuid_t refused;
-	unsigned int failures;
-	atomic_t users;
-	const char *name;
+	struct dwu_backoff backoff;
+	struct dwu_label label;
+	int is_queued;
+	bool is_private;
 	struct dwu_identity id;
-	struct rb_node node;
-	struct list_head lru;
-	struct dwu_account *account;
-	const struct dwu_table *retired;
+	struct hlist_node node;
+	struct list_head link;
+	/* Each exec writes these, so keep them far from what walks read. */
+	atomic_t users;
+	unsigned long mapped_at;
 	struct rcu_head rcu;
-	struct dwu_cut cuts[DWU_CUTS_PER_FILE];
 };
 
-/* These stand for code that has no file. */
-extern struct dwu_file dwu_file_anon, dwu_file_uprobes, dwu_file_unmapped;
-/* And this for the code that a full snapshot leaves out. */
-extern struct dwu_file dwu_file_unlisted;
+/* Stands for the area where uprobes run their copies of instructions. */
+extern struct dwu_file dwu_file_uprobes;
 
-/* Nests inside mmap_lock. No holder waits for I/O. */
-extern struct mutex dwu_files_lock;
-extern struct list_head dwu_files;
+/* A spinlock, so that a throttled process cannot be stopped while it has it. */
+extern spinlock_t dwu_files_lock;
 
-struct dwu_file *dwu_file_get(struct vm_area_struct *vma);
+struct dwu_file *dwu_file_get(struct vm_area_struct *vma,
+			      struct dwu_file *likely);
 bool dwu_file_is_in(const struct dwu_file *file, struct vm_area_struct *vma);
-void dwu_file_destroy(struct dwu_file *file);
-void dwu_file_note_cut(struct dwu_file *file, u32 offset, enum dwu_end reason);
+void dwu_file_set_table(struct dwu_file *file, const struct dwu_table *table);
+void dwu_files_retry(void);
 void dwu_files_show(struct seq_file *out);
 void dwu_files_clear(void);
 
+/* In these two, @file may be NULL. */
 static inline void dwu_file_hold(struct dwu_file *file)
 {
-	atomic_inc(&file->users);
+	if (file)
+		atomic_inc(&file->users);
 }
 
 /* An unused file stays, until its room is wanted. */
 static inline void dwu_file_put(struct dwu_file *file)
 {
-	atomic_dec_return_release(&file->users);
-}
-
-static inline bool dwu_file_is_unused(struct dwu_file *file)
-{
-	return !atomic_read_acquire(&file->users);
-}
-
-/* Has @user failed too lately to try again? */
-static inline bool dwu_file_is_refused(const struct dwu_file *file, kuid_t user)
-{
-	kuid_t refused = READ_ONCE(file->refused);
-
-	return time_before(jiffies, READ_ONCE(file->retry_at)) &&
-	       (uid_eq(refused, user) || !uid_valid(refused));
+	if (file)
+		atomic_dec_return_release(&file->users);
 }
 
 /* Is it worth @user's while to compile a table now? For any context. */
-static inline bool dwu_file_wants_table(const struct dwu_file *file,
-					kuid_t user)
+static inline bool dwu_file_wants_table(const struct dwu_file *file, u32 user)
 {
 	if (rcu_access_pointer(file->table))
 		return false;
@@ -119,7 +93,7 @@ static inline bool dwu_file_wants_table(const struct dwu_file *file,
 	case DWU_ERR_MEMORY:
 	case DWU_ERR_BUDGET:
 	case DWU_ERR_READ:
-		return !dwu_file_is_refused(file, user);
+		return !dwu_backoff_holds(&file->backoff, user);
 	default:
 		return false;
 	}

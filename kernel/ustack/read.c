@@ -1,260 +1,314 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * It is always the mapped file that is read, never its path.
+ * It is always the mapped file that is read, never its path. No lock is held
+ * meanwhile. Like a page fault, a read raises no inotify or fanotify event.
  *
  * A read from FUSE or the network can stall for ever, and cannot be
  * interrupted. So from those we take only what is in the page cache, and have
- * the task itself fault in what is missing; work.h says how.
+ * the task itself fault in what is missing; refresh.h says how.
  */
 #include "ustack/read.h"
 
+#include <linux/fadvise.h>
 #include <linux/file.h>
 #include <linux/highmem.h>
 #include <linux/magic.h>
 #include <linux/pagemap.h>
+#include <linux/uio.h>
 
 #include "arch_types.h"
 #include "arch_user.h"
+#include "compat/memcg.h"
 #include "core/source/elf.h"
-#include "ustack/account.h"
+#include "ustack/space.h"
+#include "ustack/tables.h"
 
 /* What follows the missing part is mostly what will be missing next. */
-#define TOUCH_AHEAD SZ_4M
+#define PREFAULT_AHEAD SZ_4M
+#define READ_AHEAD SZ_128K
 /* A compile can need this many times the size of its CFI, for a moment. */
 #define COMPILE_OVERHEAD 12
 
-/* A file, or else an image in kernel memory. */
+enum medium {
+	IN_MEMORY,
+	ON_DEVICE,
+	REMOTE,
+};
+
+/**
+ * struct source - a file, or else an image in kernel memory
+ * @file: held only until its CFI has been read, as it blocks umount
+ * @image: the vDSO
+ * @medium: where @file's data comes from
+ * @size: the bytes read so far
+ * @err: why a read failed, or 0
+ * @missing_offset: the part of a remote file that is not in the page cache
+ * @missing_size: likewise
+ */
 struct source {
 	struct file *file;
 	struct dwu_extent image;
-	bool local;
+	enum medium medium;
+	size_t size;
+	int err;
 	u64 missing_offset;
 	size_t missing_size;
 };
 
-static bool is_local(struct file *file)
+static enum medium medium_of(struct file *file)
 {
-	const struct super_block *sb = file->f_mapping->host->i_sb;
+	struct inode *inode = file->f_mapping->host;
+	const struct file_system_type *type = inode->i_sb->s_type;
 
-	/* Its reads would have to be aligned. */
-	if (file->f_flags & O_DIRECT)
-		return false;
-
-	switch (sb->s_magic) {
+	switch (inode->i_sb->s_magic) {
 	case TMPFS_MAGIC:
 	case RAMFS_MAGIC:
 	case HUGETLBFS_MAGIC:
-		return true;
+		return IN_MEMORY;
 	case FUSE_SUPER_MAGIC:
 		/* The hypervisor serves this one, as it serves the disks. */
-		return !strcmp(sb->s_type->name, "virtiofs");
+		if (strcmp(type->name, "virtiofs"))
+			return REMOTE;
+		break;
+	default:
+		if (!(type->fs_flags & FS_REQUIRES_DEV))
+			return REMOTE;
 	}
-	return sb->s_type->fs_flags & FS_REQUIRES_DEV;
+	return IS_DAX(inode) ? IN_MEMORY : ON_DEVICE;
 }
 
-static bool keep_going(void *ctx)
+/* kernel_read(), less the events. Waiting for a fanotify daemon can deadlock. */
+static ssize_t read_quietly(struct file *file, loff_t offset, void *buffer,
+			    size_t size)
 {
-	cond_resched();
-	return !dwu_spaces_should_quit();
-}
+	struct kvec vector = { buffer, size };
+	struct iov_iter iter;
+	struct kiocb kiocb;
 
-static bool copy_cached_page(struct address_space *mapping, u64 offset,
-			     void *buffer, size_t size)
-{
-	struct page *page = find_get_page(mapping, offset >> PAGE_SHIFT);
-	bool usable;
-
-	if (!page)
-		return false;
-	usable = PageUptodate(page) && !PageHWPoison(page);
-	if (usable)
-		memcpy_from_page(buffer, page, offset_in_page(offset), size);
-	put_page(page);
-	return usable;
+	if (!file->f_op->read_iter)
+		return -EINVAL;
+	init_sync_kiocb(&kiocb, file);
+	kiocb.ki_pos = offset;
+	kiocb.ki_flags &= ~IOCB_DIRECT;
+	iov_iter_kvec(&iter, READ, &vector, 1, size);
+	return file->f_op->read_iter(&kiocb, &iter);
 }
 
 /* Reads some of @size bytes, and returns how many. */
 static ssize_t read_some(struct source *source, loff_t offset, void *buffer,
 			 size_t size)
 {
-	struct address_space *mapping = source->file->f_mapping;
 	size_t part = min_t(size_t, size, PAGE_SIZE - offset_in_page(offset));
+	struct address_space *mapping = source->file->f_mapping;
+	ssize_t done = -EAGAIN;
+	struct page *page;
 
-	if (source->local)
-		return kernel_read(source->file, buffer,
-				   min_t(size_t, size, SZ_1M), &offset);
+	if (source->medium == IN_MEMORY)
+		return read_quietly(source->file, offset, buffer,
+				    min_t(size_t, size, SZ_1M));
 	if (!mapping->a_ops->read_folio)
 		return -EINVAL;
-	if (copy_cached_page(mapping, offset, buffer, part))
-		return part;
 
-	source->missing_offset = offset;
-	source->missing_size = size;
-	return -EAGAIN;
+	page = find_get_page(mapping, offset >> PAGE_SHIFT);
+	if (!page && source->medium == ON_DEVICE) {
+		/* Unlike a read, readahead never calls the OOM killer. */
+		vfs_fadvise(source->file, offset,
+			    clamp_t(size_t, size, READ_AHEAD, SZ_2M),
+			    POSIX_FADV_WILLNEED);
+		page = find_get_page(mapping, offset >> PAGE_SHIFT);
+		if (!page)
+			return offset < i_size_read(mapping->host) ? -ENOMEM :
+								     0;
+	}
+
+	if (page && PageUptodate(page) && !PageHWPoison(page)) {
+		memcpy_from_page(buffer, page, offset_in_page(offset), part);
+		done = part;
+	} else if (source->medium == ON_DEVICE) {
+		done = read_quietly(source->file, offset, buffer, part);
+	} else {
+		source->missing_offset = offset;
+		source->missing_size = size;
+	}
+	if (page)
+		put_page(page);
+	return done;
+}
+
+static bool pause_and_go_on(void)
+{
+	cond_resched_tasks_rcu_qs();
+	return !dwu_spaces_should_quit();
 }
 
 static bool read_source(void *ctx, u64 offset, void *buffer, size_t size)
 {
 	struct source *source = ctx;
 
-	if (!source->file) {
+	source->size += size;
+	if (source->image.start) {
 		memcpy(buffer, source->image.start + offset, size);
 		return true;
 	}
-	while (size) {
+	while (size && source->file) {
 		ssize_t done = read_some(source, offset, buffer, size);
 
-		if (done <= 0 || !keep_going(ctx))
-			return false;
+		if (done < 0)
+			source->err = done;
+		if (done <= 0 || !pause_and_go_on())
+			break;
 		offset += done;
 		buffer += done;
 		size -= done;
 	}
-	return true;
+	return !size;
 }
 
-static bool open_source(struct mm_struct *mm, const struct dwu_mapping *mapping,
-			struct source *source)
+static void close_source(struct source *source)
+{
+	if (source->file)
+		fput(source->file);
+	source->file = NULL;
+}
+
+/* Called while the CFI is compiled, by when all of it has been read. */
+static bool keep_going(void *ctx)
+{
+	close_source(ctx);
+	return pause_and_go_on();
+}
+
+/* Whoever holds the lock may be stuck on a file, so not everyone may wait. */
+bool dwu_mmap_read_lock(struct mm_struct *mm, bool may_wait)
+{
+	return may_wait ? !mmap_read_lock_killable(mm) : mmap_read_trylock(mm);
+}
+
+static bool open_source(const struct dwu_read *read, struct source *source)
 {
 	struct vm_area_struct *vma;
 	bool same;
 
-	if (!dwu_mmap_read_lock(mm))
+	if (!dwu_mmap_read_lock(read->mm, read->may_wait))
 		return false;
-	vma = vma_lookup(mm, mapping->start);
-	same = vma && dwu_file_is_in(mapping->file, vma);
+	vma = find_vma(read->mm, read->addr);
+	same = vma && dwu_file_is_in(read->file, vma);
 	if (same && vma->vm_file) {
 		source->file = get_file(vma->vm_file);
-		source->local = is_local(source->file);
+		source->medium = medium_of(source->file);
 	} else if (same) {
 		source->image = dwu_arch_vdso(vma);
-	} else {
-		/* The file has changed since the snapshot was taken. */
-		dwu_space_mark(mm, mapping->start, mapping->end);
 	}
-	mmap_read_unlock(mm);
+	mmap_read_unlock(read->mm);
 	return same;
 }
 
-/* Finds where the task has the missing part of the file mapped. */
-static struct dwu_touch find_touch(struct mm_struct *mm,
-				   const struct source *source)
+/* Finds where the task has mapped the missing part of the file. */
+static bool find_prefault(struct dwu_read *read, const struct source *source)
 {
-	VMA_ITERATOR(vmi, mm, 0);
-	struct dwu_touch touch = {};
+	struct dwu_prefault *prefault = &read->prefault;
 	struct vm_area_struct *vma;
 
-	if (!source->missing_size || !dwu_mmap_read_lock(mm))
-		return touch;
-	for_each_vma(vmi, vma) {
+	if (!source->file || !dwu_mmap_read_lock(read->mm, read->may_wait))
+		return false;
+	for (unsigned long addr = 0; (vma = find_vma(read->mm, addr));
+	     addr = vma->vm_end) {
 		u64 within = source->missing_offset -
 			     ((u64)vma->vm_pgoff << PAGE_SHIFT);
 
 		if (vma->vm_file && vma->vm_flags & VM_READ &&
 		    vma->vm_file->f_mapping == source->file->f_mapping &&
 		    within < vma->vm_end - vma->vm_start) {
-			touch.addr = vma->vm_start + within;
-			touch.size = min_t(size_t, vma->vm_end - touch.addr,
-					   source->missing_size + TOUCH_AHEAD);
+			prefault->addr = vma->vm_start + within;
+			prefault->size =
+				min_t(size_t, vma->vm_end - prefault->addr,
+				      source->missing_size + PREFAULT_AHEAD);
 			break;
 		}
 	}
-	mmap_read_unlock(mm);
-	return touch;
+	mmap_read_unlock(read->mm);
+	return vma;
 }
 
-/* Even the worst file leaves half of the memory that is available. */
-static u64 max_cfi_size(void)
+/*
+ * Even the worst file leaves half of the room, in the machine and in the cgroup.
+ * Memory that we hold must not be what drives others into the OOM killer.
+ */
+static u64 max_cfi_size(struct mem_cgroup *memcg)
 {
-	return (si_mem_available() / 2 + 1) * PAGE_SIZE / COMPILE_OVERHEAD;
+	u64 pages = min_t(u64, si_mem_available(), dwu_memcg_room(memcg));
+
+	return pages / 2 * PAGE_SIZE / COMPILE_OVERHEAD + 1;
 }
 
-static struct dwu_touch compile(struct dwu_account *account,
-				struct mm_struct *mm, struct dwu_file *file,
-				struct source *source, bool may_touch)
+static enum dwu_read_result compile(struct dwu_read *read,
+				    struct source *source, u64 max_size)
 {
+	/* The background thread could not fault a remote file in. */
+	bool limited = read->max_size && read->max_size < max_size &&
+		       source->medium != REMOTE;
 	const struct dwu_elf elf = {
 		.abi = &DWU_ABI,
-		.size = source->file ? file->id.size : source->image.size,
-		.max_cfi_size = max_cfi_size(),
+		.size = source->file ? read->file->id.size : source->image.size,
+		.max_cfi_size = limited ? read->max_size : max_size,
 		.read = read_source,
 		.keep_going = keep_going,
 		.ctx = source,
 	};
-	struct dwu_table *table = NULL;
-	struct dwu_touch touch = {};
+	struct dwu_table *table;
 	enum dwu_error error = dwu_elf_compile(&elf, &table);
 
-	/* Neither of these says anything about the file. */
-	if (error && (dwu_spaces_should_quit() ||
-		      (source->missing_size && current->mm != mm)))
-		return touch;
-
-	if (error && source->missing_size) {
-		error = DWU_ERR_READ;
-		if (may_touch)
-			touch = find_touch(mm, source);
+	read->size = source->size;
+	if (!error) {
+		dwu_tables_add(read->file, table, read->user);
+		return DWU_READ_DONE;
 	}
-	if (!touch.size)
-		dwu_account_settle(account, file, table,
-				   error == DWU_ERR_CANCELLED ? DWU_ERR_READ :
-								error);
-	return touch;
+	if (error == DWU_ERR_CANCELLED || dwu_spaces_should_quit())
+		return DWU_READ_NOT_NOW;
+	if (error == DWU_ERR_MEMORY && limited)
+		return DWU_READ_TOO_LARGE;
+
+	/* This took little work, and another cgroup may have room: no backoff. */
+	if (error == DWU_ERR_MEMORY && source->file) {
+		cmpxchg(&read->file->error, DWU_OK, error);
+		return DWU_READ_DONE;
+	}
+	if (error == DWU_ERR_READ && source->missing_size) {
+		if (read->mm != current->mm)
+			return DWU_READ_NOT_NOW;
+		if (read->may_prefault && find_prefault(read, source))
+			return DWU_READ_PREFAULT;
+	}
+	if (error == DWU_ERR_READ && source->err == -ENOMEM)
+		error = DWU_ERR_MEMORY;
+	dwu_tables_refuse(read->file, error, read->user);
+	return DWU_READ_DONE;
 }
 
-static struct dwu_touch read_file(struct dwu_account *account,
-				  struct mm_struct *mm,
-				  const struct dwu_mapping *mapping,
-				  bool may_touch)
-{
-	struct dwu_touch touch = {};
-	struct source source = {};
-
-	if (!open_source(mm, mapping, &source))
-		return touch;
-
-	if (!mutex_lock_killable(&account->compile_lock)) {
-		if (dwu_file_wants_table(mapping->file, account->uid) &&
-		    keep_going(NULL))
-			touch = compile(account, mm, mapping->file, &source,
-					may_touch);
-		mutex_unlock(&account->compile_lock);
-	}
-	if (source.file)
-		fput(source.file);
-	return touch;
-}
-
-/**
- * dwu_read_files() - compile the tables that a process lacks
- * @task: one of its threads, whose user pays
- * @mm: its address space
- * @snapshot: its code
- * @may_touch: @task is current, and will act on the result and call again
- *
- * Return: memory to fault in, of size 0 if there is nothing more to do.
+/*
+ * Two processes that need the same file both compile it, and the first to finish
+ * gives it its table. Neither waits for the other, which may be throttled.
  */
-struct dwu_touch dwu_read_files(struct task_struct *task, struct mm_struct *mm,
-				const struct dwu_snapshot *snapshot,
-				bool may_touch)
+enum dwu_read_result dwu_read_table(struct dwu_read *read)
 {
-	struct dwu_account *account = NULL;
-	struct dwu_touch first = {}, touch;
-	kuid_t user = dwu_user_of(task);
+	enum dwu_read_result result = DWU_READ_NOT_NOW;
+	struct mem_cgroup *memcg, *own;
+	struct source source = {};
+	bool opened;
 
-	for (unsigned int i = 0; i < snapshot->count; i++) {
-		const struct dwu_mapping *mapping = &snapshot->mappings[i];
+	if (!mmget_not_zero(read->mm))
+		return result;
+	opened = open_source(read, &source);
+	memcg = get_mem_cgroup_from_mm(read->mm);
+	/* Tearing a process down is not our job, and can stall. */
+	mmput_async(read->mm);
 
-		if (!dwu_file_wants_table(mapping->file, user))
-			continue;
-		account = account ?: dwu_account_get(user);
-		if (!account || !keep_going(NULL))
-			break;
-		touch = read_file(account, mm, mapping, may_touch);
-		if (!first.size)
-			first = touch;
+	if (opened) {
+		own = set_active_memcg(memcg);
+		result = compile(read, &source, max_cfi_size(memcg));
+		set_active_memcg(own);
+		close_source(&source);
 	}
-	if (account)
-		dwu_account_put(account);
-	return first;
+	mem_cgroup_put(memcg);
+	return result;
 }

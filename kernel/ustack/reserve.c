@@ -1,65 +1,98 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "ustack/reserve.h"
 
-#include <linux/slab.h>
+#include <linux/percpu.h>
+#include <linux/workqueue.h>
 
-/* Returns a zeroed object for kfree() or dwu_reserve_give(), or NULL. */
-void *dwu_reserve_take(struct dwu_reserve *reserve)
+#include "compat/memcg.h"
+
+#define STOCK_SIZE 64
+
+/* @lock protects @count and @objects, and is taken in hard interrupts. */
+struct stock {
+	raw_spinlock_t lock;
+	unsigned int count;
+	void *objects[STOCK_SIZE];
+	struct work_struct refill;
+};
+
+static DEFINE_PER_CPU(struct stock, stocks);
+static size_t size;
+
+/* Returns an object for kfree() or dwu_reserve_give(), or NULL. Not for NMI. */
+void *dwu_reserve_take(void)
 {
+	struct stock *stock = raw_cpu_ptr(&stocks);
 	void *object = NULL;
 	unsigned long flags;
 	bool low;
 
-	raw_spin_lock_irqsave(&reserve->lock, flags);
-	if (reserve->count)
-		swap(object, reserve->objects[--reserve->count]);
-	low = reserve->count < DWU_RESERVE_SIZE / 2;
-	raw_spin_unlock_irqrestore(&reserve->lock, flags);
+	raw_spin_lock_irqsave(&stock->lock, flags);
+	if (stock->count)
+		swap(object, stock->objects[--stock->count]);
+	low = stock->count < STOCK_SIZE / 2;
+	raw_spin_unlock_irqrestore(&stock->lock, flags);
 
 	if (low)
-		queue_work(system_highpri_wq, &reserve->refill);
-	return object ? memset(object, 0, reserve->object_size) : NULL;
+		queue_work(system_highpri_wq, &stock->refill);
+	return object;
+}
+
+static void give(struct stock *stock, void *object)
+{
+	raw_spin_lock_irq(&stock->lock);
+	if (stock->count < STOCK_SIZE)
+		swap(object, stock->objects[stock->count++]);
+	raw_spin_unlock_irq(&stock->lock);
+	kfree(object);
 }
 
 /* For preemptible context only. */
-void dwu_reserve_give(struct dwu_reserve *reserve, void *object)
+void dwu_reserve_give(void *object)
 {
-	raw_spin_lock_irq(&reserve->lock);
-	if (reserve->count < DWU_RESERVE_SIZE)
-		swap(object, reserve->objects[reserve->count++]);
-	raw_spin_unlock_irq(&reserve->lock);
-	kfree(object);
+	give(raw_cpu_ptr(&stocks), object);
 }
 
 static void refill(struct work_struct *work)
 {
-	struct dwu_reserve *reserve =
-		container_of(work, struct dwu_reserve, refill);
+	struct stock *stock = container_of(work, struct stock, refill);
 
-	while (READ_ONCE(reserve->count) < DWU_RESERVE_SIZE) {
-		void *object = kmalloc(reserve->object_size,
-				       GFP_KERNEL | __GFP_NOWARN);
+	while (READ_ONCE(stock->count) < STOCK_SIZE) {
+		void *object = kmalloc(size, DWU_GFP);
 
 		if (!object)
 			return;
-		dwu_reserve_give(reserve, object);
+		give(stock, object);
 	}
 }
 
-/* Cannot fail: a stock that runs short is refilled by its next taker. */
-void dwu_reserve_init(struct dwu_reserve *reserve, size_t object_size)
+/* Cannot fail: the next taker has a stock refilled if it is short. */
+void dwu_reserve_start(size_t object_size)
 {
-	reserve->object_size = object_size;
-	raw_spin_lock_init(&reserve->lock);
-	INIT_WORK(&reserve->refill, refill);
-	refill(&reserve->refill);
+	unsigned int cpu;
+
+	size = object_size;
+	for_each_possible_cpu(cpu) {
+		struct stock *stock = per_cpu_ptr(&stocks, cpu);
+
+		raw_spin_lock_init(&stock->lock);
+		INIT_WORK(&stock->refill, refill);
+		if (cpu_online(cpu))
+			refill(&stock->refill);
+	}
 }
 
-void dwu_reserve_deinit(struct dwu_reserve *reserve)
+void dwu_reserve_stop(void)
 {
-	cancel_work_sync(&reserve->refill);
-	while (reserve->count) {
-		kfree(reserve->objects[--reserve->count]);
-		reserve->objects[reserve->count] = NULL;
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct stock *stock = per_cpu_ptr(&stocks, cpu);
+
+		cancel_work_sync(&stock->refill);
+		while (stock->count) {
+			kfree(stock->objects[--stock->count]);
+			stock->objects[stock->count] = NULL;
+		}
 	}
 }

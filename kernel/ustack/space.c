@@ -1,257 +1,281 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "ustack/space.h"
 
-#include <linux/delay.h>
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 
+#include "compat/memcg.h"
 #include "ustack/reserve.h"
 
 #define RESCAN_INTERVAL (HZ / 10)
-#define LOCK_TRIES 500
-#define REFRESH_TRIES 3
 
 struct hlist_head dwu_spaces[1 << DWU_SPACE_HASH_BITS];
 
-/* Protects the table, its entries and @enabled. Taken in hard interrupts. */
-static DEFINE_RAW_SPINLOCK(lock);
+/* Each protects a few buckets, so that fork, exec and exit share no lock. */
+static raw_spinlock_t locks[512];
 static bool enabled;
-static struct dwu_reserve reserve;
 
-static struct dwu_snapshot *snapshot_of(struct dwu_space *space)
+static raw_spinlock_t *lock_of(unsigned int hash)
 {
-	return rcu_dereference_protected(space->snapshot,
-					 lockdep_is_held(&lock));
+	return &locks[hash % ARRAY_SIZE(locks)];
 }
 
 /* A new space is stale all over. */
-static struct dwu_space *find_or_add(const struct mm_struct *mm)
+static void init_space(struct dwu_space *space, const struct mm_struct *mm)
 {
-	struct dwu_space *space = dwu_space_find(mm);
-
-	if (space || !enabled)
-		return space;
-	space = dwu_reserve_take(&reserve);
-	if (space) {
-		space->mm = mm;
-		space->stale_end = ULONG_MAX;
-		space->rescan_at = jiffies;
-		hlist_add_head_rcu(&space->node, dwu_space_bucket(mm));
-	}
-	return space;
+	*space = (struct dwu_space){
+		.mm = mm,
+		.stale.end = ULONG_MAX,
+		.refs = REFCOUNT_INIT(1),
+		.rescan_at = jiffies,
+	};
+	raw_spin_lock_init(&space->lock);
+	mutex_init(&space->mutex);
 }
 
-static void free_space(struct rcu_head *rcu)
+/* For any context but NMI. */
+void dwu_space_put(struct dwu_space *space)
 {
-	kfree(container_of(rcu, struct dwu_space, rcu));
+	if (!refcount_dec_and_test(&space->refs))
+		return;
+	dwu_map_put(rcu_dereference_protected(space->map, true));
+	kfree_rcu(space, rcu);
 }
 
-static void remove_space(struct dwu_space *space)
+/* Takes over the reference to @space. Fails if there is one for its mm already. */
+static bool add(struct dwu_space *space)
 {
-	hlist_del_rcu(&space->node);
-	dwu_snapshot_put(snapshot_of(space));
-	call_rcu(&space->rcu, free_space);
+	unsigned int hash = dwu_space_hash(space->mm);
+	bool added;
+
+	raw_spin_lock(lock_of(hash));
+	added = dwu_spaces_are_enabled() && !dwu_space_find(space->mm);
+	if (added)
+		hlist_add_head_rcu(&space->node, &dwu_spaces[hash]);
+	raw_spin_unlock(lock_of(hash));
+
+	if (!added)
+		dwu_space_put(space);
+	return added;
 }
 
-static void mark(struct dwu_space *space, unsigned long start,
-		 unsigned long end)
-{
-	space->stale_start = space->stale_end ? min(space->stale_start, start) :
-						start;
-	WRITE_ONCE(space->stale_end, max(space->stale_end, end));
-}
-
-/* Notes that a range has changed. Returns true if a refresh should follow. */
-bool dwu_space_mark(const struct mm_struct *mm, unsigned long start,
-		    unsigned long end)
+static struct dwu_space *find_and_hold(const struct mm_struct *mm)
 {
 	struct dwu_space *space;
-	unsigned long flags;
 
-	raw_spin_lock_irqsave(&lock, flags);
-	space = find_or_add(mm);
-	if (space)
-		mark(space, start, end);
-	raw_spin_unlock_irqrestore(&lock, flags);
+	rcu_read_lock_sched();
+	space = dwu_space_find(mm);
+	if (space && !refcount_inc_not_zero(&space->refs))
+		space = NULL;
+	rcu_read_unlock_sched();
 	return space;
 }
 
-bool dwu_space_has_code(const struct mm_struct *mm, unsigned long start,
-			unsigned long end)
+/* Finds or adds the space of @mm, of which the caller is a user. May fail. */
+struct dwu_space *dwu_space_get(const struct mm_struct *mm)
 {
-	const struct dwu_snapshot *snapshot;
-	bool found;
+	struct dwu_space *space = find_and_hold(mm);
 
-	rcu_read_lock_sched();
-	snapshot = dwu_space_snapshot(mm);
-	found = snapshot && dwu_snapshot_find(snapshot, start, end);
-	rcu_read_unlock_sched();
-	return found;
+	if (space || !dwu_spaces_are_enabled())
+		return space;
+	space = kmalloc(sizeof(*space), DWU_GFP);
+	if (!space)
+		return NULL;
+	init_space(space, mm);
+	add(space);
+	return find_and_hold(mm);
 }
 
 /*
- * A sample found something amiss, as after an mremap() of code. Returns true if
- * a refresh should follow; that is seldom, in case a refresh does not cure it.
+ * Shares @parent's map. Returns true if that is sure to be right for @child.
+ * The caller has preemption off.
  */
-bool dwu_space_suspect(const struct mm_struct *mm)
-{
-	struct dwu_space *space;
-	unsigned long flags;
-	bool due;
-
-	raw_spin_lock_irqsave(&lock, flags);
-	space = dwu_space_find(mm);
-	due = !space || time_after_eq(jiffies, space->rescan_at);
-	if (space && due) {
-		space->rescan_at = jiffies + RESCAN_INTERVAL;
-		mark(space, 0, ULONG_MAX);
-	}
-	raw_spin_unlock_irqrestore(&lock, flags);
-	return due;
-}
-
-/* Shares @parent's snapshot. Returns true if that is sure to be right. */
 bool dwu_space_inherit(const struct mm_struct *child,
 		       const struct mm_struct *parent)
 {
-	struct dwu_space *from, *to = NULL;
-	unsigned long flags;
+	struct dwu_space *from = dwu_space_find(parent);
+	struct dwu_space *to = from ? dwu_reserve_take() : NULL;
+	struct dwu_map *map;
 	bool right = false;
 
-	raw_spin_lock_irqsave(&lock, flags);
-	from = dwu_space_find(parent);
-	if (from)
-		to = find_or_add(child);
-	if (to && !snapshot_of(to)) {
-		rcu_assign_pointer(to->snapshot,
-				   dwu_snapshot_get(snapshot_of(from)));
+	if (!to)
+		return false;
+	init_space(to, child);
+
+	/* An update that starts after this sees the second reference. */
+	raw_spin_lock(&from->lock);
+	map = dwu_space_map(from);
+	if (map && !mutex_is_locked(&from->mutex) &&
+	    refcount_inc_not_zero(&map->refs)) {
+		RCU_INIT_POINTER(to->map, map);
 		/* Another thread can have mapped code since it was copied. */
-		right = !from->stale_end && atomic_read(&parent->mm_users) == 1;
-		if (right)
-			WRITE_ONCE(to->stale_end, 0);
+		right = !from->stale.end && !READ_ONCE(from->lacks_memory) &&
+			atomic_read(&parent->mm_users) == 1;
 	}
-	raw_spin_unlock_irqrestore(&lock, flags);
-	return right;
+	raw_spin_unlock(&from->lock);
+
+	if (right)
+		to->stale.end = 0;
+	return add(to) && right;
 }
 
 void dwu_space_remove(const struct mm_struct *mm)
 {
+	raw_spinlock_t *lock = lock_of(dwu_space_hash(mm));
 	struct dwu_space *space;
-	unsigned long flags;
 
-	raw_spin_lock_irqsave(&lock, flags);
+	raw_spin_lock(lock);
 	space = dwu_space_find(mm);
 	if (space)
-		remove_space(space);
-	raw_spin_unlock_irqrestore(&lock, flags);
+		hlist_del_rcu(&space->node);
+	raw_spin_unlock(lock);
+
+	if (space)
+		dwu_space_put(space);
 }
 
-/* Whoever holds the lock may be stuck on a file, so never wait for it blindly. */
-bool dwu_mmap_read_lock(struct mm_struct *mm)
-{
-	for (int i = 0; i < LOCK_TRIES && !dwu_spaces_should_quit(); i++) {
-		if (mmap_read_trylock(mm))
-			return true;
-		usleep_range(50, 200);
-	}
-	return false;
-}
-
-/* Gets a reference to the snapshot, and the range where it is stale. */
-static bool look(const struct mm_struct *mm, struct dwu_snapshot **snapshot,
-		 unsigned long *start, unsigned long *end)
-{
-	struct dwu_space *space;
-
-	raw_spin_lock_irq(&lock);
-	space = find_or_add(mm);
-	if (space) {
-		*snapshot = dwu_snapshot_get(snapshot_of(space));
-		*start = space->stale_start;
-		*end = space->stale_end;
-	}
-	raw_spin_unlock_irq(&lock);
-	return space;
-}
-
-/* Fails if the space is no longer as look() saw it. */
-static bool publish(const struct mm_struct *mm, struct dwu_snapshot *old,
-		    struct dwu_snapshot *new, unsigned long start,
+/* Notes that a range has changed, for the next update. */
+void dwu_space_mark(struct dwu_space *space, unsigned long start,
 		    unsigned long end)
 {
-	struct dwu_space *space;
-	bool same;
+	struct dwu_range *stale = &space->stale;
 
-	raw_spin_lock_irq(&lock);
-	space = dwu_space_find(mm);
-	same = space && snapshot_of(space) == old &&
-	       space->stale_start == start && space->stale_end == end;
-	if (same) {
-		rcu_assign_pointer(space->snapshot, dwu_snapshot_get(new));
-		WRITE_ONCE(space->stale_end, 0);
-	}
-	raw_spin_unlock_irq(&lock);
-
-	if (same)
-		dwu_snapshot_put(old);
-	return same;
-}
-
-static struct dwu_snapshot *try_refresh(struct mm_struct *mm)
-{
-	struct dwu_snapshot *old, *new;
-	unsigned long start, end;
-
-	if (!look(mm, &old, &start, &end))
-		return NULL;
-	if (!end)
-		return old;
-
-	new = dwu_snapshot_take(mm, old, start, end);
-	if (new && !publish(mm, old, new, start, end)) {
-		dwu_snapshot_put(new);
-		new = NULL;
-	}
-	dwu_snapshot_put(old);
-	return new;
+	raw_spin_lock(&space->lock);
+	stale->start = stale->end ? min(stale->start, start) : start;
+	WRITE_ONCE(stale->end, max(stale->end, end));
+	raw_spin_unlock(&space->lock);
 }
 
 /*
- * Brings a space up to date, and returns a reference to its snapshot, or NULL.
- * The caller is one of @mm's users. Changes are marked with mmap_lock held for
- * writing, and taken in with it held for reading, so none is lost.
+ * A sample lacks a mapping or a table, and wants all VMAs looked at. Returns
+ * true if an update should follow. That is rate-limited, in case an update does
+ * not help. For any context.
  */
-struct dwu_snapshot *dwu_space_refresh(struct mm_struct *mm)
+bool dwu_space_suspect(struct dwu_space *space)
 {
-	struct dwu_snapshot *snapshot = NULL;
+	if (time_before(jiffies, READ_ONCE(space->rescan_at)))
+		return false;
+	WRITE_ONCE(space->rescan_at, jiffies + RESCAN_INTERVAL);
+	WRITE_ONCE(space->wants_rescan, true);
+	return true;
+}
 
-	dwu_snapshot_throttle();
-	if (!dwu_mmap_read_lock(mm))
-		return NULL;
-	for (int i = 0; i < REFRESH_TRIES && !snapshot; i++)
-		snapshot = try_refresh(mm);
-	mmap_read_unlock(mm);
-	return snapshot;
+static struct dwu_range take_stale(struct dwu_space *space)
+{
+	struct dwu_range range;
+
+	raw_spin_lock(&space->lock);
+	range = space->stale;
+	WRITE_ONCE(space->stale.end, 0);
+	raw_spin_unlock(&space->lock);
+
+	if (!READ_ONCE(space->wants_rescan))
+		return range;
+	WRITE_ONCE(space->wants_rescan, false);
+	WRITE_ONCE(space->lacks_memory, false);
+	return (struct dwu_range){ 0, ULONG_MAX };
+}
+
+/* A private mapping keeps VM_ACCOUNT or an anon_vma once it has been writable. */
+static bool is_constant(struct vm_area_struct *vma, const struct dwu_file *file)
+{
+	if (!file || file == &dwu_file_uprobes || vma->anon_vma ||
+	    vma->vm_flags & (VM_WRITE | VM_ACCOUNT | VM_MAYSHARE))
+		return false;
+	return !vma->vm_file ||
+	       !(vma->vm_file->f_mode & FMODE_WRITE ||
+		 mapping_writably_mapped(vma->vm_file->f_mapping));
+}
+
+static int set_vma(struct dwu_map **map, struct vm_area_struct *vma)
+{
+	struct dwu_mapping new = { vma->vm_start, vma->vm_end };
+	const struct dwu_mapping *old = dwu_map_first(*map, new.start, new.end);
+	int err;
+
+	new.file = dwu_file_get(vma, old ? old->file : NULL);
+	if (IS_ERR(new.file)) {
+		dwu_map_clear(map, new.start, new.end);
+		return PTR_ERR(new.file);
+	}
+	if (new.file)
+		new.bias = vma->vm_start - (vma->vm_pgoff << PAGE_SHIFT);
+	new.is_constant = is_constant(vma, new.file);
+	err = dwu_map_set(map, &new);
+	dwu_file_put(new.file);
+	return err;
+}
+
+/* Makes @map agree with the VMAs in @range. Returns false if memory ran out. */
+static bool copy_vmas(struct dwu_map **map, struct mm_struct *mm,
+		      struct dwu_range range)
+{
+	unsigned long done = range.start;
+	struct vm_area_struct *vma;
+	bool failed = false;
+
+	for (unsigned long addr = range.start; addr < range.end;
+	     addr = vma->vm_end) {
+		vma = find_vma(mm, addr);
+		if (!vma || vma->vm_start >= range.end)
+			break;
+		if (!(vma->vm_flags & VM_EXEC))
+			continue;
+		failed |= dwu_map_clear(map, done, vma->vm_start) == -ENOMEM;
+		failed |= set_vma(map, vma) == -ENOMEM;
+		done = vma->vm_end;
+		cond_resched();
+	}
+	return dwu_map_clear(map, done, range.end) != -ENOMEM && !failed;
+}
+
+/*
+ * Brings the map up to date, and returns the range that was looked at. The
+ * caller holds mmap_lock for reading. A change is marked once the VMAs show it,
+ * or under the write lock, so none is lost.
+ */
+struct dwu_range dwu_space_update(struct dwu_space *space, struct mm_struct *mm)
+{
+	struct dwu_range range = {};
+	struct dwu_map *old, *map;
+
+	if (mutex_lock_killable(&space->mutex))
+		return range;
+	range = take_stale(space);
+	old = rcu_dereference_protected(space->map,
+					lockdep_is_held(&space->mutex));
+	map = old;
+	if (!copy_vmas(&map, mm, range))
+		WRITE_ONCE(space->lacks_memory, true);
+	if (map != old) {
+		raw_spin_lock(&space->lock);
+		rcu_assign_pointer(space->map, map);
+		raw_spin_unlock(&space->lock);
+		dwu_map_put(old);
+	}
+	mutex_unlock(&space->mutex);
+	return range;
+}
+
+static void empty_bucket(unsigned int hash)
+{
+	struct hlist_node *next;
+	struct dwu_space *space;
+
+	raw_spin_lock(lock_of(hash));
+	hlist_for_each_entry_safe(space, next, &dwu_spaces[hash], node) {
+		hlist_del_rcu(&space->node);
+		dwu_space_put(space);
+	}
+	raw_spin_unlock(lock_of(hash));
 }
 
 /* Enable only while every change to every address space is reported. */
 void dwu_spaces_enable(bool enable)
 {
-	raw_spin_lock_irq(&lock);
 	WRITE_ONCE(enabled, enable);
-	raw_spin_unlock_irq(&lock);
-
-	for (unsigned int i = 0; !enable && i < ARRAY_SIZE(dwu_spaces); i++) {
-		struct hlist_node *next;
-		struct dwu_space *space;
-
-		if (hlist_empty(&dwu_spaces[i]))
-			continue;
-		raw_spin_lock_irq(&lock);
-		hlist_for_each_entry_safe(space, next, &dwu_spaces[i], node)
-			remove_space(space);
-		raw_spin_unlock_irq(&lock);
-	}
+	for (unsigned int i = 0; !enable && i < ARRAY_SIZE(dwu_spaces); i++)
+		empty_bucket(i);
 }
 
 bool dwu_spaces_are_enabled(void)
@@ -267,12 +291,6 @@ bool dwu_spaces_should_quit(void)
 
 void dwu_spaces_init(void)
 {
-	dwu_reserve_init(&reserve, sizeof(struct dwu_space));
-}
-
-/* Spaces are disabled, and nothing uses them any more. */
-void dwu_spaces_deinit(void)
-{
-	dwu_reserve_deinit(&reserve);
-	rcu_barrier();
+	for (unsigned int i = 0; i < ARRAY_SIZE(locks); i++)
+		raw_spin_lock_init(&locks[i]);
 }

@@ -10,9 +10,10 @@
 #include "core/walk/run.h"
 #include "core/walk/user.h"
 #include "percpu/percpu.h"
-#include "ustack/account.h"
+#include "ustack/session.h"
 #include "ustack/space.h"
-#include "ustack/track.h"
+#include "ustack/tables.h"
+#include "ustack/transit.h"
 #include "ustack/uprobes.h"
 #include "ustack/ustack.h"
 
@@ -20,24 +21,38 @@
  * struct dwu_uwalk - a walk over a user stack; owned by one context
  * @walk: the portable part
  * @regs: the first frame's registers
- * @snapshot: the task's code
- * @mapping: the part of it that a rule was last found in
+ * @space: the task's address space; NULL if it is not known yet
+ * @map: its code; NULL likewise
+ * @mapping: the part of that where a rule was last found
  * @user_mask: clears the bits that no user address has
+ * @nr_faults: reads that have failed
+ * @bad_page: the page of the last of them
  */
 struct dwu_uwalk {
 	struct dwu_walk walk;
 	struct pt_regs *regs;
-	const struct dwu_snapshot *snapshot;
+	struct dwu_space *space;
+	struct dwu_map *map;
 	const struct dwu_mapping *mapping;
 	unsigned long user_mask;
+	unsigned int nr_faults;
+	unsigned long bad_page;
 };
 
 static const struct dwu_mapping nowhere;
+/* Until a process is known, any address may be code, as for the kernel's walk. */
+static const struct dwu_mapping anywhere = { .end = ULONG_MAX };
+static u64 salt_of_unknown;
 
-#ifndef CONFIG_X86
-enum dwu_end dwu_arch_user_guess(struct dwu_walk *w, struct dwu_frame *caller,
-				 struct dwu_regs *regs);
-#endif
+/* Cuts that are in no code. */
+static struct dwu_label unmapped = { "[unmapped]" };
+static struct dwu_label unknown = { "[process not yet known]" };
+static struct dwu_label in_transit = { "[registers in transit]" };
+static struct dwu_label no_memory = { "[no memory for mappings]" };
+static struct dwu_label over_limit = { "[over the limit of " __stringify(
+	DWU_MAX_MAPPINGS) " mappings]" };
+
+static DEFINE_PER_CPU(unsigned long, nr_compat_samples);
 
 static struct dwu_uwalk *uwalk_of(struct dwu_walk *w)
 {
@@ -68,7 +83,7 @@ follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller)
 	return pause;
 }
 
-static bool read_user(struct dwu_walk *w, unsigned long addr, unsigned int size,
+static bool get_sized(unsigned long addr, unsigned int size,
 		      unsigned long *value)
 {
 	int err;
@@ -86,6 +101,33 @@ static bool read_user(struct dwu_walk *w, unsigned long addr, unsigned int size,
 	return !err;
 }
 
+/*
+ * A failed read is a page fault, which takes long. perf answers a slow NMI by
+ * lowering the sample rate of the whole machine, so a walk gets only a few.
+ */
+static bool may_read(const struct dwu_uwalk *uw, unsigned long addr)
+{
+	return likely(!uw->nr_faults) || (uw->nr_faults < DWU_MAX_FAULTS &&
+					  (addr & PAGE_MASK) != uw->bad_page);
+}
+
+static void note_fault(struct dwu_uwalk *uw, unsigned long addr)
+{
+	uw->nr_faults++;
+	uw->bad_page = addr & PAGE_MASK;
+}
+
+static bool read_user(struct dwu_walk *w, unsigned long addr, unsigned int size,
+		      unsigned long *value)
+{
+	if (!may_read(uwalk_of(w), addr))
+		return false;
+	if (likely(get_sized(addr, size, value)))
+		return true;
+	note_fault(uwalk_of(w), addr + size - 1);
+	return false;
+}
+
 /* Whole aligned words never straddle a page, so all that is there is read. */
 static unsigned int read_code(void *walk, unsigned long addr, void *buffer,
 			      unsigned int size)
@@ -94,12 +136,15 @@ static unsigned int read_code(void *walk, unsigned long addr, void *buffer,
 	unsigned int skip = addr % sizeof(long), count = 0;
 	unsigned long __user *from = (unsigned long __user *)(addr - skip);
 
-	if (!user_read_access_begin(from, sizeof(words)))
+	if (!may_read(uwalk_of(walk), addr) ||
+	    !user_read_access_begin(from, sizeof(words)))
 		return 0;
 	for (; count < ARRAY_SIZE(words); count++)
 		unsafe_get_user(words[count], from + count, fault);
 fault:
 	user_read_access_end();
+	if (count < ARRAY_SIZE(words))
+		note_fault(uwalk_of(walk), (unsigned long)(from + count));
 	if (!count)
 		return 0;
 	size = min_t(unsigned int, size, count * sizeof(long) - skip);
@@ -112,35 +157,45 @@ static const struct dwu_mapping *mapping_at(struct dwu_uwalk *uw,
 {
 	const struct dwu_mapping *mapping = uw->mapping;
 
-	if (addr >= mapping->start && addr < mapping->end)
+	if (addr >= READ_ONCE(mapping->start) && addr < READ_ONCE(mapping->end))
 		return mapping;
-	mapping = dwu_snapshot_find(uw->snapshot, addr, addr + 1);
+	mapping = uw->map ? dwu_map_find(uw->map, addr) : NULL;
 	if (mapping)
 		uw->mapping = mapping;
 	return mapping;
 }
 
-static noinline const struct dwu_rule *unmapped(const struct dwu_frame *frame)
+static noinline void request_rescan(struct dwu_space *space)
 {
-	struct dwu_space *space = dwu_space_find(current->mm);
+	if (!space || dwu_space_suspect(space))
+		dwu_session_request_refresh();
+}
 
-	/* What the CPU runs is code, whatever the snapshot says. */
-	if (frame->exact || !space || READ_ONCE(space->stale_end))
-		dwu_track_kick();
+static noinline const struct dwu_rule *
+without_mapping(const struct dwu_uwalk *uw, const struct dwu_frame *frame)
+{
+	struct dwu_space *space = uw->space;
+
+	/* What the CPU runs is code, whatever the map says. */
+	if (uw->map && (frame->exact || READ_ONCE(space->stale.end) ||
+			READ_ONCE(space->lacks_memory)))
+		request_rescan(space);
 	return NULL;
 }
 
-static const struct dwu_rule *without_table(const struct dwu_file *file)
+static noinline const struct dwu_rule *without_table(const struct dwu_uwalk *uw,
+						     struct dwu_file *file)
 {
-	enum dwu_error error = READ_ONCE(file->error);
+	enum dwu_error error = file ? READ_ONCE(file->error) : DWU_ERR_NO_CFI;
 
-	/* One address there stands for many, so it must not be cached. */
-	if (file == &dwu_file_uprobes)
+	/* One address in the uprobes area stands for many, and is not cached. */
+	if (!uw->map || file == &dwu_file_uprobes)
 		return &dwu_rule_no_table;
 	if (error == DWU_ERR_NO_CFI || error == DWU_ERR_NOT_ELF)
 		return &dwu_rule_no_cfi;
-	if (dwu_file_wants_table(file, dwu_user_of(current)))
-		dwu_track_kick();
+	if (!READ_ONCE(file->is_queued) &&
+	    dwu_file_wants_table(file, dwu_user_of(current)))
+		request_rescan(uw->space);
 	return &dwu_rule_no_table;
 }
 
@@ -151,17 +206,18 @@ static struct dwu_found find(struct dwu_walk *w, struct dwu_frame *frame)
 	const struct dwu_table *table;
 
 	frame->pc = dwu_arch_user_strip(frame->pc);
-	dwu_uprobes_undo(uw->snapshot, frame);
+	dwu_uprobes_undo(w, uw->map, frame);
 
 	/* A signal trampoline can be the first thing in its mapping. */
 	mapping = mapping_at(uw, frame->pc) ?:
 			  mapping_at(uw, dwu_frame_site(frame));
 	if (!mapping)
-		return (struct dwu_found){ unmapped(frame) };
+		return (struct dwu_found){ without_mapping(uw, frame) };
 
-	table = rcu_dereference_sched(mapping->file->table);
+	table = mapping->file ? rcu_dereference_sched(mapping->file->table) :
+				NULL;
 	if (!table)
-		return (struct dwu_found){ without_table(mapping->file) };
+		return (struct dwu_found){ without_table(uw, mapping->file) };
 	return dwu_user_rule(w, frame, table, frame->pc - mapping->bias);
 }
 
@@ -176,23 +232,16 @@ static enum dwu_end fallback(struct dwu_walk *w, struct dwu_frame *caller,
 	unsigned long start = current->mm->start_stack;
 
 	/* A program's entry may have no CFI to say that it has no caller. */
-	if (w->at.sp == start || (w->reader && dwu_no_frame_below(w, start)))
+	if (w->at.sp == start || dwu_no_frame_below(w, start))
 		return DWU_END_COMPLETE;
-#ifdef CONFIG_X86
 	return DWU_END_NO_CFI;
-#else
-	if (w->reader)
-		return DWU_END_NO_CFI;
-	return dwu_arch_user_guess(w, caller, regs);
-#endif
 }
 
 static bool is_constant(struct dwu_walk *w, unsigned long pc)
 {
 	const struct dwu_mapping *mapping = mapping_at(uwalk_of(w), pc);
 
-	return mapping && mapping->file != &dwu_file_uprobes &&
-	       READ_ONCE(mapping->file->error) != DWU_ERR_NOT_ELF;
+	return mapping && mapping->is_constant;
 }
 
 static const struct dwu_walk_ops user_ops = {
@@ -215,84 +264,100 @@ const struct dwu_walk_type *dwu_user_walk_type(void)
 		.read_code = read_code,
 	};
 
+	salt_of_unknown = get_random_u64();
 	return &type;
 }
 
 /* If not, the kernel's own walker serves this sample. For any context. */
 bool dwu_user_can_walk(void)
 {
-	struct dwu_walk *w;
-	bool ready;
-
-	if (!current->mm || current->flags & PF_KTHREAD ||
-	    !dwu_arch_user_is_native(task_pt_regs(current)) ||
-	    !rcu_is_watching())
+	if (!current->mm || current->flags & PF_KTHREAD || !rcu_is_watching())
 		return false;
-
-	preempt_disable_notrace();
-	ready = dwu_space_snapshot(current->mm);
-	preempt_enable_notrace();
-	if (likely(ready))
+	if (likely(dwu_arch_user_is_native(task_pt_regs(current))))
 		return true;
-
-	w = dwu_walk_get(DWU_USER);
-	if (w) {
-		dwu_track_kick();
-		memset(&w->progress, 0, sizeof(w->progress));
-		w->end = DWU_END_NO_TABLE;
-		dwu_walk_put(w);
-	}
+	this_cpu_inc(nr_compat_samples);
 	return false;
 }
 
-static __always_inline struct dwu_uwalk *begin(struct pt_regs *regs)
+static noinline void give_up(struct dwu_walk *w, struct dwu_label *label)
+{
+	if (label)
+		dwu_cuts_note(label, 0, DWU_END_BAD_STACK);
+	memset(&w->progress, 0, sizeof(w->progress));
+	w->end = DWU_END_BAD_STACK;
+	dwu_walk_put(w);
+}
+
+/* Returns NULL if there is no walk, with the PC in *@pc if that is known. */
+static __always_inline struct dwu_uwalk *begin(struct pt_regs *regs,
+					       unsigned long *pc)
 {
 	struct dwu_walk *w = dwu_walk_get(DWU_USER);
 	struct dwu_uwalk *uw = uwalk_of(w);
 
+	*pc = instruction_pointer(regs);
 	if (unlikely(!w))
 		return NULL;
-	pagefault_disable();
-	dwu_arch_frame_from_regs(&w->at, regs);
-
-	uw->snapshot = dwu_space_snapshot(current->mm);
-	if (unlikely(!uw->snapshot || !dwu_arch_can_read_user())) {
-		memset(&w->progress, 0, sizeof(w->progress));
-		w->end = uw->snapshot ? DWU_END_BAD_STACK : DWU_END_NO_TABLE;
-		uw->snapshot = NULL;
-		return uw;
+	if (hardirq_count() && unlikely(dwu_regs_are_in_transit())) {
+		*pc = 0;
+		give_up(w, &in_transit);
+		return NULL;
+	}
+	if (unlikely(!dwu_arch_can_read_user())) {
+		give_up(w, NULL);
+		return NULL;
 	}
 
+	uw->space = dwu_space_find(current->mm);
+	uw->map = dwu_space_map(uw->space);
+	if (likely(uw->map)) {
+		uw->mapping = &nowhere;
+		w->salt = dwu_map_salt(uw->map);
+	} else {
+		request_rescan(uw->space);
+		uw->mapping = &anywhere;
+		w->salt = salt_of_unknown;
+	}
+
+	pagefault_disable();
+	dwu_arch_frame_from_regs(&w->at, regs);
 	uw->regs = regs;
-	uw->mapping = &nowhere;
-	w->salt = uw->snapshot->salt;
+	uw->nr_faults = 0;
 	w->stack_first = 0;
 	w->stack_last = TASK_SIZE_MAX - sizeof(long);
 	uw->user_mask = ULONG_MAX >> __builtin_clzl(w->stack_last);
 	dwu_walk_begin(w, find);
+	*pc = w->at.pc;
 	return uw;
 }
 
 static noinline void note_cut(struct dwu_uwalk *uw)
 {
-	const struct dwu_walk *w = &uw->walk;
+	struct dwu_walk *w = &uw->walk;
 	const struct dwu_mapping *mapping =
 		mapping_at(uw, dwu_frame_site(&w->at));
 	enum dwu_end reason = w->end ?: DWU_END_DEPTH_LIMIT;
+	bool lacks_code = !uw->map || !mapping || reason == DWU_END_BAD_PC;
 
-	if (uw->snapshot->count == DWU_MAX_MAPPINGS &&
-	    (!mapping || reason == DWU_END_BAD_PC))
-		dwu_file_note_cut(&dwu_file_unlisted, 0, reason);
+	if (!uw->map)
+		w->end = reason = DWU_END_NO_TABLE;
+
+	if (lacks_code && uw->space && READ_ONCE(uw->space->lacks_memory))
+		dwu_cuts_note(&no_memory, 0, reason);
+	else if (!uw->map)
+		dwu_cuts_note(&unknown, 0, reason);
+	else if (lacks_code && READ_ONCE(uw->map->count) == DWU_MAX_MAPPINGS)
+		dwu_cuts_note(&over_limit, 0, reason);
 	else if (!mapping)
-		dwu_file_note_cut(&dwu_file_unmapped, 0, reason);
+		dwu_cuts_note(&unmapped, 0, reason);
 	else
-		dwu_file_note_cut(mapping->file, w->at.pc - mapping->bias,
-				  reason);
+		dwu_cuts_note(mapping->file ? &mapping->file->label : NULL,
+			      w->at.pc - mapping->bias, reason);
 }
 
 static __always_inline void end(struct dwu_uwalk *uw)
 {
-	if (uw->walk.end != DWU_END_COMPLETE && uw->snapshot)
+	if (uw->walk.end != DWU_END_COMPLETE)
 		note_cut(uw);
 	pagefault_enable();
 	dwu_walk_put(&uw->walk);
@@ -313,13 +378,15 @@ unsigned int dwu_user_save(struct pt_regs *regs, unsigned long *store,
 
 	if (!size)
 		return 0;
-	store[0] = instruction_pointer(regs);
-	uw = begin(regs);
+	uw = begin(regs, store);
 	if (unlikely(!uw))
-		return 1;
+		return !!store[0];
 
-	store[0] = uw->walk.at.pc;
 	count = 1 + run(uw, store + 1, size - 1);
+	/* Give the caller as perf does, or it would be printed twice. */
+	if (count > 1 && dwu_arch_perf_adds(regs, store[1]) &&
+	    !dwu_is_sigreturn(&uw->walk, &(struct dwu_frame){ store[1] }))
+		store[1]--;
 	end(uw);
 	return count;
 }
@@ -328,15 +395,29 @@ unsigned int dwu_user_save(struct pt_regs *regs, unsigned long *store,
 void dwu_user_consume(bool (*consume)(void *cookie, unsigned long pc),
 		      void *cookie, struct pt_regs *regs)
 {
-	struct dwu_uwalk *uw = begin(regs);
 	unsigned long pc;
+	struct dwu_uwalk *uw = begin(regs, &pc);
 
-	dwu_track_extend();
+	dwu_session_renew_lease();
 	if (!uw) {
-		consume(cookie, instruction_pointer(regs));
+		if (pc)
+			consume(cookie, pc);
 		return;
 	}
-	while (consume(cookie, uw->walk.at.pc) && run(uw, &pc, 1))
+	while (consume(cookie, pc) && run(uw, &pc, 1))
 		;
 	end(uw);
+}
+
+void dwu_user_show(struct seq_file *out)
+{
+	unsigned long compat = 0;
+	unsigned int cpu;
+
+	for_each_possible_cpu(cpu)
+		compat += READ_ONCE(per_cpu(nr_compat_samples, cpu));
+	seq_printf(out, "tracking %d\n", dwu_spaces_are_enabled());
+	seq_printf(out, "count samples.compat %lu\n", compat);
+	dwu_tables_show(out);
+	dwu_cuts_show(out);
 }

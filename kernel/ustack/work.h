@@ -1,24 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Has a task bring its own snapshot and tables up to date before it returns to
- * user mode. So the tables are there before the code runs, and the time and
- * memory are spent by the process that needs them.
+ * Work that a task does before it returns to user mode. It is counted, so that
+ * the module can wait for all of it before it goes.
  */
 #ifndef DWU_WORK_H
 #define DWU_WORK_H
 
-#include "ustack/read.h"
+#include "compat/task_work.h"
 
-void dwu_work_start(void);
-void dwu_work_stop(void);
-void dwu_work_queue(struct task_struct *task, bool is_profiler);
-
-/*
- * The callback is this stub in arch/<name>/stubs.S. It calls dwu_task_work(),
- * and then jumps to fault_in_readable() with the result. A task that stalls on
- * a file there has no frame in this module, and so does not hold up rmmod.
+/**
+ * struct dwu_work - one piece of work; owned by its task once it is queued
+ * @head: in the task's list
+ * @may_wait: the task asked for it in a system call, and may wait for mmap_lock
+ * @rounds: the times that it has queued itself again
  */
-void dwu_task_work_stub(struct callback_head *head);
-__visible struct dwu_touch dwu_task_work(struct callback_head *head);
+struct dwu_work {
+	struct callback_head head;
+	bool may_wait;
+	unsigned int rounds;
+};
+
+bool dwu_work_queue(struct task_struct *task, task_work_func_t func,
+		    bool may_wait);
+void dwu_work_done(struct dwu_work *work);
+void dwu_work_cancel(task_work_func_t func);
+bool dwu_work_is_pending(void);
 
 #endif /* DWU_WORK_H */

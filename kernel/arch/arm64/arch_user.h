@@ -5,9 +5,15 @@
 #include <linux/mm.h>
 
 #include "compat/compat.h"
+#include "core/walk/walk.h"
 
 /* The length of an SVE vector in 64-bit words, on which frame sizes depend. */
 #define DWU_ARM64_VG 46
+
+#define DWU_SIGNAL_ENTRY_CODE                                           \
+	"setup_return", "setup_rt_frame", "handle_signal", "do_signal", \
+		"do_notify_resume"
+#define DWU_SIGNAL_RETURN_CODE "restore_sigframe", "__arm64_sys_rt_sigreturn"
 
 static inline bool dwu_arch_user_pseudo_reg(struct dwu_walk *w, u64 reg,
 					    unsigned long *value)
@@ -32,6 +38,15 @@ static inline bool dwu_arch_can_read_user(void)
 static __always_inline unsigned long dwu_arch_user_strip(unsigned long ra)
 {
 	return ptrauth_strip_user_insn_pac(ra);
+}
+
+/*
+ * A frame-pointer walk misses a caller that is still in LR. So perf's tools add
+ * LR - 1 after the PC, unless that is the very address that they find there.
+ */
+static inline bool dwu_arch_perf_adds(struct pt_regs *regs, unsigned long ra)
+{
+	return ra == dwu_arch_user_strip(regs->regs[30]);
 }
 
 /* It is linked without CFI, so it is as good as anonymous code. */

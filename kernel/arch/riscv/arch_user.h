@@ -9,6 +9,10 @@
 
 #define dwu_arch_user_pseudo_reg NULL
 
+#define DWU_SIGNAL_ENTRY_CODE \
+	"setup_rt_frame", "handle_signal", "arch_do_signal_or_restart"
+#define DWU_SIGNAL_RETURN_CODE "restore_sigcontext", "__riscv_sys_rt_sigreturn"
+
 static inline bool dwu_arch_user_is_native(struct pt_regs *regs)
 {
 	return !is_compat_task();
@@ -22,6 +26,11 @@ static inline bool dwu_arch_can_read_user(void)
 static __always_inline unsigned long dwu_arch_user_strip(unsigned long ra)
 {
 	return ra;
+}
+
+static inline bool dwu_arch_perf_adds(struct pt_regs *regs, unsigned long ra)
+{
+	return false;
 }
 
 /* Its pages are a run of the kernel's image, and its VMA cannot be resized. */

@@ -10,6 +10,11 @@
 
 #define dwu_arch_user_pseudo_reg NULL
 
+#define DWU_SIGNAL_ENTRY_CODE                                                  \
+	"x64_setup_rt_frame", "__setup_rt_frame", "arch_do_signal_or_restart", \
+		"arch_do_signal"
+#define DWU_SIGNAL_RETURN_CODE "restore_sigcontext", "__x64_sys_rt_sigreturn"
+
 static inline bool dwu_arch_user_is_native(struct pt_regs *regs)
 {
 	return user_64bit_mode(regs);
@@ -23,6 +28,11 @@ static inline bool dwu_arch_can_read_user(void)
 static __always_inline unsigned long dwu_arch_user_strip(unsigned long ra)
 {
 	return ra;
+}
+
+static inline bool dwu_arch_perf_adds(struct pt_regs *regs, unsigned long ra)
+{
+	return false;
 }
 
 static inline struct dwu_extent dwu_arch_vdso(struct vm_area_struct *vma)

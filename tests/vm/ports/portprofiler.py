@@ -170,6 +170,10 @@ class PortProfiler(Profiler):
         tally: Counter[str] = Counter()
         samples = [s for s in self.with_user_stack(samples) if s.stack]
         for ours, theirs in zip(samples, self._libdw_stacks(samples)):
+            # On arm64 a caller that is in LR is given as LR - 1, as perf does.
+            if ours.user[1:] and ours.user[1] % 2:
+                first, caller, *rest = ours.user
+                ours = replace(ours, user=(first, caller + 1, *rest))
             common = len(commonprefix([ours.user, theirs]))
             if ours.user == theirs:
                 tally["same"] += 1

@@ -21,6 +21,12 @@ STOCK_NAMES = {"libc.so": "libc", "ld-linux": "ld.so", "[vdso]": "vdso",
 FALLBACK_PARTS = ("code", "frame_pointer", "kernel_unwinder")
 
 
+def await_table(path: str, error: str = "") -> str:
+    """Shell code that waits until the status lists a file, with this error."""
+    return (f"for i in $(seq 600); do grep -q '^table .*{error} .*{path}$'"
+            " /dev/dwunwind && break; sleep 0.1; done")
+
+
 def kallsyms_hidden(guest: Any) -> Any:
     """perf record then does not read them, which takes a guest seconds."""
     return guest.setting("/proc/sys/kernel/kptr_restrict", "2")

@@ -37,7 +37,6 @@ FROM_CFI = {
     "stacks stale_rbp": [f"spot inner stale_rbp {MAIN}"],
     "stacks odd_rules": [f"spot inner odd_rules {MAIN}"],
     "stacks outermost": ["spot inner outermost"],
-    "stacks loads ./libhuge.so": [f"spot lib_inner lib_outer loads {MAIN}"],
 }
 
 # Command: the stacks, and how many of their frames have a callee with no CFI.

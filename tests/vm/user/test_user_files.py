@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from callchains import SPOT, WORK
+from callchains import SPOT, WORK, await_table
 from perfdata import parse_maps
 from userprograms import MAIN, STATIC_MAIN
 
@@ -169,21 +169,22 @@ def test_budget_evicts_unused_tables(profiler):
 
 
 def test_table_larger_than_budget(profiler):
-    default = profiler.run(f"cat {BUDGET}").strip()
-    try:
+    def fallback_frames(error):
+        """In a sample that is taken once the compile has ended."""
         samples = profiler.record_script(
-            f"echo 2048 > {BUDGET}; ./stacks loads ./libhuge.so ./libtwo.so;"
-            f" {SAVE_STATUS} status")
-    finally:
-        profiler.run(f"echo {default} > {BUDGET}")
-    assert profiler.stacks(samples) == ["spot lib_inner",
-                                        f"{LIB} loads {MAIN}"]
+            f"({await_table('libhuge.so', error)}; {SAVE_STATUS} status; echo)"
+            " | ./bystander lingers ./libhuge.so")
+        assert profiler.stacks(samples) == [f"{LIB} lingers {MAIN}"] * 2
+        return (profiler.counters()["fallback"] -
+                saved_status(profiler, "status")["frames"]["user"]["fallback"])
+
+    with profiler.guest.setting(BUDGET, "2048"):
+        assert fallback_frames("over-budget") == 2
     status = saved_status(profiler, "status")
     assert status["memory"]["used"] <= status["memory"]["budget"]
     assert "budget" in table(status, "libhuge.so")["error"]
     # The refusal lasts no longer than its cause.
-    samples = profiler.record("./stacks loads ./libhuge.so")
-    assert profiler.stacks(samples) == [f"{LIB} loads {MAIN}"]
+    assert fallback_frames("ok") == 0
 
 
 @pytest.mark.cross_section

@@ -97,17 +97,19 @@ static void parse_table(json_object *table, char *line)
 	free(error);
 }
 
-/* cut REASON OFFSET COUNT NAME */
+/* cut REASON OFFSET COUNT INODE NAME */
 static void parse_cut(json_object *cut, char *line)
 {
 	const char *reason = next_word(&line);
 	u64 offset = next_number(&line);
 	u64 count = next_number(&line);
+	u64 inode = next_number(&line);
 
 	json_add_text(cut, "file", next_name(&line));
 	json_add_number(cut, "offset", offset);
 	json_add_text(cut, "reason", reason);
 	json_add_number(cut, "count", count);
+	json_add_number(cut, "inode", inode);
 }
 
 static int most_frequent_first(const void *left, const void *right)

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Follows address spaces, but only while somebody collects callchains. */
+#ifndef DWU_SESSION_H
+#define DWU_SESSION_H
+
+void dwu_session_request_refresh(void);
+void dwu_session_renew_lease(void);
+
+#endif /* DWU_SESSION_H */
