@@ -1,0 +1,12 @@
+// SPDX-License-Identifier: GPL-2.0
+/* unit budget|maps */
+#include "unit.h"
+
+unsigned long jiffies;
+u64 nr_salts;
+unsigned int nr_allocations, failing_allocation, nr_searches;
+
+int main(int argc, char **argv)
+{
+	return !!(strcmp(argv[1], "maps") ? test_budget() : test_maps());
+}
