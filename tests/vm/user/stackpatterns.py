@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 
-from callchains import Profiler
+from callchains import Profiler, kallsyms_hidden
 from perfdata import Sample
-from userprograms import MAIN
+from userprograms import MAIN, STATIC_MAIN
 
 LIBRARY = "spot lib_inner lib_outer library"
 
@@ -43,3 +43,21 @@ def sample(profiler: Profiler, command: str,
 
 def frames_found(samples: list[Sample]) -> int:
     return sum(len(s.user) - 1 for s in samples)
+
+
+def expect_printed_stacks(profiler: Profiler) -> None:
+    """perf script and perf report show each frame of a leaf's stack once."""
+    with kallsyms_hidden(profiler.guest):
+        profiler.run("perf record -q -g -e cpu-clock:u -c 500000 -B -N"
+                     " --no-bpf-event -o perf.data ./static spins")
+        script = profiler.run("perf script --no-inline -F ip,sym")
+        report = profiler.run("perf report --stdio --no-inline --no-children"
+                              " -s sym -g folded,0,callee,count")
+    samples = (" ".join(sample.split()[1::2]) for sample in script.split("\n\n"))
+    folded = (line.replace(";", " ")
+              for line in re.findall(r"^\d+ (\S+)$", report, re.M))
+    for stacks in samples, folded:
+        # The C library has two names for one of its functions.
+        assert {stack.replace("_impl", "") for stack in stacks
+                if stack.startswith("spinner ")} == {
+                    f"spinner spins {STATIC_MAIN}"}

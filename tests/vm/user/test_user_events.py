@@ -6,6 +6,7 @@ import pytest
 
 from callchains import SPOT, WORK
 from perfdata import Sample
+from stackpatterns import expect_printed_stacks
 from userprograms import MAIN
 
 TRACING = "/sys/kernel/tracing"
@@ -113,3 +114,19 @@ def test_bpftrace_ustack(profiler):
     names = [next((name for name, code in program.functions.items()
                    if frame - 1 in code), "libc") for frame in frames]
     assert " ".join(names) == f"spot recurse recurse recurse deep {MAIN}"
+
+
+@pytest.mark.parametrize("event", ["step", "tp:raw_syscalls/sys_enter",
+                                   "tp:raw_syscalls/sys_exit"])
+def test_in_the_uretprobe_trampoline(profiler, uprobe, event):
+    uprobe("r", "inner")
+    profiler.run(f"echo 1 > {TRACING}/events/uprobes/enable")
+    stacks = profiler.stacks(profiler.record("./stacks plain", event))
+    after_spot = stacks[stacks.index(PLAIN):]
+    assert all(stack.endswith("_start") and "[uprobes]" not in stack
+               for stack in after_spot[:-1] if "ld.so" not in stack), after_spot
+    assert event != "step" or f"plain {MAIN}" in after_spot
+
+
+def test_what_perf_prints(profiler):
+    expect_printed_stacks(profiler)

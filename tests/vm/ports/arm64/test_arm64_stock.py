@@ -5,6 +5,7 @@ import re
 import pytest
 
 from callchains import WORK, kallsyms_hidden
+from stackpatterns import expect_printed_stacks
 from stockprograms import command
 from userprograms import HERE
 
@@ -81,3 +82,10 @@ def test_bpftrace(profiler):
     # The walk begins inside the BPF program, which has no CFI.
     assert (kernel["complete"], kernel["fallback"]) == (1, 1)
     assert kernel["dwarf"] >= frames.index("el0t_64_sync")
+
+
+def test_what_perf_prints(profiler):
+    """Here perf adds a leaf's caller by itself, from the link register."""
+    before = profiler.counters()
+    expect_printed_stacks(profiler)
+    assert (profiler.counters() - before)["dwarf"] >= 5
