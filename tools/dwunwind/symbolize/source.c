@@ -19,11 +19,18 @@ struct ranges {
 	size_t count;
 };
 
+/* Where a unit's functions have been looked for */
+enum reach {
+	NOWHERE,
+	IN_NAMESPACES,
+	EVERYWHERE,
+};
+
 struct unit {
 	Dwarf_Die die; /* has the line table */
 	Dwarf_Die tree; /* has the functions: the same, or a split unit */
 	struct ranges functions;
-	bool indexed;
+	enum reach indexed;
 };
 
 /* The code of a unit or of a function */
@@ -114,7 +121,6 @@ bool source_available(struct image *image)
 	return index_units(image)->units.count;
 }
 
-/* Functions may be defined inside namespaces, classes and other functions. */
 static void index_functions(const struct image *image, struct unit *unit,
 			    Dwarf_Die *parent, int depth)
 {
@@ -123,22 +129,33 @@ static void index_functions(const struct image *image, struct unit *unit,
 	if (depth > MAX_NESTING || dwarf_child(parent, &die))
 		return;
 	do {
-		if (dwarf_tag(&die) == DW_TAG_subprogram)
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_subprogram && !dwarf_hasattr(&die, DW_AT_declaration))
 			add_ranges(image, &unit->functions, &die, unit);
-		index_functions(image, unit, &die, depth + 1);
+		if (tag == DW_TAG_namespace || unit->indexed == EVERYWHERE)
+			index_functions(image, unit, &die, depth + 1);
 	} while (!dwarf_siblingof(&die, &die));
 }
 
+/*
+ * A few functions are defined inside classes or other functions. Most of a unit
+ * is the inside of those, so it is read only when an address is not found.
+ */
 static struct range *find_function(const struct image *image, struct unit *unit,
 				   u64 address)
 {
-	if (!unit->indexed) {
+	struct ranges *functions = &unit->functions;
+	struct range *found;
+
+	while (!(found = find_range(functions, address)) && unit->indexed != EVERYWHERE) {
+		free(functions->all);
+		*functions = (struct ranges){};
+		unit->indexed++;
 		index_functions(image, unit, &unit->tree, 0);
-		array_sort(unit->functions.all, unit->functions.count,
-			   by_start);
-		unit->indexed = true;
+		array_sort(functions->all, functions->count, by_start);
 	}
-	return find_range(&unit->functions, address);
+	return found;
 }
 
 /* Finds the inlined call below @parent, through any blocks, with @address. */
