@@ -106,7 +106,9 @@ static bool names_code(const GElf_Sym *symbol, const char *name)
 {
 	int type = GELF_ST_TYPE(symbol->st_info);
 
-	if (!name || !*name || symbol->st_shndx == SHN_UNDEF)
+	/* Half of a kernel's symbols name the padding before a function. */
+	if (!name || !*name || symbol->st_shndx == SHN_UNDEF ||
+	    starts_with(name, PADDING_PREFIX))
 		return false;
 	/* Assemblers leave mapping symbols and local labels. */
 	if (type == STT_NOTYPE)

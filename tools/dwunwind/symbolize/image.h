@@ -11,6 +11,8 @@
 #include "dict.h"
 #include "file/elffile.h"
 
+#define PADDING_PREFIX "__pfx_"
+
 /* A symbol with no size of its own reaches to the next. */
 struct image_symbol {
 	u64 start;

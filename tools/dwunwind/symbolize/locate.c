@@ -196,7 +196,7 @@ static bool contradicts(struct object *object, const struct frame *frame)
 	u64 pc;
 
 	return object->image && !strstr(frame->symbol, "@plt") &&
-	       strcmp(frame->symbol, "_init") &&
+	       strcmp(frame->symbol, "_init") && !starts_with(frame->symbol, PADDING_PREFIX) &&
 	       !match_by_name(object, frame, &pc);
 }
 

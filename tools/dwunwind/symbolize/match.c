@@ -71,6 +71,31 @@ static void search_sections(const struct image *image,
 	}
 }
 
+/* Most frames are just where their address says, and need no index of names. */
+static bool is_at(const struct image *image, const struct frame *frame, u64 pc)
+{
+	const struct image_symbol *s = image_symbol(image, pc - !!frame->offset);
+	const struct image_symbol *alias = s;
+
+	if (!s || (frame->has_offset && pc - s->start != frame->offset))
+		return false;
+	while (!symbol_is_named(alias->name, frame->symbol))
+		if (alias == image->symbols || (--alias)->start != s->start)
+			return false;
+	return true;
+}
+
+static bool search_by_address(const struct object *object,
+			      const struct frame *frame, u64 *pc)
+{
+	const struct image *image = object->image;
+
+	if (!frame->has_address || object->kind == OBJECT_MODULE)
+		return false;
+	return (image_address(image, frame->address, pc) && is_at(image, frame, *pc)) ||
+	       (object_translate(object, frame, pc) && is_at(image, frame, *pc));
+}
+
 static void search_user(const struct object *object, const struct frame *frame,
 			struct match *match)
 {
@@ -93,7 +118,9 @@ static void search(const struct object *object, const struct frame *frame,
 {
 	struct image *image = object->image;
 
-	if (!frame->has_address || object->kind == OBJECT_MODULE) {
+	if (search_by_address(object, frame, &match->pc)) {
+		match->count = 1;
+	} else if (!frame->has_address || object->kind == OBJECT_MODULE) {
 		/* Each section of a module moves on its own. */
 		search_symbols(image, frame, 0, 0, match);
 		if (match->count > 1 && frame->has_address)

@@ -23,6 +23,19 @@ char *readable_name(const char *symbol)
 	return demangle(symbol, 0);
 }
 
+bool symbol_is_named(const char *symbol, const char *printed)
+{
+	char *name;
+	bool same;
+
+	if (!strcmp(symbol, printed))
+		return true;
+	name = readable_name(symbol);
+	same = !strcmp(name, printed);
+	free(name);
+	return same;
+}
+
 static void add_name(struct image *image, const struct image_symbol *symbol,
 		     const char *name)
 {

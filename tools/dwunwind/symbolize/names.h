@@ -8,6 +8,9 @@
 /* Demangles, and drops a version. The caller frees the result. */
 char *readable_name(const char *symbol);
 
+/* A quick test, which knows only perf's default way of printing @symbol. */
+bool symbol_is_named(const char *symbol, const char *printed);
+
 struct namesake {
 	const struct image_symbol *symbol;
 	const struct namesake *next;

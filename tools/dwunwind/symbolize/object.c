@@ -260,14 +260,20 @@ static struct image *open_kernel_file(struct object *object)
 static struct image *open_image(struct object *object)
 {
 	const struct object *stand_in = given_for(object);
+	static struct image *kernel;
 	struct elf_file file;
 
 	if (stand_in)
 		return stand_in->image;
 	if (object->kind == OBJECT_ANONYMOUS)
 		return NULL;
-	if (object->kind != OBJECT_USER)
+	if (object->kind == OBJECT_MODULE)
 		return open_kernel_file(object);
+	/* perf has several names for the kernel, such as one for its init text. */
+	if (object->kind == OBJECT_KERNEL) {
+		kernel = kernel ?: open_kernel_file(object);
+		return kernel;
+	}
 
 	if (object->id.size) {
 		if (program_open(object->name, &object->id, &file))
