@@ -92,6 +92,12 @@ int main(int argc, char **argv)
 
 	signal(SIGILL, handler);
 	prctl(PR_SET_NAME, "a;b 12 [3] \xff");
+	if (!strcmp(argv[1], "wait")) {
+		prctl(PR_SET_NAME, "waiting");
+		printf("%p\n", leaf);
+		fflush(stdout);
+		return getchar();
+	}
 	if (!strcmp(argv[1], "inlined"))
 		call = ends_inlined;
 	if (!strcmp(argv[1], "noreturn"))

@@ -50,6 +50,16 @@ def test_inlined_several_times_in_several_sections(module, tmp_path, place):
     assert notes == ""
 
 
+def test_static_functions_with_one_name(module):
+    twins = [int(address, 16) for address in re.findall(
+        r"^(\w+) t twin$", output_of("nm", "-n", module), re.MULTILINE)]
+    text = "".join(f"{HEADER}\t{0xffffffffc0a01000 + start:x} twin+0x0 "
+                   "([many_sections])\n\n" for start in twins)
+    output, notes = symbolize("--file", module, text=text)
+    assert re.findall(r"([\w-]+\.c):", output) == ["many-sections.c", "twin.c"]
+    assert notes == ""
+
+
 def test_moved_kernel_agrees_with_addr2line(kernel):
     start = symbols(kernel.debug_vmlinux)
     # Name, offset, and how far back the frame is to be looked up.
@@ -79,9 +89,17 @@ def test_hidden_addresses():
     assert notes.count("kernel addresses are hidden") == 1
 
 
-def test_no_debug_package():
-    output, notes = symbolize(text=f"# os release : 1.2.3\n{HEADER}" + 2 * (
+@pytest.mark.parametrize("release, package", [
+    ("1.2.3-4-cloud-amd64", "linux-image-1.2.3-4-cloud-amd64-dbg,"),
+    ("5.15.0-91-generic", "linux-image-5.15.0-91-generic-dbgsym "),
+    ("6.8.0-1021-aws", "linux-image-6.8.0-1021-aws-dbgsym "),
+    ("6.8.12-4-pve", "proxmox-kernel-6.8.12-4-pve-dbgsym"),
+    ("6.11.4-301.fc41.x86_64", "kernel-debuginfo-6.11.4-301.fc41.x86_64 "),
+    ("5.14.0-503.el9_5.aarch64+64k",
+     "kernel-64k-debuginfo-5.14.0-503.el9_5.aarch64 ")])
+def test_no_debug_package(release, package):
+    output, notes = symbolize(text=f"# os release : {release}\n{HEADER}" + 2 * (
         "\tffffffff9e6f12ab vfs_read+0x1b ([kernel.kallsyms])\n"))
     assert frames(output) == 2 * [Frame("vfs_read", None)]
-    assert re.fullmatch(r".*no debug information.* install \S*1\.2\.3.*\n",
-                        notes)
+    [note] = notes.splitlines()
+    assert "no debug information" in note and f"install {package}" in note

@@ -220,11 +220,12 @@ def test_wrong_input_gets_one_line(args, text, cause):
     ("-g", ""), ("-g", "--header --show-mmap-events --show-task-events"),
     ("-g", "-F comm,ip,dso --show-mmap-events"),
     ("-g", "-G"), ("--call-graph=dwarf", ""),
-    ("--sample-cpu", "--ns -F +pid"), ("-g", "-F +srcline")])
+    ("--sample-cpu", "--ns -F +pid"), ("-g", "-F +srcline"),
+    ("-g", "-F +tod,+misc"), ("-g", "-F -time")])
 def test_real_perf(tmp_path, record, show):
     data = tmp_path / "perf.data"
     if subprocess.run(["perf", "record", "-qN", "-e", "cpu-clock:u", "-F300",
-                       record, "--buildid-mmap", "-o", data, build(),
+                       record, "--buildid-mmap", "-kmono", "-o", data, build(),
                        "spin"]).returncode:
         pytest.skip("perf cannot sample on this machine")
     perf = ["perf", "script", "-i", data]

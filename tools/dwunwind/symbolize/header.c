@@ -17,6 +17,7 @@
 #define MAX_COMM 60
 /* perf pads these fields to at least so many columns. */
 #define ID_WIDTH 5
+#define CPU_WIDTH 3
 #define MISC_WIDTH 5
 #define PERIOD_WIDTH 10
 #define TIME_DECIMALS 6
@@ -109,7 +110,7 @@ static bool is_event(struct word word, const struct header *header)
  * A number that perf has not padded is the end of a name, such as "worker 12",
  * unless the text has lost its padding or was not written by perf.
  */
-static bool is_id(struct word word)
+static bool is_id(struct word word, bool follows_name)
 {
 	size_t width = word.padding + word.length;
 	struct word next = next_word(word);
@@ -120,7 +121,8 @@ static bool is_id(struct word word)
 	if (!is_number(word) || width >= PERIOD_WIDTH)
 		return false;
 	return width >= ID_WIDTH ||
-	       ((is_time(next) || is_cpu(next)) &&
+	       (follows_name &&
+		is_time(is_cpu(next) ? next_word(next) : next) &&
 		(word.length > 2 || !strstr(word.text, "  ")));
 }
 
@@ -142,15 +144,17 @@ static struct word take_field(struct header *header, struct word word)
 }
 
 /* Reads the fields from @word on. */
-static struct header parse_fields(struct word word)
+static struct header parse_fields(struct word word, bool follows_name)
 {
 	struct header h = {};
 
-	if (is_id(word)) {
+	if (is_id(word, follows_name)) {
 		take_ids(&h, word);
 		word = take_field(&h, word);
 	}
-	if (is_cpu(word))
+	/* --Latency leaves the brackets out. */
+	if (is_cpu(word) || (h.nr_fields && is_number(word) &&
+			     word.padding + word.length == CPU_WIDTH))
 		word = take_field(&h, word);
 	if (is_misc(word))
 		word = take_field(&h, word);
@@ -163,7 +167,7 @@ static struct header parse_fields(struct word word)
 		word = take_field(&h, word);
 	}
 	if (is_number(word) &&
-	    (h.nr_fields || word.padding + word.length >= PERIOD_WIDTH))
+	    (h.nr_fields || word.padding + word.length == PERIOD_WIDTH))
 		word = take_field(&h, word);
 	if (is_event(word, &h)) {
 		h.event = word.text;
@@ -173,6 +177,13 @@ static struct header parse_fields(struct word word)
 	return h;
 }
 
+/* No name has a time or a tracepoint in it, and what follows one is anything. */
+static bool is_certain(const struct header *h)
+{
+	return h->has_time ||
+	       (h->event && memchr(h->event, ':', h->event_length));
+}
+
 struct header header_parse(const char *line)
 {
 	struct word word = word_at(line, line);
@@ -180,13 +191,13 @@ struct header header_parse(const char *line)
 	struct header best = {};
 
 	for (; end - comm <= MAX_COMM; word = next_word(word)) {
-		struct header h = parse_fields(word);
+		struct header h = parse_fields(word, end > comm);
 
 		h.comm_length = end - comm;
 		/* With no fields, the name ends where padded text begins. */
 		if (h.nr_fields > best.nr_fields || !best.nr_fields)
 			best = h;
-		if (!word.length || h.has_time ||
+		if (!word.length || is_certain(&h) ||
 		    (end > comm && word.padding && !best.nr_fields))
 			break;
 		end = word.text + word.length;

@@ -142,7 +142,10 @@ static struct object *guess_object(struct frame *frame, bool recorded)
 				 frame->address);
 		return NULL;
 	}
-	if (frame_in_kernel(frame) || !frame->has_address)
+	/* bpftrace prints the kernel's frames and a program's alike. */
+	if (frame_in_kernel(frame) ||
+	    (!frame->has_address &&
+	     (!recorded || frame->size || kallsyms_named(frame->symbol))))
 		return object_get(KERNEL_OBJECT);
 	if (!recorded)
 		complain(
@@ -196,7 +199,8 @@ static bool contradicts(struct object *object, const struct frame *frame)
 	u64 pc;
 
 	return object->image && !strstr(frame->symbol, "@plt") &&
-	       strcmp(frame->symbol, "_init") && !starts_with(frame->symbol, PADDING_PREFIX) &&
+	       strcmp(frame->symbol, "_init") &&
+	       !starts_with(frame->symbol, PADDING_PREFIX) &&
 	       !match_by_name(object, frame, &pc);
 }
 

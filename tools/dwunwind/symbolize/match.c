@@ -74,7 +74,8 @@ static void search_sections(const struct image *image,
 /* Most frames are just where their address says, and need no index of names. */
 static bool is_at(const struct image *image, const struct frame *frame, u64 pc)
 {
-	const struct image_symbol *s = image_symbol(image, pc - !!frame->offset);
+	const struct image_symbol *s =
+		image_symbol(image, pc - !!frame->offset);
 	const struct image_symbol *alias = s;
 
 	if (!s || (frame->has_offset && pc - s->start != frame->offset))
@@ -92,8 +93,10 @@ static bool search_by_address(const struct object *object,
 
 	if (!frame->has_address || object->kind == OBJECT_MODULE)
 		return false;
-	return (image_address(image, frame->address, pc) && is_at(image, frame, *pc)) ||
-	       (object_translate(object, frame, pc) && is_at(image, frame, *pc));
+	return (image_address(image, frame->address, pc) &&
+		is_at(image, frame, *pc)) ||
+	       (object_translate(object, frame, pc) &&
+		is_at(image, frame, *pc));
 }
 
 static void search_user(const struct object *object, const struct frame *frame,

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "names.h"
 
+#if __has_include("libiberty/demangle.h")
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h> /* where Fedora and RHEL keep it */
+#endif
 
 #define RUST_HASH_LENGTH strlen("::h0123456789abcdef")
 

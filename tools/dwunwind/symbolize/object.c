@@ -112,6 +112,21 @@ struct object *object_get_mapped(struct object *name,
 	return object;
 }
 
+void object_try_process(struct object *build, const struct process *process)
+{
+	const struct mapping *mapping =
+		process_mapping_named(process, build->name);
+	struct image *image;
+
+	if (!mapping || given_for(build))
+		return;
+	image = process_image(process, mapping);
+	if (image && build_id_equal(&build->id, &image->file.build_id)) {
+		build->image = image;
+		build->opened = true;
+	}
+}
+
 void object_add_file(const char *path)
 {
 	struct object *object = object_get(path);

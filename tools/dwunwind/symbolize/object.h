@@ -37,7 +37,9 @@ struct placement {
  * @id: the build ID that the recording gives it, if any
  * @certain: it is known to be the file that ran, and not only to have its path
  * @build: an object with this name and a build ID, if the recording has one
- * @several_builds: the recording has more than one such
+ * @mapped: the object of the last mapping with this name in the recording
+ * @inode: that mapping's, or 0
+ * @several_builds: the recording has more than one file with this name
  * @image: for object_image()
  * @opened: @image has been looked for
  * @notes: the &enum object_note that have been said
@@ -52,6 +54,8 @@ struct object {
 	struct build_id id;
 	bool certain;
 	struct object *build;
+	const struct object *mapped;
+	u64 inode;
 	bool several_builds;
 	struct image *image;
 	bool opened;
@@ -82,6 +86,9 @@ struct object *object_get_build(const struct object *name,
 struct object *object_get_mapped(struct object *name,
 				 const struct process *process,
 				 const struct mapping *mapping);
+
+/* Takes @build's file from @process, if that has it. */
+void object_try_process(struct object *build, const struct process *process);
 
 /* Says why, once, if it returns NULL. */
 struct image *object_image(struct object *object);

@@ -98,6 +98,12 @@ static void add_mapping(const char *text)
 	new.file = id.size ? add_build(new.name, &id) : new.name;
 	if (new.name->kind != OBJECT_USER)
 		return;
+	/* A file with no ID must not pass for another that had its path. */
+	if (new.name->mapped &&
+	    (new.name->mapped != new.file || new.name->inode != new.inode))
+		new.name->several_builds = true;
+	new.name->mapped = new.file;
+	new.name->inode = new.inode;
 	/* For samples that cannot be traced to their process */
 	object_place(new.file,
 		     (struct placement){ new.start, new.start + new.size,
@@ -247,8 +253,11 @@ static void find_origin(const struct task *task, const struct process *process,
 		frame->mapped_offset =
 			frame->address - load->start + load->offset;
 	}
-	if (frame->file != name)
+	if (frame->file != name) {
+		if (process && !frame->file->image)
+			object_try_process(frame->file, process);
 		return;
+	}
 	if (process)
 		ask_process(process, frame, load ? load->inode : 0);
 	/* If only one build had this path, it does not matter who ran it. */

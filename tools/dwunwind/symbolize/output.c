@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output.h"
 
+#include "locate.h"
+
 #define UNKNOWN "[unknown]"
 
 /* An inlined frame of the input gives way to those that we have found. */
@@ -141,18 +143,36 @@ static void fold_frame(const struct frame *frame, bool lines)
 	}
 }
 
+/* The key of a bpftrace map may have the user's stack before the kernel's. */
+static size_t innermost(const struct sample *sample)
+{
+	for_each_frame(frame, sample)
+		if (frame->new_stack && frame_in_kernel(frame) &&
+		    !frame_in_kernel(sample->frames))
+			return frame - sample->frames;
+	return 0;
+}
+
 void output_fold(const struct sample *sample, bool lines)
 {
 	const char *event = sample->event ?: UNKNOWN;
+	size_t first = innermost(sample);
 	u64 *count;
 
 	text.length = 0;
 	append(event, strlen(event) + 1);
 	if (sample->comm || !sample->nr_frames)
 		fold_name(";", sample->comm ?: UNKNOWN);
-	for (size_t i = sample->nr_frames; i--;)
-		if (!is_replaced(sample, &sample->frames[i]))
-			fold_frame(&sample->frames[i], lines);
+	for (size_t i = sample->nr_frames; i--;) {
+		size_t at = first + i;
+		const struct frame *frame =
+			&sample->frames[at < sample->nr_frames ?
+						at :
+						at - sample->nr_frames];
+
+		if (!is_replaced(sample, frame))
+			fold_frame(frame, lines);
+	}
 
 	count = dict_get(&counts, text.bytes, text.length, sizeof(*count));
 	if (counts.count > nr_stacks)

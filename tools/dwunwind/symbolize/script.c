@@ -83,7 +83,7 @@ static bool in_map(const struct parser *p)
 	const char *header = p->sample.header;
 
 	return header && *header == '@' && !p->header.nr_fields &&
-	       strchr(header, '[');
+	       strchr(header, '[') && !strstr(header, "]: ");
 }
 
 static void take_own_frame(struct parser *p)
@@ -202,7 +202,7 @@ static bool take_side_line(struct parser *p, const char *line)
 {
 	const char *record = strstr(line, "PERF_RECORD_");
 
-	if (*line == '#' && !header_parse(line).has_time) {
+	if (*line == '#' && (line[1] == ' ' || !header_parse(line).has_time)) {
 		finish_sample(p);
 		p->reader->comment(line);
 	} else if (record && (record == line || record[-1] == ' ')) {
@@ -239,14 +239,16 @@ static bool is_untabbed_frame(const struct parser *p, const char *line)
 	       (text > line || strspn(text, HEX) >= 4);
 }
 
-/* Whether @line, which is no frame, is a remark on the frame above it. */
+/* Whether @line is a frame's source line, or the fields after a callchain. */
 static bool is_below_frame(const struct parser *p, const char *line)
 {
+	const struct sample *s = &p->sample;
 	size_t start;
 
-	return starts_with(line, "  ") && !after_gap(p) &&
-	       (p->sample.header || p->sample.nr_frames) &&
-	       !header_parse(line).nr_fields && !header_own_frame(line, &start);
+	if (*line != ' ' || after_gap(p) || header_parse(line).nr_fields)
+		return false;
+	return (s->nr_frames && !p->has_own_frame) ||
+	       (s->header && !header_own_frame(line, &start));
 }
 
 static void parse_line(struct parser *p, const char *line)
@@ -267,7 +269,7 @@ static void parse_line(struct parser *p, const char *line)
 	} else {
 		if (!s->nr_frames)
 			take_own_frame(p);
-		if (s->nr_frames)
+		if (s->nr_frames && starts_with(line, "  "))
 			frame_add_source_line(&s->frames[s->nr_frames - 1],
 					      text);
 	}
@@ -322,7 +324,8 @@ static void finish_input(struct parser *p)
 	size_t start;
 
 	if (in_map(p) ||
-	    (p->callchains && s->header && !s->nr_frames && !p->nr_blanks &&
+	    (p->callchains && (p->header.tid || p->header.has_time) &&
+	     !s->nr_frames && !p->nr_blanks &&
 	     !header_own_frame(s->header, &start))) {
 		drop_sample(p);
 		cut_short(p);
@@ -344,6 +347,10 @@ static void check_text(const struct parser *p, const char *line, size_t length)
 		die("%s is an ELF file; name it with --file", p->name);
 	if (p->line_number == 1 && is_compressed((const u8 *)line, length))
 		die("%s is compressed; unpack it into a pipe", p->name);
+	if (p->line_number == 1 && line[length - 1] != '\n' &&
+	    memchr(line, '\r', length - 1))
+		die("%s ends its lines in carriage returns; pipe it through tr '\\r' '\\n'",
+		    p->name);
 	if (memchr(line, '\0', length))
 		die("%s is not ASCII or UTF-8 text; give the output of 'perf script' as it is",
 		    p->name);

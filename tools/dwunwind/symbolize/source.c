@@ -131,7 +131,8 @@ static void index_functions(const struct image *image, struct unit *unit,
 	do {
 		int tag = dwarf_tag(&die);
 
-		if (tag == DW_TAG_subprogram && !dwarf_hasattr(&die, DW_AT_declaration))
+		if (tag == DW_TAG_subprogram &&
+		    !dwarf_hasattr(&die, DW_AT_declaration))
 			add_ranges(image, &unit->functions, &die, unit);
 		if (tag == DW_TAG_namespace || unit->indexed == EVERYWHERE)
 			index_functions(image, unit, &die, depth + 1);
@@ -148,7 +149,8 @@ static struct range *find_function(const struct image *image, struct unit *unit,
 	struct ranges *functions = &unit->functions;
 	struct range *found;
 
-	while (!(found = find_range(functions, address)) && unit->indexed != EVERYWHERE) {
+	while (!(found = find_range(functions, address)) &&
+	       unit->indexed != EVERYWHERE) {
 		free(functions->all);
 		*functions = (struct ranges){};
 		unit->indexed++;

@@ -20,6 +20,10 @@ static noinline __section(".text.apart") void apart(void)
 	barrier();
 }
 
+static __used void twin(void)
+{
+}
+
 static int __init start(void)
 {
 	twice();
