@@ -189,6 +189,21 @@ def test_a_bad_index(report_on, name, cause, hdr):
     assert cause in error["cause"]
 
 
+def test_an_index_that_a_debug_file_leaves_out(report_on):
+    elf = program()
+    for section in elf.sections.values():
+        section.kind = NOBITS
+    elf.sections[".debug_frame"] = Section(debug_frame((FIRST, SIZE, PUSH)))
+    assert report_on(elf)["errors"] == 0
+
+
+def test_an_empty_index_of_an_empty_section(report_on):
+    elf = program(hdr=eh_frame_hdr([]))
+    elf.sections[".eh_frame"].data = b""
+    elf.segments[1] = (PT_LOAD, 4, HDR, EH_FRAME - HDR)
+    assert names(report_on(elf)) == {"no-cfi"}
+
+
 @pytest.mark.parametrize("name, offset, frames", DOUBTFUL_RULES,
                          ids=[case[0] for case in DOUBTFUL_RULES])
 def test_a_doubtful_rule(report_on, name, offset, frames):

@@ -147,6 +147,10 @@ static void try_elf_reader(struct report *report)
 	error = dwu_elf_compile(&elf, &table);
 	dwu_table_free(table);
 
+	/* With no .eh_frame, nothing is lost. check_index() judges the header. */
+	if (error == DWU_ERR_HEADER &&
+	    (!b->nr_cfi || b->cfi[0].section.debug_frame))
+		return;
 	if (error && error != DWU_ERR_CANCELLED && error != DWU_ERR_NO_CFI)
 		report_fatal(report, error);
 	if (error == DWU_ERR_NO_CFI && b->nr_cfi &&

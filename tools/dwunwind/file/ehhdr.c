@@ -25,6 +25,13 @@ static bool read_pointer(struct eh_hdr *hdr, u8 encoding, u64 *pointer)
 				 hdr->section.abi->word_size, 0, pointer);
 }
 
+static bool has_bytes(const struct elf_file *file, const char *section)
+{
+	GElf_Shdr header;
+
+	return elf_file_section(file, section, &header);
+}
+
 static bool parse(struct eh_hdr *hdr, const struct elf_file *file,
 		  const GElf_Phdr *segment)
 {
@@ -54,9 +61,12 @@ static bool parse(struct eh_hdr *hdr, const struct elf_file *file,
 	hdr->eh_frame_data = locate(file, hdr->eh_frame, &hdr->room);
 	hdr->indexed = count_encoding != DWU_PE_OMIT &&
 		       hdr->encoding != DWU_PE_OMIT;
-	return hdr->eh_frame_data &&
-	       (!hdr->indexed ||
-		read_pointer(hdr, count_encoding, &hdr->count));
+	if (hdr->indexed && !read_pointer(hdr, count_encoding, &hdr->count))
+		return false;
+	/* An empty .eh_frame is in no segment, and needs no index. */
+	hdr->present = hdr->eh_frame_data || hdr->count ||
+		       has_bytes(file, ".eh_frame") || !file->nr_sections;
+	return hdr->eh_frame_data;
 }
 
 bool eh_hdr_read(struct eh_hdr *hdr, const struct elf_file *file)
@@ -64,6 +74,10 @@ bool eh_hdr_read(struct eh_hdr *hdr, const struct elf_file *file)
 	GElf_Phdr segment;
 
 	*hdr = (struct eh_hdr){};
+	/* A debug file may keep the program headers, but not what they point at. */
+	if (elf_file_has_section(file, ".eh_frame_hdr") &&
+	    !has_bytes(file, ".eh_frame_hdr"))
+		return false;
 	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
 		if (segment.p_type == PT_GNU_EH_FRAME && segment.p_filesz) {
 			hdr->present = true;
