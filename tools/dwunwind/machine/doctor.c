@@ -7,6 +7,7 @@
 #include "command.h"
 #include "file/debugfile.h"
 #include "distribution.h"
+#include "core/error.h"
 #include "device.h"
 #include "running.h"
 #include "version.h"
@@ -14,6 +15,9 @@
 #define SECURE_BOOT \
 	"/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 #define EFI_ATTRIBUTES_SIZE 4
+#define DKMS_KEY "/var/lib/dkms/mok.pub"
+#define UBUNTU_KEY "/var/lib/shim-signed/mok/MOK.der"
+#define BUDGET "/sys/module/dwunwind/parameters/user_budget_kb"
 #define HOOKED \
 	"{perf_callchain_kernel,perf_callchain_user,arch_stack_walk_user}"
 
@@ -87,7 +91,7 @@ static void check_kernel(struct doctor *d)
 		{ "TRACEPOINTS" },
 		{ "DYNAMIC_FTRACE_WITH_ARGS", NULL,
 		  "DYNAMIC_FTRACE_WITH_REGS" },
-		{ "UNWINDER_ORC", "X86" },
+		{ "UNWINDER_ORC", "X86", "UNWINDER_FRAME_POINTER" },
 		{ "VMAP_STACK", "ARM64" },
 		{ "VMAP_STACK", "RISCV" },
 	};
@@ -102,9 +106,9 @@ static void check_kernel(struct doctor *d)
 			sprintf(strchr(missing, 0), " CONFIG_%s",
 				needs[i].name);
 
-	if (strverscmp(release, "6.1") < 0)
+	if (strverscmp(release, "5.10") < 0)
 		say(d, PROBLEM, "kernel",
-		    "%s is too old; boot Linux 6.1 or later", release);
+		    "%s is too old; boot Linux 5.10 or later", release);
 	else if (*missing)
 		say(d, PROBLEM, "kernel",
 		    "%s lacks%s; boot a kernel that is built with that",
@@ -121,15 +125,19 @@ static void check_kernel(struct doctor *d)
 
 static void check_module(struct doctor *d)
 {
+	char *headers = kernel_headers_package(running_release());
+
 	if (!d->loaded)
 		say(d, PROBLEM, "module",
-		    "not loaded; run 'modprobe dwunwind' as root (if that finds none, install dwunwind-dkms and the kernel's headers)");
+		    "not loaded; run 'modprobe dwunwind' as root (if that finds none, install dwunwind-dkms and %s)",
+		    headers);
 	else if (device_open(&d->device))
 		say(d, FINE, "module",
 		    "version " DWUNWIND_VERSION " is loaded");
 	else
 		say(d, geteuid() ? NOTE : PROBLEM, "module", "%s",
 		    d->device.error);
+	free(headers);
 }
 
 static bool secure_boot_is_on(void)
@@ -154,10 +162,11 @@ static void check_lockdown(struct doctor *d)
 
 	if (!d->loaded && (locked || secure_boot || enforced))
 		say(d, PROBLEM, "signing",
-		    "%s admits only signed modules; enrol DKMS's key with 'mokutil --import /var/lib/dkms/mok.pub' and reboot",
+		    "%s admits only signed modules; enrol DKMS's key with 'mokutil --import %s' and reboot",
 		    secure_boot ? "Secure Boot" :
 		    locked	? "lockdown" :
-				  "module.sig_enforce");
+				  "module.sig_enforce",
+		    access(UBUNTU_KEY, F_OK) ? DKMS_KEY : UBUNTU_KEY);
 	if (secret)
 		say(d, PROBLEM, "lockdown",
 		    "confidentiality mode forbids kernel samples and 'dwunwind load'; boot with lockdown=integrity or without it");
@@ -321,13 +330,49 @@ static void check_depth(struct doctor *d)
 
 	if (!read_sysctl("perf_event_max_stack", &limit))
 		return;
-	if (cut || limit < PERF_MAX_STACK_DEPTH)
-		say(d, limit <= PERF_MAX_STACK_DEPTH ? PROBLEM : NOTE, "depth",
-		    "perf_event_max_stack is %ld frames, and %llu walk%s hit a depth limit; with no profiler running, run 'sysctl kernel.perf_event_max_stack=%ld'",
-		    limit, cut, plural(cut), max(2 * limit, 512L));
+	/* A walk also stops where a profiler asks it to, as with ustack(3). */
+	if (limit < PERF_MAX_STACK_DEPTH)
+		say(d, PROBLEM, "depth",
+		    "perf_event_max_stack is only %ld frames; with no profiler running, run 'sysctl kernel.perf_event_max_stack=512'",
+		    limit);
+	else if (cut)
+		say(d, NOTE, "depth",
+		    "%llu walk%s stopped at %ld frames, or at the fewer that a profiler asked for; for deeper stacks, run 'sysctl kernel.perf_event_max_stack=%ld' and give 'perf script' --max-stack",
+		    cut, plural(cut), limit, max(2 * limit, 512L));
 	else
 		say(d, FINE, "depth", "perf_event_max_stack is %ld frames",
 		    limit);
+}
+
+static void check_budget(struct doctor *d)
+{
+	json_object *status = d->device.status;
+	json_object *tables = json_object_object_get(status, "tables");
+	json_object *memory = json_object_object_get(status, "memory");
+	u64 budget = status_number(memory, "budget") / 1024;
+	const char *example = NULL;
+	size_t refused = 0;
+
+	if (!status)
+		return;
+	for (size_t i = 0; i < json_object_array_length(tables); i++) {
+		json_object *table = json_object_array_get_idx(tables, i);
+
+		if (starts_with(status_text(table, "error") ?: "",
+				dwu_error_name(DWU_ERR_BUDGET))) {
+			example = status_text(table, "name");
+			refused++;
+		}
+	}
+	if (refused)
+		say(d, PROBLEM, "budget",
+		    "user_budget_kb is %llu, too little for the table%s of %zu file%s, such as %.200s, so stacks are cut there; run 'echo %llu > " BUDGET
+		    "'",
+		    budget, plural(refused), refused, plural(refused), example,
+		    max(2 * budget, 65536ULL));
+	else
+		say(d, FINE, "budget", "user tables take %llu of %llu KiB",
+		    (status_number(memory, "used") + 1023) / 1024, budget);
 }
 
 static int run_doctor(int argc, char **argv)
@@ -347,6 +392,7 @@ static int run_doctor(int argc, char **argv)
 	check_lockdown(&d);
 	check_hook(&d);
 	check_tables(&d);
+	check_budget(&d);
 	check_permissions(&d);
 	check_depth(&d);
 	device_close(&d.device);
