@@ -3,4 +3,3 @@ dwu-y += $(addprefix front/,api.o device.o main.o report.o status.o thread.o)
 dwu-$(CONFIG_PERF_EVENTS) += front/callchain.o
 dwu-$(CONFIG_SUPERH) += front/sh_unwinder.o
 dwu-hooks-y += front/perf.o
-dwu-y += compat/ptrace.o
