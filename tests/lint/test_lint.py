@@ -63,8 +63,10 @@ def test_checkpatch(side):
         "--ignore=ARRAY_SIZE,AVOID_EXTERNS,NEW_TYPEDEFS,PREFER_ALIGNED,"
         "PREFER_DEFINED_ATTRIBUTE_MACRO,PREFER_FALLTHROUGH,PREFER_PACKED,"
         "SSCANF_TO_KSTRTO,STRCPY,STRLCPY,STRNCPY,VOLATILE"]
-    check(kernel_source("bookworm", "6.12") / "scripts/checkpatch.pl",
-          *ignored, "--file", *sorted(files))
+    check("xargs", "--null", "--max-args=20",
+          f"--max-procs={len(os.sched_getaffinity(0))}",
+          kernel_source("bookworm", "6.12") / "scripts/checkpatch.pl",
+          *ignored, "--file", input="\0".join(sorted(files)))
 
 
 def test_shellcheck():
