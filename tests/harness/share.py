@@ -30,7 +30,7 @@ _OPTIONS = {
 
 
 def virtiofsd() -> str | None:
-    return next(filter(os.path.exists, _OPTIONS), None)
+    return next((path for path in _OPTIONS if os.path.exists(path)), None)
 
 
 def check(result: int) -> None:

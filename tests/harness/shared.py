@@ -88,7 +88,8 @@ class SharedGuests:
                 # Emulation is slow to clear every page that is allocated.
                 boot(kernel, load=False, append="init_on_alloc=0"))
             keep = guest.run(f"{_MODULES}; {_MOUNTS}").stdout.strip()
-            return _Idle(guest, keep, _state(guest), stack.pop_all())
+            idle = _Idle(guest, keep, _state(guest), stack.pop_all())
+        return idle
 
     @staticmethod
     def _tidy(idle: _Idle) -> set[str]:
