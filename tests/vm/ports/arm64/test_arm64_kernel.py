@@ -5,7 +5,7 @@ import re
 import pytest
 
 TRACING = "/sys/kernel/tracing"
-ASSEMBLY = (r"call_on_irq_stack|el1h_64_(irq|sync)|dwu_task_work_entry"
+ASSEMBLY = (r"call_on_irq_stack|el1h_64_(irq|sync)|dwu_task_work_stub"
             r"|__arch_\w+_user|ftrace_caller")
 
 
