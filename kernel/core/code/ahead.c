@@ -11,12 +11,15 @@
 #include "core/code/runtimes.h"
 
 /* A branch this long leads to a cold part, where calls often do not return. */
-#define FAR_BRANCH 4096
+#define FAR_BRANCH (32 << 10)
+#define SHORT_BRANCH 256
+/* How much more is read to find a better exit than an odd one. */
+#define SECOND_OPINION 256
 
 enum doubt {
 	SURE,
 	COLD, /* it took a far branch */
-	PADDED, /* it passed a call that padding follows */
+	PADDED, /* it passed a call that padding follows, or left a JIT's function */
 	GUESSED, /* it went on at the instruction after an indirect jump */
 };
 
@@ -41,7 +44,7 @@ static void describe_saves(const struct dwu_paths *s, union dwu_value cfa,
 	s8 *saved = rule->saved;
 	s64 bytes;
 
-	if (!dwu_path_get(&s->now, abi->fp, &value))
+	if (!dwu_path_get(s, abi->fp, &value))
 		rule->fp = DWU_CODE_FP_LOST;
 	else if (dwu_value_is_reg(value, abi->fp))
 		rule->fp = 0;
@@ -51,7 +54,7 @@ static void describe_saves(const struct dwu_paths *s, union dwu_value cfa,
 
 	for (u32 left = dwu_code_saved_regs(abi); left; left &= left - 1) {
 		unsigned int reg = __builtin_ctz(left);
-		bool known = dwu_path_get(&s->now, reg, &value);
+		bool known = dwu_path_get(s, reg, &value);
 
 		if (known && dwu_value_is_reg(value, reg))
 			*saved++ = 0;
@@ -148,15 +151,33 @@ static bool is_frameless(const struct dwu_paths *s, const struct exit *exit)
 	       above_calls(&s->now, exit->sp) == s->abi->word_size;
 }
 
+/* Does the exit break a habit of compilers? Runtimes and assembly may well. */
+static bool is_odd(const struct dwu_paths *s, const struct exit *exit,
+		   const struct dwu_code_rule *rule)
+{
+	const struct dwu_abi *abi = s->abi;
+
+	if (is_frameless(s, exit) || s->now.doubt >= PADDED)
+		return true;
+	if (rule->flags & (DWU_CODE_SP_SAVED | DWU_CODE_SP_BOUND))
+		return false;
+	if (abi->link == DWU_NO_REG && rule->cfa_reg == abi->sp &&
+	    (rule->flags & DWU_CODE_RA_IN_REG || rule->ra < -16))
+		return s->now.has_called;
+	/* One function changed a register, and another did not restore it. */
+	return s->thorough && s->now.has_called &&
+	       ~s->now.known & abi->callee_saved;
+}
+
 /* Finds the exit of a return to @reg, or else to where a call leaves it. */
 static bool find_exit(struct dwu_paths *s, u8 reg, struct exit *exit)
 {
 	const struct dwu_abi *abi = s->abi;
 	struct dwu_path *path = &s->now;
 
-	exit->sp = path->regs[abi->sp];
+	exit->sp = s->regs[abi->sp];
 	if (reg != DWU_NO_REG || abi->link != DWU_NO_REG)
-		return dwu_path_get(path, reg == DWU_NO_REG ? abi->link : reg,
+		return dwu_path_get(s, reg == DWU_NO_REG ? abi->link : reg,
 				    &exit->ra);
 
 	if (!above_calls(path, exit->sp) && path->reopened)
@@ -171,7 +192,7 @@ static bool find_jump_exit(struct dwu_paths *s, const struct dwu_insn *insn,
 			   struct exit *exit)
 {
 	const struct dwu_abi *abi = s->abi;
-	union dwu_value sp = s->now.regs[abi->sp], fp;
+	union dwu_value sp = s->regs[abi->sp], fp;
 	s64 frame = above_calls(&s->now, sp), bytes;
 
 	if (!s->now.closing)
@@ -181,11 +202,13 @@ static bool find_jump_exit(struct dwu_paths *s, const struct dwu_insn *insn,
 
 	/* Was the target popped from a frame record? */
 	if (find_exit(s, insn->base, exit) && insn->base != DWU_NO_REG &&
-	    dwu_path_get(&s->now, abi->fp, &fp) && fp.form & DWU_VALUE_AT &&
+	    dwu_path_get(s, abi->fp, &fp) && fp.form & DWU_VALUE_AT &&
 	    is_slot(exit->ra, fp, &bytes) && bytes == abi->word_size)
 		return true;
 	/* To pop a call's arguments leaves SP aligned, as no epilogue does. */
-	return frame % DWU_CALL_ALIGN && find_exit(s, DWU_NO_REG, exit);
+	return frame % DWU_CALL_ALIGN &&
+	       (sp.root == abi->sp || sp.root == abi->fp || sp.form) &&
+	       find_exit(s, DWU_NO_REG, exit);
 }
 
 /* As if the function returned now, and its caller's SP were saved at @slot. */
@@ -193,9 +216,9 @@ static bool find_interpreter_exit(struct dwu_paths *s, int slot,
 				  struct exit *exit)
 {
 	const struct dwu_abi *abi = s->abi;
-	union dwu_value *fp = &s->now.regs[abi->fp];
+	union dwu_value *fp = &s->regs[abi->fp];
 
-	if (!dwu_path_get(&s->now, abi->fp, &exit->ra))
+	if (!dwu_path_get(s, abi->fp, &exit->ra))
 		return false;
 	exit->sp = *fp;
 	/* An interpreter keeps no register for its caller. */
@@ -207,14 +230,48 @@ static bool find_interpreter_exit(struct dwu_paths *s, int slot,
 	       dwu_value_add(s, fp, abi->record) && dwu_value_load(s, fp);
 }
 
+static bool is_far(const struct dwu_insn *insn)
+{
+	return insn->offset > FAR_BRANCH || insn->offset < -FAR_BRANCH;
+}
+
+/* A branch forward skips code, and so most often leads to a return sooner. */
 static void branch(struct dwu_paths *s, const struct dwu_insn *insn)
 {
 	struct dwu_path *path = &s->now;
-	bool far = insn->offset > FAR_BRANCH || insn->offset < -FAR_BRANCH;
+	unsigned long next = path->pc + insn->size;
+	unsigned long other = path->pc + insn->offset;
 
-	dwu_paths_fork(s, path->pc + insn->offset,
-		       max_t(u8, path->doubt, far ? COLD : SURE));
-	path->pc += insn->size;
+	if (insn->offset > 0 && insn->offset < SHORT_BRANCH && !path->closing)
+		swap(next, other);
+	dwu_paths_fork(s, other,
+		       max_t(u8, path->doubt, is_far(insn) ? COLD : SURE));
+	path->pc = next;
+}
+
+/*
+ * A path that has not called, but has lowered SP and saved the link register,
+ * began ahead of a prologue. That tells as much as a return does.
+ */
+static bool find_entry_exit(struct dwu_paths *s, struct exit *exit)
+{
+	const struct dwu_abi *abi = s->abi;
+	const struct dwu_store *stores = s->stores;
+	unsigned int i = s->now.last_store;
+
+	/* Where SP is lowered a word at a time, some may have been pushed. */
+	if (abi->link == DWU_NO_REG || abi->word_size < 8 || s->now.has_called)
+		return false;
+	while (i && !dwu_value_is_reg(stores[i - 1].value, abi->link))
+		i = s->older[i - 1];
+	if (!i || stores[i - 1].addr.root != abi->sp ||
+	    stores[i - 1].addr.form || stores[i - 1].addr.offset >= 0)
+		return false;
+
+	dwu_paths_reset_regs(s);
+	exit->ra = s->regs[abi->link];
+	exit->sp = s->regs[abi->sp];
+	return true;
 }
 
 /* Returns true at an exit, and false where the path ends or is put aside. */
@@ -233,6 +290,8 @@ static bool follow(struct dwu_paths *s, struct exit *exit)
 			dwu_paths_fork(s, path->pc, PADDED);
 			return false;
 		case DWU_OP_CALL:
+			if (find_entry_exit(s, exit))
+				return true;
 			dwu_paths_note_call(s);
 			path->pc += insn.size;
 			break;
@@ -245,7 +304,12 @@ static bool follow(struct dwu_paths *s, struct exit *exit)
 			if (!dwu_paths_first_visit(s, path->pc))
 				return false;
 			path->pc += insn.offset;
-			break;
+			/* A runtime's stubs return in ways of their own. */
+			if (s->thorough || !is_far(&insn) ||
+			    path->doubt >= PADDED)
+				break;
+			dwu_paths_fork(s, path->pc, PADDED);
+			return false;
 		case DWU_OP_RETURN:
 			return find_exit(s, insn.base, exit) &&
 			       dwu_value_add(s, &exit->sp, insn.offset);
@@ -277,6 +341,7 @@ bool dwu_read_ahead(struct dwu_paths *s, unsigned long pc, bool exact,
 {
 	struct dwu_code_rule found;
 	struct exit exit;
+	int spare = 0;
 
 	*rule = (struct dwu_code_rule){};
 	dwu_paths_begin(s, pc);
@@ -288,7 +353,7 @@ bool dwu_read_ahead(struct dwu_paths *s, unsigned long pc, bool exact,
 	do {
 		if (!follow(s, &exit) || !describe(s, &exit, &found))
 			continue;
-		if (s->now.doubt < PADDED && !is_frameless(s, &exit)) {
+		if (!is_odd(s, &exit, &found)) {
 			*rule = found;
 			rule->method = DWU_BY_RETURN;
 			s->witness = s->now.witness;
@@ -298,7 +363,10 @@ bool dwu_read_ahead(struct dwu_paths *s, unsigned long pc, bool exact,
 			*rule = found;
 			rule->method = DWU_BY_GUESSED_RETURN;
 			s->witness = s->now.witness;
+			spare = max(s->budget - SECOND_OPINION, 0);
+			s->budget -= spare;
 		}
 	} while (dwu_paths_resume(s, rule->method ? COLD : GUESSED));
+	s->budget += spare;
 	return rule->method;
 }

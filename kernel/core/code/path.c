@@ -1,25 +1,37 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "core/code/path.h"
 
-/* Starts a search with one path, on which each register is its own root. */
+/* A short search passes few jumps, and has less to clear. */
+static unsigned int seen_bits(const struct dwu_paths *s)
+{
+	return s->thorough ? DWU_SEEN_BITS : DWU_SEEN_BITS / 8;
+}
+
+/* Makes each register of the current path what it was at the start. */
+void dwu_paths_reset_regs(struct dwu_paths *s)
+{
+	s->now.known = GENMASK_ULL(s->abi->nr_regs - 1, 0);
+	s->now.changed = s->now.known;
+	for (unsigned int reg = 0; reg < s->abi->nr_regs; reg++)
+		s->regs[reg] = (union dwu_value){ .root = reg };
+}
+
+/* Starts a search with one path. */
 void dwu_paths_begin(struct dwu_paths *s, unsigned long pc)
 {
 	struct dwu_path *path = &s->now;
 
-	memset(path, 0, offsetof(struct dwu_path, regs));
-	path->pc = pc;
-	path->witness = pc;
-	path->known = GENMASK_ULL(s->abi->nr_regs - 1, 0);
-	for (unsigned int reg = 0; reg < s->abi->nr_regs; reg++)
-		path->regs[reg] = (union dwu_value){ .root = reg };
-
+	*path = (struct dwu_path){ .pc = pc, .witness = pc };
+	dwu_paths_reset_regs(s);
 	s->uses_fp = false;
 	s->wrote_above = false;
 	s->nr_waiting = 0;
+	s->nr_snapshots = 0;
 	s->nr_stores = 0;
 	s->next_root = DWU_ROOT_OPAQUE;
 	s->stored = 0;
-	memset(s->seen, 0, sizeof(s->seen));
+	for (unsigned int i = 0; i < seen_bits(s) / 64; i++)
+		s->seen[i] = 0;
 }
 
 /* Also makes @value fit to be an address. Returns false if it is too complex. */
@@ -92,7 +104,7 @@ static void store(struct dwu_paths *s, union dwu_value addr, u8 reg)
 	struct dwu_path *path = &s->now;
 	union dwu_value value;
 
-	if (s->nr_stores == DWU_MAX_STORES || !dwu_path_get(path, reg, &value))
+	if (s->nr_stores == DWU_MAX_STORES || !dwu_path_get(s, reg, &value))
 		return;
 	s->stores[s->nr_stores] = (struct dwu_store){ addr, value };
 	s->older[s->nr_stores] = path->last_store;
@@ -104,7 +116,7 @@ static noinline void set_sp(struct dwu_paths *s, bool known,
 			    union dwu_value value)
 {
 	struct dwu_path *path = &s->now;
-	union dwu_value *sp = &path->regs[s->abi->sp];
+	union dwu_value *sp = &s->regs[s->abi->sp];
 	u32 size = U32_MAX;
 
 	if (!known || !add(s, &value, 0) || value.root == DWU_ROOT_ZERO) {
@@ -133,9 +145,10 @@ static __always_inline void set(struct dwu_paths *s, u8 reg, bool known,
 	if (reg == s->abi->sp) {
 		set_sp(s, known, value);
 	} else if (reg < DWU_NR_REGS) {
-		s->now.regs[reg] = value;
+		s->regs[reg] = value;
 		s->now.known &= ~BIT_ULL(reg);
 		s->now.known |= (u32)known << reg;
+		s->now.changed |= BIT_ULL(reg);
 	}
 }
 
@@ -146,7 +159,7 @@ static bool add_index(const struct dwu_paths *s, const struct dwu_insn *insn,
 	bool negate = insn->op == DWU_OP_SUB;
 	union dwu_value index;
 
-	if (!dwu_path_get(&s->now, insn->index, &index))
+	if (!dwu_path_get(s, insn->index, &index))
 		return false;
 	if (!negate && sum->root == DWU_ROOT_ZERO)
 		swap(*sum, index);
@@ -176,7 +189,7 @@ static void execute(struct dwu_paths *s, const struct dwu_insn *insn)
 {
 	union dwu_value base = { .root = DWU_ROOT_ZERO }, value;
 	bool has_base = insn->base == DWU_NO_REG ||
-			dwu_path_get(&s->now, insn->base, &base);
+			dwu_path_get(s, insn->base, &base);
 	bool known = has_base;
 
 	switch (insn->op) {
@@ -278,57 +291,70 @@ bool dwu_paths_run(struct dwu_paths *s, unsigned long stop,
 /* Each jump is passed once, so that loops end. */
 bool dwu_paths_first_visit(struct dwu_paths *s, unsigned long pc)
 {
-	u64 *word = &s->seen[pc % DWU_SEEN_BITS / 64], bit = BIT_ULL(pc % 64);
+	unsigned int number = pc / 2 & (seen_bits(s) - 1);
+	u64 *word = &s->seen[number / 64], bit = BIT_ULL(number % 64);
 	bool first = !(*word & bit);
 
 	*word |= bit;
 	return first;
 }
 
-static void copy_path(const struct dwu_paths *s, struct dwu_path *to,
-		      const struct dwu_path *from)
+static void copy_regs(const struct dwu_paths *s, union dwu_value *to,
+		      const union dwu_value *from)
 {
-	memcpy(to, from,
-	       offsetof(struct dwu_path, regs) +
-		       s->abi->nr_regs * sizeof(*to->regs));
+	for (unsigned int reg = 0; reg < s->abi->nr_regs; reg++)
+		to[reg] = from[reg];
 }
 
 /*
  * Puts aside a copy of the current path, to go on at @pc. When there is no
- * room, the copy replaces the most doubtful path, if that is no better.
+ * room, the copy replaces some other, if that is no less doubtful.
  */
 void dwu_paths_fork(struct dwu_paths *s, unsigned long pc, unsigned int doubt)
 {
-	struct dwu_path *copy = &s->waiting[s->nr_waiting];
+	struct dwu_fork *fork = &s->waiting[s->nr_waiting];
+	struct dwu_path *path = &s->now;
+	u32 sp = BIT_ULL(s->abi->sp);
 
-	if (s->nr_waiting < DWU_MAX_PATHS) {
+	if (s->nr_waiting < DWU_MAX_FORKS) {
 		s->nr_waiting++;
 	} else {
-		copy = &s->waiting[pc % (DWU_MAX_PATHS - 1)];
-		if (copy->doubt < doubt)
+		fork = &s->waiting[pc / 2 % DWU_MAX_FORKS];
+		if (fork->path.doubt < doubt)
 			return;
 	}
-	copy_path(s, copy, &s->now);
-	copy->pc = pc;
-	copy->doubt = doubt;
+	if (s->nr_snapshots < DWU_MAX_SNAPSHOTS &&
+	    (path->changed & path->known & ~sp || !s->nr_snapshots)) {
+		path->snapshot = s->nr_snapshots++;
+		path->changed = 0;
+		copy_regs(s, s->snapshots[path->snapshot], s->regs);
+	}
+	fork->path = *path;
+	fork->path.pc = pc;
+	fork->path.doubt = doubt;
+	fork->path.known &= ~path->changed | sp;
+	fork->sp = s->regs[s->abi->sp];
 }
 
 /* Takes up the least doubtful waiting path, and of those the newest. */
 bool dwu_paths_resume(struct dwu_paths *s, unsigned int max_doubt)
 {
-	struct dwu_path *best = NULL;
+	struct dwu_fork *best = NULL;
+	unsigned int limit = max_doubt + 1;
 
-	for (unsigned int i = 0; i < s->nr_waiting; i++) {
-		if (s->waiting[i].doubt <= max_doubt) {
+	for (unsigned int i = s->nr_waiting; i-- && limit;) {
+		if (s->waiting[i].path.doubt < limit) {
 			best = &s->waiting[i];
-			max_doubt = best->doubt;
+			limit = best->path.doubt;
 		}
 	}
 	if (!best || s->budget <= 0)
 		return false;
-	copy_path(s, &s->now, best);
-	if (best != &s->waiting[--s->nr_waiting])
-		copy_path(s, best, &s->waiting[s->nr_waiting]);
+	s->now = best->path;
+	copy_regs(s, s->regs, s->snapshots[s->now.snapshot]);
+	s->regs[s->abi->sp] = best->sp;
+	*best = s->waiting[--s->nr_waiting];
+	s->budget--;
 	return true;
 }
 
@@ -339,7 +365,7 @@ bool dwu_paths_resume(struct dwu_paths *s, unsigned int max_doubt)
 void dwu_paths_note_call(struct dwu_paths *s)
 {
 	struct dwu_path *path = &s->now;
-	union dwu_value sp = path->regs[s->abi->sp];
+	union dwu_value sp = s->regs[s->abi->sp];
 
 	if (!path->has_called || (dwu_same_base(sp, path->call_sp) &&
 				  sp.offset > path->call_sp.offset)) {

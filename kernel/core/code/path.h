@@ -9,9 +9,10 @@
 
 #include "core/isa/insn.h"
 
-#define DWU_MAX_PATHS 16
+#define DWU_MAX_FORKS 64
+#define DWU_MAX_SNAPSHOTS 6
 #define DWU_MAX_STORES 48
-#define DWU_SEEN_BITS 4096
+#define DWU_SEEN_BITS 16384
 
 /* Roots that are not registers. */
 #define DWU_ROOT_ZERO DWU_NR_REGS
@@ -39,7 +40,9 @@ union dwu_value {
 /**
  * struct dwu_path - one way through the code
  * @pc: its next instruction
- * @known: a bit for each valid one of @regs. SP's is always set.
+ * @known: a bit for each register whose value is known. SP's is always set.
+ * @changed: one for each that was set since its snapshot
+ * @snapshot: the number of the copy of the registers that it goes back to
  * @last_store: the newest of its stores, counted from 1
  * @doubt: how likely it is to have left the function; see ahead.c
  * @has_called: @call_sp is valid
@@ -49,21 +52,31 @@ union dwu_value {
  * @witness: the instruction that changed SP the most
  * @witness_size: by how much
  * @call_sp: the highest SP at any of its calls
- * @regs: by DWARF number
  */
 struct dwu_path {
 	unsigned long pc;
 	u32 known;
+	u32 changed;
+	u8 snapshot;
 	u8 last_store;
 	u8 doubt;
 	bool has_called : 1;
 	bool after_call : 1;
 	bool reopened : 1;
 	bool closing : 1;
-	unsigned long witness;
 	u32 witness_size;
+	unsigned long witness;
 	union dwu_value call_sp;
-	union dwu_value regs[DWU_NR_REGS];
+};
+
+/*
+ * A path that is put aside. Code has a branch every few instructions, so not
+ * each gets a copy of the registers. Apart from SP, a later fork just forgets
+ * those that have changed since the last copy.
+ */
+struct dwu_fork {
+	struct dwu_path path;
+	union dwu_value sp;
 };
 
 /* Paths share the stores that were made before they parted. */
@@ -77,38 +90,49 @@ struct dwu_store {
  * @abi: its architecture
  * @text: the code
  * @budget: how many more instructions may be decoded
+ * @thorough: the search may take long; see dwu_read_rule()
+ * @in_function: the PC is known to be in more than a short stub
  * @now: the path that is being followed
+ * @regs: its registers, by DWARF number
  * @witness: that of the path that gave the last rule
  * @uses_fp: some path has used the first FP as the address of a local
  * @wrote_above: some path has stored to the first SP's word, or above it
  * @nr_waiting: the number of paths in @waiting
+ * @nr_snapshots: that of @snapshots
  * @nr_stores: that of @stores
  * @next_root: the next opaque root
  * @stored: a bit, modulo 64, for each word offset in @stores
  * @seen: a bit, modulo their number, for each jump that was passed
  * @older: for each of @stores, the one before it on its path
  * @stores: values that were put on the stack
+ * @snapshots: copies of @regs
  * @waiting: the paths to follow if @now leads nowhere
  */
 struct dwu_paths {
 	const struct dwu_abi *abi;
 	struct dwu_text text;
 	int budget;
+	bool thorough;
+	bool in_function;
 	struct dwu_path now;
+	union dwu_value regs[DWU_NR_REGS];
 	unsigned long witness;
 	bool uses_fp;
 	bool wrote_above;
 	u8 nr_waiting;
+	u8 nr_snapshots;
 	u8 nr_stores;
 	u8 next_root;
 	u64 stored;
 	u64 seen[DWU_SEEN_BITS / 64];
 	u8 older[DWU_MAX_STORES];
 	struct dwu_store stores[DWU_MAX_STORES];
-	struct dwu_path waiting[DWU_MAX_PATHS];
+	union dwu_value snapshots[DWU_MAX_SNAPSHOTS][DWU_NR_REGS];
+	struct dwu_fork waiting[DWU_MAX_FORKS];
 };
 
 void dwu_paths_begin(struct dwu_paths *s, unsigned long pc);
+void dwu_paths_reset_regs(struct dwu_paths *s);
 bool dwu_paths_run(struct dwu_paths *s, unsigned long stop,
 		   struct dwu_insn *insn);
 bool dwu_paths_first_visit(struct dwu_paths *s, unsigned long pc);
@@ -120,12 +144,12 @@ bool dwu_value_add(const struct dwu_paths *s, union dwu_value *value,
 		   s64 offset);
 bool dwu_value_load(const struct dwu_paths *s, union dwu_value *value);
 
-static inline bool dwu_path_get(const struct dwu_path *path, unsigned int reg,
+static inline bool dwu_path_get(const struct dwu_paths *s, unsigned int reg,
 				union dwu_value *value)
 {
-	if (reg >= DWU_NR_REGS || !(path->known >> reg & 1))
+	if (reg >= DWU_NR_REGS || !(s->now.known >> reg & 1))
 		return false;
-	*value = path->regs[reg];
+	*value = s->regs[reg];
 	return true;
 }
 

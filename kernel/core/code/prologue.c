@@ -8,9 +8,10 @@
 #include "core/code/methods.h"
 
 /* So many bytes are searched for the price of one instruction. */
-#define BYTES_PER_INSN 8
-#define SEARCH_STEP 256
+#define BYTES_PER_INSN 16
+#define SEARCH_STEP 512
 #define CANDIDATE_COST 16
+#define QUICK_LOOK 32
 /* How far before a candidate the same prologue may begin, in instructions. */
 #define MAX_LEAD_IN 12
 
@@ -38,13 +39,13 @@ static bool follow(struct dwu_paths *s, unsigned long entry, unsigned long goal)
 
 	while (dwu_paths_run(s, goal, &insn)) {
 		/* A frame that is opened after a gap is the next function's. */
-		if (past_gap && path->regs[s->abi->sp].offset < gap_sp)
+		if (past_gap && s->regs[s->abi->sp].offset < gap_sp)
 			break;
 		if (insn.op < DWU_OP_BRANCH) {
 			if (path->pc == goal)
 				return true;
 			past_gap = true;
-			gap_sp = path->regs[s->abi->sp].offset;
+			gap_sp = s->regs[s->abi->sp].offset;
 		} else if (insn.op == DWU_OP_CALL) {
 			dwu_paths_note_call(s);
 			path->pc += insn.size;
@@ -58,18 +59,21 @@ static bool follow(struct dwu_paths *s, unsigned long entry, unsigned long goal)
 			if (path->pc - entry > DWU_MAX_PROLOGUE_DISTANCE)
 				break;
 		} else {
-			/* The cases of a switch most often come next. */
-			if (insn.op == DWU_OP_SWITCH && path->pc < goal)
+			/* If no other path gets there, it may be a case. */
+			if (insn.op == DWU_OP_SWITCH && path->pc < goal) {
 				dwu_paths_fork(s, path->pc + insn.size, 2);
+				dwu_paths_fork(s, goal, 3);
+			}
 			break;
 		}
 	}
 	return false;
 }
 
-/* Finds where the path has saved @reg, in bytes from the SP of the entry. */
+/* Finds where @reg is still saved, in bytes from the SP of the entry. */
 static bool find_save(const struct dwu_paths *s, unsigned int reg, s64 *bytes)
 {
+	union dwu_value sp = s->regs[s->abi->sp];
 	bool found = false;
 
 	/* The oldest is the prologue's. */
@@ -77,7 +81,9 @@ static bool find_save(const struct dwu_paths *s, unsigned int reg, s64 *bytes)
 		const struct dwu_store *store = &s->stores[i - 1];
 
 		if (dwu_value_is_reg(store->value, reg) && !store->addr.form &&
-		    store->addr.root == s->abi->sp) {
+		    store->addr.root == s->abi->sp &&
+		    (sp.root != s->abi->sp ||
+		     store->addr.offset >= sp.offset)) {
 			*bytes = store->addr.offset;
 			found = true;
 		}
@@ -89,8 +95,7 @@ static bool is_unchanged(const struct dwu_paths *s, unsigned int reg)
 {
 	union dwu_value value;
 
-	return dwu_path_get(&s->now, reg, &value) &&
-	       dwu_value_is_reg(value, reg);
+	return dwu_path_get(s, reg, &value) && dwu_value_is_reg(value, reg);
 }
 
 /* Bases the CFA on @reg, if that is a fixed distance from the entry's SP. */
@@ -99,7 +104,7 @@ static bool base_on(const struct dwu_paths *s, unsigned int reg, int pushed,
 {
 	union dwu_value value;
 
-	if (!dwu_path_get(&s->now, reg, &value) || value.root != s->abi->sp ||
+	if (!dwu_path_get(s, reg, &value) || value.root != s->abi->sp ||
 	    value.form || value.offset > 0)
 		return false;
 	rule->cfa_reg = reg;
@@ -123,15 +128,16 @@ static bool describe(const struct dwu_paths *s, struct dwu_code_rule *rule)
 		return false;
 	}
 
-	if (!is_unchanged(s, abi->fp) &&
-	    (!find_save(s, abi->fp, &bytes) || bytes >= 0 ||
-	     !dwu_to_words(abi, bytes - pushed, &rule->fp)))
+	if (find_save(s, abi->fp, &bytes) ?
+		    bytes >= 0 ||
+			    !dwu_to_words(abi, bytes - pushed, &rule->fp) :
+		    !is_unchanged(s, abi->fp))
 		rule->fp = DWU_CODE_FP_LOST;
 	for (u32 left = dwu_code_saved_regs(abi); left; left &= left - 1) {
-		if (is_unchanged(s, __builtin_ctz(left)))
-			*saved++ = 0;
-		else if (find_save(s, __builtin_ctz(left), &bytes))
+		if (find_save(s, __builtin_ctz(left), &bytes))
 			*saved++ = dwu_to_saved(abi, rule, bytes - pushed);
+		else if (is_unchanged(s, __builtin_ctz(left)))
+			*saved++ = 0;
 		else
 			*saved++ = DWU_CODE_LOST;
 	}
@@ -157,7 +163,7 @@ bool dwu_read_from_entry(struct dwu_paths *s, unsigned long entry,
 	do {
 		if (follow(s, entry, pc))
 			return describe(s, rule);
-	} while (dwu_paths_resume(s, 2));
+	} while (dwu_paths_resume(s, 3));
 	return false;
 }
 
@@ -212,13 +218,38 @@ static bool is_whole_frame(const struct dwu_paths *s, bool exact,
 		       (exact && rule->cfa_offset);
 	if (rule->cfa_reg != abi->sp)
 		return rule->cfa_reg == abi->fp ? rule->fp == -2 : true;
-	if (s->wrote_above)
+	/* A lone push is too easily a chance byte, and no JIT's habit. */
+	if (s->wrote_above ||
+	    (!s->thorough && rule->cfa_offset == 2 * abi->word_size))
 		return false;
 	if (path->has_called)
 		return (path->call_sp.offset & (DWU_CALL_ALIGN - 1)) ==
 			       abi->word_size &&
 		       path->call_sp.offset < 0;
 	return rule->cfa_offset > abi->word_size || path->closing;
+}
+
+/*
+ * A JIT keeps a function in one piece, so the nearest prologue is the PC's own.
+ * There it is enough to read until the frame is complete.
+ */
+static bool try_entry(struct dwu_paths *s, unsigned long entry,
+		      unsigned long pc, bool exact, struct dwu_code_rule *rule)
+{
+	bool trusting = !s->thorough && s->in_function &&
+			s->budget > QUICK_LOOK;
+	int spare = trusting ? s->budget - QUICK_LOOK : 0;
+	bool found;
+
+	s->budget -= spare;
+	found = dwu_read_from_entry(s, entry, pc, rule);
+	if (!found && trusting && s->budget <= 0) {
+		dwu_paths_note_call(s);
+		found = s->now.call_sp.bits == s->regs[s->abi->sp].bits &&
+			describe(s, rule);
+	}
+	s->budget += spare;
+	return found && is_whole_frame(s, exact, rule);
 }
 
 /* @searched is how far back to begin, and becomes where to go on, or 0. */
@@ -251,8 +282,7 @@ bool dwu_read_prologue(struct dwu_paths *s, unsigned long pc, bool exact,
 
 		s->budget -= CANDIDATE_COST;
 		had_time = s->budget > first_budget / 2;
-		if (dwu_read_from_entry(s, entry, pc, rule) &&
-		    is_whole_frame(s, exact, rule)) {
+		if (try_entry(s, entry, pc, exact, rule)) {
 			s->witness = s->now.witness;
 			return true;
 		}

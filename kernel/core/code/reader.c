@@ -4,6 +4,9 @@
 
 #include "core/code/methods.h"
 
+/* With a small budget, how far to read ahead before turning to the prologue. */
+#define QUICK_LOOK 160
+
 /* Makes the rule of a frame whose FP points at its record. */
 void dwu_record_rule(const struct dwu_abi *abi, struct dwu_code_rule *rule)
 {
@@ -38,6 +41,7 @@ bool dwu_read_rule(struct dwu_code_reader *r, unsigned long pc, bool exact,
 	struct dwu_paths *s = &r->paths;
 	struct dwu_code_rule other;
 	bool uses_fp;
+	int kept;
 
 	*rule = (struct dwu_code_rule){};
 	r->searched = 0;
@@ -45,15 +49,24 @@ bool dwu_read_rule(struct dwu_code_reader *r, unsigned long pc, bool exact,
 	s->text.size = 0;
 	s->text.missed = false;
 	s->budget = budget;
+	s->thorough = budget > DWU_MAX_WALK_JIT_INSNS;
 	if (!s->abi->decode)
 		return false;
 
-	/* A quarter is kept for the second method. */
-	s->budget -= budget / 4;
+	/* Some is kept for the second method, which is the quicker in a JIT. */
+	kept = s->thorough ? budget / 4 : max(budget - QUICK_LOOK, 0);
+	s->budget -= kept;
 	dwu_read_ahead(s, pc, exact, rule);
-	s->budget += budget / 4;
+	s->budget += kept;
 	if (rule->method == DWU_BY_RETURN)
 		return true;
+	/* The other methods are only sound once the first has had its chance. */
+	if (!kept && s->budget <= 0) {
+		*rule = (struct dwu_code_rule){};
+		return false;
+	}
+	/* Code that has run out of paths may be a stub, with no prologue. */
+	s->in_function = !exact || s->budget <= kept;
 
 	uses_fp = s->uses_fp;
 	if (dwu_read_prologue(s, pc, exact, &r->searched, &other)) {
@@ -75,7 +88,9 @@ bool dwu_read_further(struct dwu_code_reader *r, unsigned long pc, int budget,
 	r->paths.text.size = 0;
 	r->paths.text.missed = false;
 	r->paths.budget = budget;
+	r->paths.thorough = budget > DWU_MAX_WALK_JIT_INSNS;
 	r->paths.witness = pc;
+	r->paths.in_function = true;
 	return dwu_read_prologue(&r->paths, pc, false, &r->searched, rule);
 }
 
@@ -86,6 +101,7 @@ bool dwu_read_rule_from(struct dwu_code_reader *r, unsigned long entry,
 {
 	r->paths.text.size = 0;
 	r->paths.budget = budget;
+	r->paths.thorough = budget > DWU_MAX_WALK_JIT_INSNS;
 	return dwu_read_from_entry(&r->paths, entry, pc, rule);
 }
 

@@ -296,9 +296,12 @@ enum dwu_end dwu_apply_code_rule(struct dwu_walk *w,
 	/* Below SP are frames that have returned, and small numbers. */
 	if (rule->method == DWU_BY_RECORD && cfa < frame->sp)
 		return DWU_END_BAD_STACK;
-	if (rule->flags & DWU_CODE_CFA_SAVED &&
-	    !dwu_read_word(w, cfa + rule->slot * word, &cfa))
-		return DWU_END_BAD_STACK;
+	if (rule->flags & DWU_CODE_CFA_SAVED) {
+		/* A word below SP has yet to be pushed. */
+		cfa += rule->slot * word;
+		if (cfa < frame->sp || !dwu_read_word(w, cfa, &cfa))
+			return DWU_END_BAD_STACK;
+	}
 	cfa += rule->cfa_offset;
 
 	*caller = (struct dwu_frame){

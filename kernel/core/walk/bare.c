@@ -189,8 +189,14 @@ static bool by_call(struct dwu_walk *w, struct dwu_frame *caller)
 	for (int i = 0; i < MAX_SEARCH_WORDS; i++, slot += WORD) {
 		if (dwu_reading_allowance(w, w->at.pc) <= 0)
 			break;
-		if (holds_return_address(w, slot, caller, &target) && target &&
-		    is_entry(w, target, caller))
+		if (!holds_return_address(w, slot, caller, &target))
+			continue;
+		if (target && is_entry(w, target, caller))
+			return true;
+		/* An interpreter is on its way to a method, through a stub. */
+		if (!i && w->at.exact &&
+		    dwu_is_interpreter_return(w->abi, &w->reader->paths.text,
+					      caller->pc))
 			return true;
 	}
 	return false;

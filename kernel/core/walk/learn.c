@@ -120,7 +120,7 @@ static bool read_rule(struct dwu_walk *w, const struct dwu_frame *frame,
 {
 	struct dwu_code_reader *r = w->reader;
 	struct dwu_code_rule *rule = &lesson->rule;
-	bool found;
+	bool had_time = budget >= DWU_MAX_WALK_JIT_INSNS * 3 / 4, found;
 
 	if (is_unfinished(lesson)) {
 		r->searched = rule->cfa_offset;
@@ -131,7 +131,7 @@ static bool read_rule(struct dwu_walk *w, const struct dwu_frame *frame,
 	w->nr_insns += budget - r->paths.budget;
 	lesson->witness = r->paths.witness - frame->pc;
 	if (found)
-		return true;
+		return rule->method != DWU_BY_RECORD || had_time;
 
 	/* With more code, or more time, a later walk may do better. */
 	*rule = (struct dwu_code_rule){};
@@ -140,7 +140,7 @@ static bool read_rule(struct dwu_walk *w, const struct dwu_frame *frame,
 		rule->cfa_offset = r->searched;
 	}
 	return !r->paths.text.missed &&
-	       (!r->searched || budget >= DWU_MAX_WALK_JIT_INSNS * 3 / 4);
+	       (r->paths.budget > 0 || had_time || is_unfinished(lesson));
 }
 
 /* Begins @lesson, or goes on with it. Returns whether it is worth keeping. */

@@ -6,7 +6,7 @@
 #include "core/code/reader.h"
 #include "core/walk/walk.h"
 
-#define DWU_LESSONS 1024
+#define DWU_LESSONS 2048
 #define DWU_EXACT_LESSONS 256
 
 /* In the flags of a rule with no method: what else the code turned out to be. */

@@ -12,6 +12,8 @@
 #define MAX_GAP 24
 #define MAX_PUSHES 8
 
+#define EACH_BYTE(byte) (0x0101010101010101ULL * (byte))
+
 /* rbx, rbp, or one of r12 to r15 */
 static bool is_saving_push(const u8 *at)
 {
@@ -24,6 +26,25 @@ static bool follows_boundary(const u8 *at)
 {
 	return at[-1] == 0xc3 || at[-1] == 0xcc || at[-1] == 0x90 || !at[-1] ||
 	       at[-1] == 0xfa || at[-2] == 0xeb || (at[-5] & 0xfe) == 0xe8;
+}
+
+static __always_inline u64 has_zero_byte(u64 word)
+{
+	return (word - EACH_BYTE(1)) & ~word & EACH_BYTE(0x80);
+}
+
+/* A quick test of 8 places at once, for a byte that opens_frame() needs. */
+static __always_inline bool may_open_frame(const u8 *at)
+{
+	u64 here, next, third;
+
+	memcpy(&here, at, sizeof(here));
+	memcpy(&next, at + 1, sizeof(next));
+	memcpy(&third, at + 2, sizeof(third));
+	return has_zero_byte(third ^ EACH_BYTE(0xec)) |
+	       has_zero_byte((here ^ EACH_BYTE(0x51)) & EACH_BYTE(0xf9)) |
+	       has_zero_byte((here ^ EACH_BYTE(0x41)) |
+			     ((next ^ EACH_BYTE(0x54)) & EACH_BYTE(0xfc)));
 }
 
 static bool opens_frame(const u8 *at, unsigned long addr)
@@ -98,10 +119,17 @@ unsigned long dwu_x86_find_prologue(struct dwu_text *text, unsigned long low,
 		}
 		if (!bytes)
 			return 0;
-		for (bytes += BEFORE; count--;)
-			if ((bytes[count] & 0xe0) == 0x40 &&
-			    opens_frame(bytes + count, high + count))
-				return first_push(text, high + count);
+		for (bytes += BEFORE; count;) {
+			unsigned int word = count - min(count, 8U);
+
+			if (!may_open_frame(bytes + word))
+				count = word;
+			while (count > word) {
+				count--;
+				if (opens_frame(bytes + count, high + count))
+					return first_push(text, high + count);
+			}
+		}
 	}
 	return 0;
 }
