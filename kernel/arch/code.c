@@ -90,7 +90,7 @@ static bool last_link(struct dwu_paths *paths, struct dwu_walk *w,
 {
 	union dwu_value value;
 
-	if (!dwu_path_get(&paths->now, w->abi->link, &value) ||
+	if (!dwu_path_get(paths, w->abi->link, &value) ||
 	    value.form & DWU_VALUE_VIA || !dwu_walk_reg(w, value.root, link))
 		return false;
 	*link += value.offset;

@@ -314,7 +314,7 @@ void dwu_paths_fork(struct dwu_paths *s, unsigned long pc, unsigned int doubt)
 {
 	struct dwu_fork *fork = &s->waiting[s->nr_waiting];
 	struct dwu_path *path = &s->now;
-	u32 sp = BIT_ULL(s->abi->sp);
+	u32 own = BIT_ULL(s->abi->sp) | BIT_ULL(s->abi->fp);
 
 	if (s->nr_waiting < DWU_MAX_FORKS) {
 		s->nr_waiting++;
@@ -324,7 +324,7 @@ void dwu_paths_fork(struct dwu_paths *s, unsigned long pc, unsigned int doubt)
 			return;
 	}
 	if (s->nr_snapshots < DWU_MAX_SNAPSHOTS &&
-	    (path->changed & path->known & ~sp || !s->nr_snapshots)) {
+	    (path->changed & path->known & ~own || !s->nr_snapshots)) {
 		path->snapshot = s->nr_snapshots++;
 		path->changed = 0;
 		copy_regs(s, s->snapshots[path->snapshot], s->regs);
@@ -332,8 +332,9 @@ void dwu_paths_fork(struct dwu_paths *s, unsigned long pc, unsigned int doubt)
 	fork->path = *path;
 	fork->path.pc = pc;
 	fork->path.doubt = doubt;
-	fork->path.known &= ~path->changed | sp;
+	fork->path.known &= ~path->changed | own;
 	fork->sp = s->regs[s->abi->sp];
+	fork->fp = s->regs[s->abi->fp];
 }
 
 /* Takes up the least doubtful waiting path, and of those the newest. */
@@ -353,6 +354,7 @@ bool dwu_paths_resume(struct dwu_paths *s, unsigned int max_doubt)
 	s->now = best->path;
 	copy_regs(s, s->regs, s->snapshots[s->now.snapshot]);
 	s->regs[s->abi->sp] = best->sp;
+	s->regs[s->abi->fp] = best->fp;
 	*best = s->waiting[--s->nr_waiting];
 	s->budget--;
 	return true;

@@ -71,12 +71,13 @@ struct dwu_path {
 
 /*
  * A path that is put aside. Code has a branch every few instructions, so not
- * each gets a copy of the registers. Apart from SP, a later fork just forgets
+ * each gets a copy of the registers. Apart from SP and FP, a later fork forgets
  * those that have changed since the last copy.
  */
 struct dwu_fork {
 	struct dwu_path path;
 	union dwu_value sp;
+	union dwu_value fp;
 };
 
 /* Paths share the stores that were made before they parted. */
@@ -91,6 +92,7 @@ struct dwu_store {
  * @text: the code
  * @budget: how many more instructions may be decoded
  * @thorough: the search may take long; see dwu_read_rule()
+ * @at_return: the PC is a return address, so its function has a frame
  * @in_function: the PC is known to be in more than a short stub
  * @now: the path that is being followed
  * @regs: its registers, by DWARF number
@@ -113,6 +115,7 @@ struct dwu_paths {
 	struct dwu_text text;
 	int budget;
 	bool thorough;
+	bool at_return;
 	bool in_function;
 	struct dwu_path now;
 	union dwu_value regs[DWU_NR_REGS];

@@ -62,7 +62,8 @@ static bool follow(struct dwu_paths *s, unsigned long entry, unsigned long goal)
 			/* If no other path gets there, it may be a case. */
 			if (insn.op == DWU_OP_SWITCH && path->pc < goal) {
 				dwu_paths_fork(s, path->pc + insn.size, 2);
-				dwu_paths_fork(s, goal, 3);
+				if (s->at_return)
+					dwu_paths_fork(s, goal, 3);
 			}
 			break;
 		}
@@ -236,8 +237,7 @@ static bool is_whole_frame(const struct dwu_paths *s, bool exact,
 static bool try_entry(struct dwu_paths *s, unsigned long entry,
 		      unsigned long pc, bool exact, struct dwu_code_rule *rule)
 {
-	bool trusting = !s->thorough && s->in_function &&
-			s->budget > QUICK_LOOK;
+	bool trusting = !s->thorough && s->in_function;
 	int spare = trusting ? s->budget - QUICK_LOOK : 0;
 	bool found;
 
@@ -257,38 +257,36 @@ bool dwu_read_prologue(struct dwu_paths *s, unsigned long pc, bool exact,
 		       u32 *searched, struct dwu_code_rule *rule)
 {
 	unsigned long high = pc - *searched;
-	int first_budget = *searched ? s->budget : DWU_MAX_FRAME_INSNS * 2;
 
 	*searched = 0;
 	while (high > SEARCH_STEP && pc - high < DWU_MAX_PROLOGUE_DISTANCE) {
 		unsigned long low = high - SEARCH_STEP, entry;
-		bool had_time;
 
-		if (s->budget <= 0) {
-			*searched = pc - high ?: 1;
-			break;
-		}
 		if (s->abi->find_prologue)
 			entry = s->abi->find_prologue(&s->text, low, high);
 		else
 			entry = find_prologue(s, low, high);
 		s->budget -= (high - (entry ?: low)) / BYTES_PER_INSN;
-		high = entry ?: low;
-		if (!entry) {
-			if (!dwu_text_at(&s->text, high, 1))
-				break;
-			continue;
+		/* To pass over a candidate could be to reach another function. */
+		if (s->budget <= CANDIDATE_COST + QUICK_LOOK) {
+			*searched = pc - (entry ? high : low) ?: 1;
+			s->budget = min(s->budget, 0);
+			break;
 		}
+		if (!entry && !dwu_text_at(&s->text, low, 1))
+			break;
+		high = entry ?: low;
+		if (!entry)
+			continue;
 
 		s->budget -= CANDIDATE_COST;
-		had_time = s->budget > first_budget / 2;
 		if (try_entry(s, entry, pc, exact, rule)) {
 			s->witness = s->now.witness;
 			return true;
 		}
-		/* Next time, this candidate comes first. */
-		if (s->budget <= 0 && !had_time)
-			high = entry + s->abi->insn_align;
+		/* Only the nearest function can have the PC among its cases. */
+		if (s->now.has_called && s->now.last_store)
+			s->at_return = false;
 	}
 	return false;
 }

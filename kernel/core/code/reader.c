@@ -45,6 +45,7 @@ bool dwu_read_rule(struct dwu_code_reader *r, unsigned long pc, bool exact,
 
 	*rule = (struct dwu_code_rule){};
 	r->searched = 0;
+	s->at_return = !exact;
 	s->witness = pc;
 	s->text.size = 0;
 	s->text.missed = false;
@@ -90,6 +91,7 @@ bool dwu_read_further(struct dwu_code_reader *r, unsigned long pc, int budget,
 	r->paths.budget = budget;
 	r->paths.thorough = budget > DWU_MAX_WALK_JIT_INSNS;
 	r->paths.witness = pc;
+	r->paths.at_return = true;
 	r->paths.in_function = true;
 	return dwu_read_prologue(&r->paths, pc, false, &r->searched, rule);
 }
@@ -102,6 +104,7 @@ bool dwu_read_rule_from(struct dwu_code_reader *r, unsigned long entry,
 	r->paths.text.size = 0;
 	r->paths.budget = budget;
 	r->paths.thorough = budget > DWU_MAX_WALK_JIT_INSNS;
+	r->paths.at_return = false;
 	return dwu_read_from_entry(&r->paths, entry, pc, rule);
 }
 

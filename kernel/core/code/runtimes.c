@@ -7,9 +7,6 @@
 
 #define IS(text, addr, bytes) dwu_text_is(text, addr, bytes, sizeof(bytes) - 1)
 
-/* How far before its call a thread's first function clears the frame pointer. */
-#define MAX_START_SIZE 32
-
 /*
  * HotSpot's interpreter ends each bytecode with a jump to the next, and so has
  * no return in reach. Its frames have a record, but its callers' SP is saved
@@ -46,25 +43,47 @@ bool dwu_is_interpreter_return(const struct dwu_abi *abi, struct dwu_text *text,
 }
 
 /* Every goroutine returns to the middle of "nop; call goexit1; nop". */
-static bool is_goexit(struct dwu_text *text, unsigned long ra)
+bool dwu_is_goroutine_exit(const struct dwu_abi *abi, struct dwu_text *text,
+			   unsigned long ra)
 {
-	return IS(text, ra - 1, "\x90\xe8") && IS(text, ra + 5, "\x90\xcc");
+	return abi->machine == EM_X86_64 && IS(text, ra - 1, "\x90\xe8") &&
+	       IS(text, ra + 5, "\x90\xcc");
+}
+
+/* Does the code in [@from, @from + @range) have @size of @bytes anywhere? */
+static bool has(struct dwu_text *text, unsigned long from, unsigned int range,
+		const char *bytes, unsigned int size)
+{
+	const u8 *code = dwu_text_at(text, from, range);
+
+	for (unsigned int i = 0; code && i + size <= range; i++)
+		if (code[i] == (u8)bytes[0] && !memcmp(code + i, bytes, size))
+			return true;
+	return false;
 }
 
 /*
- * _start and the child's side of clone() clear the frame pointer, as the ABI
- * asks. Then they make one call, and halt or exit if that returns.
+ * Go's mcall() and morestack() leave a goroutine for good, and start afresh at
+ * the top of the scheduler's stack: "mov 56(%rbx or %r14), %rsp".
+ */
+static bool is_go_scheduler(struct dwu_text *text, unsigned long ra)
+{
+	return has(text, ra - 24, 24, "\x48\x8b\x63\x38", 4) ||
+	       has(text, ra - 24, 24, "\x49\x8b\x66\x38", 4);
+}
+
+/*
+ * _start clears the frame pointer, as the ABI asks, and halts if its one call
+ * returns. The child's side of clone() goes straight on to exit().
  */
 static bool is_thread_start(struct dwu_text *text, unsigned long ra)
 {
-	if (!IS(text, ra, "\xf4") &&
-	    !IS(text, ra, "\x48\x89\xc7\xb8\x3c\0\0\0\x0f\x05") &&
-	    !IS(text, ra, "\x89\xc7\x31\xc0\xb0\x3c\x0f\x05"))
-		return false;
-	for (unsigned long at = ra - MAX_START_SIZE - 2; at < ra - 2; at++)
-		if (IS(text, at, "\x31\xed"))
-			return true;
-	return false;
+	if (IS(text, ra, "\xf4"))
+		return has(text, ra - DWU_TEXT_AHEAD - 2, DWU_TEXT_AHEAD,
+			   "\x31\xed", 2);
+	return IS(text, ra, "\x48\x89\xc7\xb8\x3c\0\0\0\x0f\x05") ||
+	       IS(text, ra, "\x89\xc7\x31\xc0\xb0\x3c\x0f\x05") ||
+	       IS(text, ra, "\xbf\x6f\0\0\0\xb8\x3c\0\0\0\x0f\x05");
 }
 
 /* Is the frame at the return address @ra one that has no caller? */
@@ -72,5 +91,7 @@ bool dwu_is_outermost(const struct dwu_abi *abi, struct dwu_text *text,
 		      unsigned long ra)
 {
 	return abi->machine == EM_X86_64 &&
-	       (is_goexit(text, ra) || is_thread_start(text, ra));
+	       (is_go_scheduler(text, ra) ||
+		dwu_is_goroutine_exit(abi, text, ra) ||
+		is_thread_start(text, ra));
 }

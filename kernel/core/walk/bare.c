@@ -15,6 +15,7 @@
 #define MAX_SEARCH_WORDS 64
 #define MAX_FUNCTION_SIZE 4096
 #define MAX_SWITCHER_SIZE 512
+#define MAX_STUB_INSNS 16
 /* What it costs to look at a word, counted in instructions read. */
 #define WORD_INSNS 2
 
@@ -28,7 +29,7 @@ static bool is_return_address(struct dwu_walk *w, const struct dwu_frame *frame,
 	w->nr_insns += DWU_LOOK_INSNS;
 	return dwu_follows_call(w->reader, frame->pc, target) ||
 	       dwu_is_interpreter_return(w->abi, text, frame->pc) ||
-	       dwu_is_outermost(w->abi, text, frame->pc) ||
+	       dwu_is_goroutine_exit(w->abi, text, frame->pc) ||
 	       dwu_is_sigreturn(w, frame);
 }
 
@@ -112,18 +113,20 @@ bool dwu_by_signal_frame(struct dwu_walk *w, struct dwu_frame *caller)
 	       addr == caller->fp;
 }
 
-/* Might the code at @entry, such as a PLT's, lead straight somewhere else? */
-static bool is_stub(struct dwu_walk *w, unsigned long entry)
+/* Might the code at @pc, such as a PLT's, jump on without a frame of its own? */
+static bool is_stub(struct dwu_walk *w, unsigned long pc)
 {
 	struct dwu_insn insn;
 
-	for (int i = 0; i < 4; i++, entry += insn.size) {
-		if (!w->abi->decode(&w->reader->paths.text, entry, &insn) ||
-		    insn.moved != DWU_NO_REG)
+	w->nr_insns += MAX_STUB_INSNS;
+	for (int i = 0; i < MAX_STUB_INSNS; i++, pc += insn.size) {
+		if (!w->abi->decode(&w->reader->paths.text, pc, &insn) ||
+		    insn.moved != DWU_NO_REG || insn.regs[0] == w->abi->sp ||
+		    insn.base == w->abi->sp)
 			break;
-		if (insn.op >= DWU_OP_BRANCH)
-			return insn.op == DWU_OP_JUMP ||
-			       insn.op == DWU_OP_TAIL_CALL;
+		if (insn.op > DWU_OP_BRANCH)
+			return insn.op == DWU_OP_TAIL_CALL ||
+			       insn.op == DWU_OP_INDIRECT;
 	}
 	return false;
 }
@@ -193,10 +196,11 @@ static bool by_call(struct dwu_walk *w, struct dwu_frame *caller)
 			continue;
 		if (target && is_entry(w, target, caller))
 			return true;
-		/* An interpreter is on its way to a method, through a stub. */
+		/* A call is on its way to a method, through stubs. */
 		if (!i && w->at.exact &&
-		    dwu_is_interpreter_return(w->abi, &w->reader->paths.text,
-					      caller->pc))
+		    (dwu_is_interpreter_return(w->abi, &w->reader->paths.text,
+					       caller->pc) ||
+		     is_stub(w, w->at.pc)))
 			return true;
 	}
 	return false;

@@ -55,8 +55,12 @@ static bool is_constant(struct dwu_walk *w, unsigned long pc)
 static int allowance(const struct dwu_walk *w, bool constant)
 {
 	int limit = constant ? DWU_MAX_WALK_INSNS : DWU_MAX_WALK_JIT_INSNS;
+	int left = limit - (int)w->nr_insns;
 
-	return min_t(int, limit - (int)w->nr_insns, DWU_MAX_FRAME_INSNS);
+	/* With so little, the reader would take the code for a JIT's. */
+	if (constant && left <= DWU_MAX_WALK_JIT_INSNS)
+		return 0;
+	return min(left, DWU_MAX_FRAME_INSNS);
 }
 
 /* Returns how many instructions the walk may still read at @pc. */

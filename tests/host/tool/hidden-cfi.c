@@ -68,7 +68,7 @@ static bool contradicts(struct dwu_column ours, struct dwu_column cfi)
 static enum verdict judge_by_sp(const struct dwu_abi *abi,
 				const struct dwu_rule *cfi)
 {
-	union dwu_value sp = reader.paths.now.regs[abi->sp];
+	union dwu_value sp = reader.paths.regs[abi->sp];
 	int pushed = abi->link == DWU_NO_REG ? abi->word_size : 0;
 
 	if (sp.root != abi->sp || sp.form)

@@ -19,9 +19,11 @@ def shares(path, stride):
     return {name: count / total for name, count in counts.items()}
 
 
-@pytest.mark.parametrize("stride", [7, pytest.param(1, marks=pytest.mark.slow)])
-@pytest.mark.parametrize("path", [LIBRARIES / "libsqlite3.so.0"],
-                         ids=lambda path: path.name)
+@pytest.mark.parametrize("stride",
+                         [13, pytest.param(1, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("path", [
+    LIBRARIES / "libc.so.6", LIBRARIES / "libsqlite3.so.0",
+    Path("/usr/bin/python3")], ids=lambda path: path.name)
 def test_x86(path, stride):
     found = shares(path, stride)
     assert found["right"] >= 0.97 and found["wrong"] <= 0.001

@@ -42,7 +42,9 @@ static __always_inline bool may_open_frame(const u8 *at)
 	memcpy(&next, at + 1, sizeof(next));
 	memcpy(&third, at + 2, sizeof(third));
 	return has_zero_byte(third ^ EACH_BYTE(0xec)) |
-	       has_zero_byte((here ^ EACH_BYTE(0x51)) & EACH_BYTE(0xf9)) |
+	       has_zero_byte((here ^ EACH_BYTE(0x50)) & EACH_BYTE(0xf8)) |
+	       has_zero_byte((here ^ EACH_BYTE(0x48)) |
+			     (next ^ EACH_BYTE(0x8d))) |
 	       has_zero_byte((here ^ EACH_BYTE(0x41)) |
 			     ((next ^ EACH_BYTE(0x54)) & EACH_BYTE(0xfc)));
 }
@@ -50,8 +52,16 @@ static __always_inline bool may_open_frame(const u8 *at)
 static bool opens_frame(const u8 *at, unsigned long addr)
 {
 	/* sub $n, %rsp */
+	if (at[0] == 0x48 && (at[1] & 0xfd) == 0x81)
+		return at[2] == 0xec;
+	/* lea -n(%rsp), %rsp */
 	if (at[0] == 0x48)
-		return (at[1] & 0xfd) == 0x81 && at[2] == 0xec;
+		return !memcmp(at, "\x48\x8d\xa4\x24", 4) ||
+		       (!memcmp(at, "\x48\x8d\x64\x24", 4) && at[4] & 0x80);
+	/* Any push will do to align SP. */
+	if (at[0] >= 0x50 && at[0] <= 0x52)
+		return follows_boundary(at) &&
+		       (!(addr % 16) || at[-1] == 0xc3 || at[-1] == 0xfa);
 	if (!is_saving_push(at) || at[-1] == 0x41)
 		return false;
 	/* push %rbp; mov %rsp, %rbp */
