@@ -2,6 +2,7 @@
 /*
  * load DIRECTORY ROUNDS: keeps the kernel busy with files, faults, signals,
  * processes and loopback packets, which pass through a JIT-compiled filter.
+ * Compile it with NETWORK as 0 for a kernel that has none.
  */
 #include <arpa/inet.h>
 #include <dirent.h>
@@ -126,14 +127,15 @@ static void packets(int fd)
 
 int main(int argc, char **argv)
 {
-	int fd = loopback();
+	int fd = NETWORK ? loopback() : -1;
 
 	if (argc != 3)
 		errx(2, "usage: load DIRECTORY ROUNDS");
 	must(chdir(argv[1]));
 	signal(SIGUSR1, on_signal);
 	for (int rounds = atoi(argv[2]); rounds--;) {
-		packets(fd);
+		if (NETWORK)
+			packets(fd);
 		files();
 		faults();
 		processes();

@@ -17,15 +17,24 @@ KPROBES = "/sys/kernel/tracing/kprobe_events"
 LISTED = "/sys/kernel/debug/kprobes/list"
 OPTIMISE = "/proc/sys/debug/kprobes-optimization"
 RECORD = "perf record -o perf.data -q -g -B -N --no-bpf-event --synth=no"
-EVENTS = ["raw_syscalls:sys_enter", "xfs:xfs_file_buffered_write",
-          "net:netif_receive_skb", "page-faults:k", "calls:xfs_file_fsync",
-          "calls:udp_rcv", "calls:vfs_rename"]
-# For each event, what the chains that every run has in common look like.
-LANDMARKS = [r"^\w*(syscall|sys_enter)", "^xfs_file_buffered_write",
-             "^__netif_receive_skb.* __local_bh_enable_ip", "pipe_read",
-             "^xfs_file_fsync", "^udp_rcv.* __local_bh_enable_ip",
-             "^vfs_rename"]
+# Each event, the option that it needs, and what the chains that every run has
+# in common look like.
+EVENTS = [
+    ("raw_syscalls:sys_enter", "X86", r"^\w*(syscall|sys_enter)"),
+    ("page-faults:k", "X86", "pipe_read"),
+    ("calls:vfs_rename", "X86", "^vfs_rename"),
+    ("xfs:xfs_file_buffered_write", "XFS_FS", "^xfs_file_buffered_write"),
+    ("calls:xfs_file_fsync", "XFS_FS", "^xfs_file_fsync"),
+    ("net:netif_receive_skb", "INET",
+     "^__netif_receive_skb.* __local_bh_enable_ip"),
+    ("calls:udp_rcv", "INET", "^udp_rcv.* __local_bh_enable_ip"),
+]
 INTERRUPTED = "sysvec_|common_interrupt"
+
+
+def landmarks(kernel):
+    return {event: landmark for event, option, landmark in EVENTS
+            if option in kernel.config}
 
 
 @pytest.fixture(scope="module")
@@ -45,10 +54,11 @@ def name(guest, load):
 
 @pytest.fixture(scope="module")
 def record(guest, load, name):
-    guest.run("for f in xfs_file_fsync udp_rcv vfs_rename; do "
-              f"echo p:calls/$f $f; done > {KPROBES}")
+    events = ",".join(landmarks(guest.kernel))
+    probed = " ".join(re.findall(r"calls:(\w+)", events))
+    guest.run(f"for f in {probed}; do echo p:calls/$f $f; done > {KPROBES}")
 
-    def chains(options=f"-c 1 -P --sample-cpu -e {','.join(EVENTS)}",
+    def chains(options=f"-c 1 -P --sample-cpu -e {events}",
                command=f"{load} 1"):
         with kallsyms_hidden(guest):
             guest.run(f"{RECORD} {options} {command}")
@@ -78,13 +88,13 @@ def unhooked(guest):
             yield
     finally:
         guest.run(f"echo 1 > {HOOK}")
-    assert frames == {"dwarf": 0, "fallback": 0}
+    assert "dwarf" in frames and not any(frames.values())
 
 
-def steady(chains):
+def steady(kernel, chains):
     texts = {" ".join(chain) for chain in chains}
     found = set()
-    for landmark in LANDMARKS:
+    for landmark in landmarks(kernel).values():
         matches = {text for text in texts if re.search(landmark, text) and
                    not re.search(INTERRUPTED, text)}
         assert matches, f"no {landmark} in {texts}"
@@ -95,7 +105,7 @@ def steady(chains):
 @pytest.fixture(scope="module")
 def expected(guest, record):
     with unhooked(guest):
-        return steady(record())
+        return steady(guest.kernel, record())
 
 
 @pytest.mark.cross_section
@@ -103,7 +113,7 @@ def test_with_no_tables(guest, record, expected):
     guest.rmmod("dwunwind")
     guest.load()
     with counting(guest) as frames:
-        assert steady(record()) == expected
+        assert steady(guest.kernel, record()) == expected
     assert frames["fallback"] and not frames["dwarf"]
 
 
@@ -111,7 +121,15 @@ def test_with_no_tables(guest, record, expected):
 def test_tracepoints_kprobes_and_faults(guest, record, expected):
     guest.run("dwunwind load")
     with counting(guest) as frames:
-        assert steady(record()) == expected
+        ours = steady(guest.kernel, record())
+    if "UNWINDER_FRAME_POINTER" in guest.kernel.config:
+        # That unwinder loses the caller of a function that has no frame yet.
+        kept = r"vfs_rename\S+ \w*renameat2"
+        assert any(re.match(kept, chain) for chain in ours)
+        assert not any(re.match(kept, chain) for chain in expected)
+        ours = {chain if chain in expected else re.sub(r" \S+", "", chain, 1)
+                for chain in ours}
+    assert ours == expected
     assert frames["dwarf"] > 4 * frames["fallback"]
 
 
@@ -134,6 +152,8 @@ def test_kprobe_on_a_push(guest, record, push, source, optimised):
         pytest.skip("this kernel optimises no probes")
     if guest.kernel.patched and source == "fallback":
         pytest.skip("this kernel is never without tables")
+    if "UNWINDER_ORC" not in guest.kernel.config and source == "fallback":
+        pytest.skip("frame pointers lose the caller in a prologue")
     guest.rmmod("dwunwind")
     guest.load()
     if source == "dwarf":
@@ -196,7 +216,11 @@ def test_bpftrace(guest, load):
     with unhooked(guest):
         stock = stacks()
     with counting(guest) as frames:
-        assert stacks() == stock
+        ours = stacks()
+    if "UNWINDER_FRAME_POINTER" in guest.kernel.config:
+        ours = {stack if stack in stock else stack[:1] + stack[2:]
+                for stack in ours}
+    assert ours == stock
     assert len(stock) >= 3 and min(map(len, stock)) > 3
     assert frames["dwarf"] > 4 * frames["fallback"]
 
@@ -207,6 +231,6 @@ def test_rmmod_restores_the_stock_kernel(guest, record, expected):
     guest.rmmod("dwunwind")
     try:
         assert not guest.run(hooked).stdout
-        assert steady(record()) == expected
+        assert steady(guest.kernel, record()) == expected
     finally:
         guest.load()

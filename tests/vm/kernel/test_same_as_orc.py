@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Sampled kernel stacks equal ORC's for the same registers."""
+"""Sampled kernel stacks equal the kernel's own for the same registers."""
 
 import re
 from bisect import bisect
@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import harness
+from calls import Calls
 from harness import cache
 from harness.guest import WARNING
 
@@ -20,8 +21,8 @@ ORC_COMPLAINT = re.compile(r"WARNING: .* at return_to_handler.*")
 @pytest.fixture(scope="module")
 def guest(stock, kernel):
     """Only when it counts them does QEMU interrupt at any instruction."""
-    if "UNWINDER_ORC" not in kernel.config:
-        pytest.skip("this kernel has no ORC")
+    if kernel.arch != "x86_64":
+        pytest.skip("only x86 exports its unwinder")
     with harness.boot(kernel, icount=True) as booted:
         yield booted
 
@@ -33,7 +34,10 @@ class Report:
         self.fallbacks = [
             (int(count), int(pc, 16), name) for count, pc, name
             in re.findall(r"^fallback (\d+) (\w+) (.*)", text, re.M)]
-        self.differences = re.findall(r"^ours (.*)\norc (.*)", text, re.M)
+        self.differences = re.findall(r"^ours (.*)\ntheirs (.*)", text, re.M)
+        self.kept = [
+            (int(count), *(int(word, 16) for word in rest.split()))
+            for count, rest in re.findall(r"^kept (\d+) (.*)", text, re.M)]
 
     def fell_back_in(self, pattern):
         return sum(count for count, _, name in self.fallbacks
@@ -46,10 +50,20 @@ def orc_is_at_fault(ours, orc):
                         ours)
 
 
+def frame_pointers_are_at_fault(ours, theirs):
+    """They end at a kretprobe's trampoline, and we go on."""
+    *start, last = theirs.split()
+    rest = iter(ours.split())
+    return (last.startswith("arch_rethook_trampoline+") and
+            all(frame in rest for frame in (*start, last)) and any(rest))
+
+
 @pytest.fixture(scope="module")
 def sample(guest, load):
     module = guest.put(
         guest.kernel.build_module(Path(__file__).with_name("compare")))
+    at_fault = (orc_is_at_fault if "UNWINDER_ORC" in guest.kernel.config
+                else frame_pointers_are_at_fault)
 
     def take(count):
         guest.insmod(module)
@@ -65,8 +79,8 @@ def sample(guest, load):
         report = Report(result.stdout)
         print(report.counts)
         assert report.counts["samples"] > count
-        for ours, orc in report.differences:
-            assert orc_is_at_fault(ours, orc), f"\nours {ours}\nORC  {orc}"
+        for ours, theirs in report.differences:
+            assert at_fault(ours, theirs), f"\nours {ours}\nthem {theirs}"
         assert report.counts["differing"] == len(report.differences)
         assert not report.counts["sites_lost"]
         return report
@@ -79,6 +93,13 @@ def tables(guest, load):
     guest.run("dwunwind load")
 
 
+def kaslr_shift(guest):
+    linked = re.search(r" \.text +PROGBITS +(\w+)", cache.run(
+        "readelf", "-SW", guest.kernel.debug_vmlinux))[1]
+    running = guest.run("grep -m1 ' _stext$' /proc/kallsyms").stdout.split()[0]
+    return int(running, 16) - int(linked, 16)
+
+
 def compiled_c(guest):
     """Tell compiled C by its having an FDE. Module code counts as C."""
     vmlinux = guest.kernel.debug_vmlinux
@@ -86,16 +107,28 @@ def compiled_c(guest):
         (int(start, 16), int(end, 16)) for start, end in re.findall(
             r" FDE cie=\w+ pc=(\w+)\.\.(\w+)",
             cache.run("readelf", "--debug-dump=frames", vmlinux)))
-    linked = re.search(r" \.text +PROGBITS +(\w+)",
-                       cache.run("readelf", "-SW", vmlinux))[1]
-    running = guest.run("grep -m1 ' _stext$' /proc/kallsyms").stdout.split()[0]
+    shift = kaslr_shift(guest)
 
     def is_c(pc, name):
-        pc += int(linked, 16) - int(running, 16)
+        pc -= shift
         start, end = fdes[bisect(fdes, (pc + 1,)) - 1]
         return name.endswith("]") or start <= pc < end
 
     return is_c
+
+
+def assert_kept_callers_are_real(guest, report):
+    """Each frame that only we have must follow a call to the frame below."""
+    calls = Calls(guest.kernel.debug_vmlinux, kaslr_shift(guest))
+    last = calls.starts[-1] + calls.shift
+    # Modules and generated code are not in that file.
+    kept = [each for each in report.kept if max(each[1:3]) < last]
+    total = sum(each[0] for each in kept)
+    print(f"kept {total} callers that frame pointers skip")
+    assert total > report.counts["samples"] / 50
+    assert not [f"{pc - calls.shift:x} from {caller - calls.shift:x}"
+                for _, pc, caller, target in kept
+                if not calls.leads_to(caller, target, pc)]
 
 
 def test_with_no_tables(guest, sample):
@@ -103,6 +136,7 @@ def test_with_no_tables(guest, sample):
     guest.load()
     report = sample(2000)
     assert report.counts["dwarf"] == 0
+    assert not report.kept
 
 
 @pytest.mark.parametrize("count", [
@@ -118,29 +152,39 @@ def test_mixed_load(guest, tables, sample, count):
     print(f"{share:.2%} of the frames in C from DWARF; {missed.most_common(9)}")
     assert share >= 0.99
 
-    assert report.fell_back_in("bpf_prog_.*_load_filter")
+    if "UNWINDER_FRAME_POINTER" in guest.kernel.config:
+        assert_kept_callers_are_real(guest, report)
+    if "INET" in guest.kernel.config:
+        assert report.fell_back_in("bpf_prog_.*_load_filter")
     assert report.fell_back_in("asm_exc_page_fault")
-    if "SOFTIRQ_ON_OWN_STACK" in guest.kernel.config:
+    if {"INET", "SOFTIRQ_ON_OWN_STACK"} <= guest.kernel.config.keys():
         assert report.fell_back_in("do_softirq")
 
 
+def traced(guest):
+    """Busy functions, some of them nested."""
+    config = guest.kernel.config
+    return " ".join([
+        "vfs_write kmem_cache_free", "udp_rcv" * ("INET" in config),
+        "xfs_file_write_iter xfs_file_fsync xfs_trans_commit"
+        if "XFS_FS" in config else "generic_perform_write"])
+
+
 def test_function_graph_tracing(guest, tables, sample):
-    guest.run(f"cd {TRACING}; echo vfs_write xfs_file_fsync xfs_trans_commit "
-              "kmem_cache_free udp_rcv > set_ftrace_filter && "
+    guest.run(f"cd {TRACING}; echo {traced(guest)} > set_ftrace_filter && "
               "echo function_graph > current_tracer")
     try:
         report = sample(3000)
     finally:
         guest.run(f"cd {TRACING}; echo nop > current_tracer; "
                   "echo > set_ftrace_filter")
-    # Only ORC can see behind the tracer's return address.
+    # Only the kernel can see behind the tracer's return address.
     assert report.fell_back_in("vfs_write")
     assert report.counts["dwarf"] > 4 * report.fell_back_in("")
 
 
 def test_kretprobes(guest, tables, sample):
-    guest.run(f"cd {TRACING}; for f in vfs_write xfs_file_write_iter "
-              "xfs_trans_commit kmem_cache_free udp_rcv; do "
+    guest.run(f"cd {TRACING}; for f in {traced(guest)}; do "
               "echo r:returns/$f $f; done > kprobe_events && "
               "echo 1 > events/returns/enable")
     try:

@@ -1,24 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Samples CPU 0, and holds each of our stacks against ORC's. Reading "compare"
- * in debugfs ends that, and gives these lines:
+ * Samples CPU 0, and holds each of our stacks against the kernel's own. Reading
+ * "compare" in debugfs ends that, and gives these lines:
  *
  *	count NAME NUMBER
  *	fallback NUMBER PC SYMBOL	a frame whose caller CFI did not give
+ *	kept NUMBER PC CALLER TARGET	a caller that frame pointers skipped, and
+ *					where its call leads if that is direct
  *	ours SYMBOL...			a stack on which the two differ, and
- *	orc SYMBOL...			the other's version
+ *	theirs SYMBOL...		the other's version
  */
 #include <linux/debugfs.h>
 #include <linux/hash.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
 #include <linux/stacktrace.h>
+#include <linux/uaccess.h>
 #include <asm/unwind.h>
 
 #include <dwunwind.h>
 
 #define DEPTH 128
-#define KEPT 64
+#define SHOWN 256
 #define SITE_BITS 13
 /* Walks that start in the handler cost more, so take them less often. */
 #define FROM_HANDLER_EVERY 8
@@ -40,15 +43,18 @@ static struct dentry *file;
 /* Written by the handler alone, and read once it has been stopped. */
 static unsigned long dwarf, incomplete, differing, sites_lost;
 static struct {
-	struct stack ours, orc;
-} pairs[KEPT + 1];
+	struct stack ours, theirs;
+} pairs[SHOWN + 1];
 static struct {
 	unsigned long pc, count;
 	char name[96]; /* a BPF program's is gone by the time of the report */
 } sites[1 << SITE_BITS];
+static struct {
+	unsigned long pc, caller, count;
+} kept[1 << SITE_BITS];
 
 /* stack_trace_save_regs(), which is not exported. */
-static unsigned int orc_save_regs(struct pt_regs *regs, unsigned long *pcs)
+static unsigned int their_save_regs(struct pt_regs *regs, unsigned long *pcs)
 {
 	struct unwind_state state;
 	unsigned int count = 0;
@@ -64,23 +70,60 @@ static unsigned int orc_save_regs(struct pt_regs *regs, unsigned long *pcs)
 	return count;
 }
 
+static void note_kept(unsigned long pc, unsigned long caller)
+{
+	for (unsigned int tries = 0; tries < ARRAY_SIZE(kept); tries++) {
+		unsigned int i = (hash_long(pc + caller, SITE_BITS) + tries) %
+				 ARRAY_SIZE(kept);
+
+		if (!kept[i].count) {
+			kept[i].pc = pc;
+			kept[i].caller = caller;
+		}
+		if (kept[i].pc == pc && kept[i].caller == caller) {
+			kept[i].count++;
+			return;
+		}
+	}
+	sites_lost++;
+}
+
+/* Frame pointers may skip single frames. The test has to prove each right. */
+static bool agree(const struct stack *ours, const struct stack *theirs)
+{
+	bool may_skip = false;
+	unsigned int matched = 0;
+
+	for (unsigned int i = 0; i < ours->count; i++) {
+		if (matched < theirs->count &&
+		    ours->pcs[i] == theirs->pcs[matched]) {
+			matched++;
+			may_skip = IS_ENABLED(CONFIG_UNWINDER_FRAME_POINTER);
+		} else if (may_skip) {
+			note_kept(ours->pcs[i - 1], ours->pcs[i]);
+			may_skip = false;
+		} else {
+			return false;
+		}
+	}
+	return matched == theirs->count;
+}
+
 /* From the handler, the first frames are two different calls in it. */
 static noinline void compare(struct pt_regs *regs)
 {
-	struct stack *ours = &pairs[min_t(ulong, differing, KEPT)].ours;
-	struct stack *orc = &pairs[min_t(ulong, differing, KEPT)].orc;
+	struct stack *ours = &pairs[min_t(ulong, differing, SHOWN)].ours;
+	struct stack *theirs = &pairs[min_t(ulong, differing, SHOWN)].theirs;
 
 	if (regs) {
 		ours->count =
 			dwunwind_stack_save_regs(regs, ours->pcs, DEPTH, 0);
-		orc->count = orc_save_regs(regs, orc->pcs);
+		theirs->count = their_save_regs(regs, theirs->pcs);
 	} else {
 		ours->count = dwunwind_stack_save(ours->pcs, DEPTH, 1);
-		orc->count = stack_trace_save(orc->pcs, DEPTH, 1);
+		theirs->count = stack_trace_save(theirs->pcs, DEPTH, 1);
 	}
-	if (ours->count != orc->count ||
-	    memcmp(ours->pcs, orc->pcs, ours->count * sizeof(long)))
-		differing++;
+	differing += !agree(ours, theirs);
 }
 
 static void note_fallback(unsigned long pc)
@@ -135,6 +178,20 @@ static void show_stack(struct seq_file *out, const char *whose,
 	seq_putc(out, '\n');
 }
 
+/* Alternatives and static calls make the running code differ from the file. */
+static unsigned long call_target(unsigned long ra)
+{
+	struct {
+		u8 opcode;
+		s32 distance;
+	} __packed call;
+
+	if (copy_from_kernel_nofault(&call, (void *)ra - 5, 5) ||
+	    call.opcode != 0xe8)
+		return 0;
+	return ra + call.distance;
+}
+
 static int report_show(struct seq_file *out, void *unused)
 {
 	perf_event_disable(event);
@@ -147,9 +204,14 @@ static int report_show(struct seq_file *out, void *unused)
 		if (sites[i].count)
 			seq_printf(out, "fallback %lu %lx %s\n", sites[i].count,
 				   sites[i].pc, sites[i].name);
-	for (unsigned int i = 0; i < min_t(ulong, differing, KEPT); i++) {
+	for (unsigned int i = 0; i < ARRAY_SIZE(kept); i++)
+		if (kept[i].count)
+			seq_printf(out, "kept %lu %lx %lx %lx\n", kept[i].count,
+				   kept[i].pc, kept[i].caller,
+				   call_target(kept[i].caller));
+	for (unsigned int i = 0; i < min_t(ulong, differing, SHOWN); i++) {
 		show_stack(out, "ours", &pairs[i].ours);
-		show_stack(out, "orc", &pairs[i].orc);
+		show_stack(out, "theirs", &pairs[i].theirs);
 	}
 	return 0;
 }
@@ -182,5 +244,5 @@ static void __exit compare_exit(void)
 }
 module_exit(compare_exit);
 
-MODULE_DESCRIPTION("Compares dwunwind's stacks with ORC's");
+MODULE_DESCRIPTION("Compares dwunwind's stacks with the kernel's");
 MODULE_LICENSE("GPL");
