@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "percpu/percpu.h"
 
-#include <linux/cpuhotplug.h>
 #include <linux/mempool.h>
 
+#include "compat/cpuhp.h"
 #include "core/walk/learn.h"
 
 /* A walk has its frame's registers, and room for the caller's. */
@@ -184,9 +184,8 @@ int __init dwu_percpu_init(const struct dwu_walk_type *kernel,
 		err = pool_init(&frames[side], types[side]->name,
 				types[side]->size, 1);
 	if (!err)
-		err = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN,
-					"dwunwind:prepare", prepare_cpu,
-					release_cpu);
+		err = dwu_cpuhp_setup_prepare("dwunwind:prepare", prepare_cpu,
+					      release_cpu);
 	if (err < 0) {
 		pools_deinit();
 		return err;
