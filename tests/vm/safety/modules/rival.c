@@ -3,6 +3,10 @@
 #include <linux/ftrace.h>
 #include <linux/module.h>
 
+/* Linux 5.10 passes a struct pt_regs, and does not export ftrace_free_filter(). */
+struct ftrace_regs;
+#define empty_filter(ops) ftrace_set_filter(ops, NULL, 0, true)
+
 static void notrace let_through(unsigned long ip, unsigned long parent,
 				struct ftrace_ops *ops,
 				struct ftrace_regs *fregs)
@@ -10,7 +14,7 @@ static void notrace let_through(unsigned long ip, unsigned long parent,
 }
 
 static struct ftrace_ops ops = {
-	.func = let_through,
+	.func = (ftrace_func_t)let_through,
 	.flags = FTRACE_OPS_FL_IPMODIFY,
 };
 
@@ -22,7 +26,7 @@ static int __init rival_init(void)
 	if (!err)
 		err = register_ftrace_function(&ops);
 	if (err)
-		ftrace_free_filter(&ops);
+		empty_filter(&ops);
 	return err;
 }
 module_init(rival_init);
@@ -30,7 +34,7 @@ module_init(rival_init);
 static void __exit rival_exit(void)
 {
 	unregister_ftrace_function(&ops);
-	ftrace_free_filter(&ops);
+	empty_filter(&ops);
 }
 module_exit(rival_exit);
 
