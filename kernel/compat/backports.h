@@ -13,7 +13,7 @@
 #include <linux/magic.h>
 #include <linux/mm.h>
 #include <linux/pid_namespace.h>
-#include <linux/rbtree.h>
+#include <linux/sched/mm.h>
 #include <linux/seq_file.h>
 #include <linux/shrinker.h>
 #include <linux/slab.h>
@@ -47,60 +47,9 @@ static inline void dwu_escape_nap(struct seq_file *out, const char *text,
 	((struct pid *)idr_get_next(&(ns)->idr, &(int){ nr }))
 #endif
 
-#ifndef DWU_HAVE_RB_FIND
-static inline struct rb_node *
-rb_find(const void *key, const struct rb_root *tree,
-	int (*compare)(const void *key, const struct rb_node *node))
-{
-	struct rb_node *at = tree->rb_node;
-	int order;
-
-	while (at && (order = compare(key, at)))
-		at = order < 0 ? at->rb_left : at->rb_right;
-	return at;
-}
-
-static inline void rb_add(struct rb_node *node, struct rb_root *tree,
-			  bool (*less)(struct rb_node *a,
-				       const struct rb_node *b))
-{
-	struct rb_node **place = &tree->rb_node, *above = NULL;
-
-	while (*place) {
-		above = *place;
-		place = less(node, above) ? &above->rb_left : &above->rb_right;
-	}
-	rb_link_node(node, above, place);
-	rb_insert_color(node, tree);
-}
-#endif
-
-#ifndef DWU_HAVE_VMA_LOOKUP
-#define vma_lookup(mm, addr) find_vma_intersection(mm, addr, (addr) + 1)
-#endif
-
-/* 6.1, "mm: add VMA iterator" */
-#ifndef VMA_ITERATOR
-struct vma_iterator {
-	struct mm_struct *mm;
-	unsigned long from;
-};
-
-static inline struct vm_area_struct *vma_find(struct vma_iterator *vmi,
-					      unsigned long end)
-{
-	struct vm_area_struct *vma = find_vma(vmi->mm, vmi->from);
-
-	if (!vma || vma->vm_start >= end)
-		return NULL;
-	vmi->from = vma->vm_end;
-	return vma;
-}
-
-#define VMA_ITERATOR(name, mm, from) struct vma_iterator name = { mm, from }
-#define for_each_vma_range(vmi, vma, end) \
-	while (((vma) = vma_find(&(vmi), end)))
-#define for_each_vma(vmi, vma) for_each_vma_range(vmi, vma, ULONG_MAX)
+/* We only call it in process context. */
+#if defined(DWU_UNEXPORTED_int_active_memcg) && defined(CONFIG_MEMCG)
+#define set_active_memcg(memcg) xchg(&current->active_memcg, memcg)
 #endif
 
 /* 5.17, "fuse: move FUSE_SUPER_MAGIC definition to magic.h" */

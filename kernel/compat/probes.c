@@ -93,18 +93,6 @@ size_t probe = offsetof(struct module, mem[MOD_TEXT]);
 
 /* Files and memory */
 
-/* 5.12, "rbtree: Add generic add and find helpers" */
-#ifdef PROBE_RB_FIND
-#include <linux/rbtree.h>
-void *probe = rb_find;
-#endif
-
-/* 5.14, "mm: add vma_lookup(), update find_vma_intersection() comments" */
-#ifdef PROBE_VMA_LOOKUP
-#include <linux/mm.h>
-void *probe = vma_lookup;
-#endif
-
 /* 5.19, "fs: Introduce aops->read_folio" */
 #ifdef PROBE_READ_FOLIO
 #include <linux/fs.h>
