@@ -12,7 +12,7 @@ from tinyelf import (ALLOC, AT_ENTRY, CODE, EH_FRAME, ET_REL, FIRST, HDR,
                      NOBITS, ORC_FORMATS, PT_LOAD, PUSH, SECOND, SIZE, TEXT,
                      THIRD, EhFrame, Elf, Section, cie, debug_frame,
                      eh_frame_hdr, program, sound_frames, uleb, vmlinux)
-from toolrun import check, debug_vmlinux, found, names, tool
+from toolrun import HERE, check, debug_vmlinux, found, names, tool
 
 
 def second_is(*args, **kwargs):
@@ -275,7 +275,8 @@ def test_every_name_is_planted_and_documented():
                (ROOT / "tools/dwunwind/check/findings.c").read_text())
     known = set(re.findall(r'\] =[ {\s]+"([a-z-]+)"', sources)) - {"ok"}
     only_in_status = {"over-budget", "cancelled", "not-elf", "wrong-machine"}
-    planted = set(re.findall(r'"([a-z-]+)"', open(__file__).read()))
+    tests = open(__file__).read() + (HERE / "test_check_code.py").read_text()
+    planted = set(re.findall(r'"([a-z-]+)"', tests))
     page = (ROOT / "Documentation/findings.rst").read_text()
     headings = "\n".join(re.findall(r"^``.*``$", page, re.MULTILINE))
     assert len(known) > 40

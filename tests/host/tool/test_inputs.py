@@ -260,6 +260,7 @@ def test_damaged_files_do_no_harm(tmp_path, library):
     files = json.loads(tool("check", "--json", *paths).stdout)["files"]
     assert len(files) == len(paths)
     assert {bool(each["unreadable"]) for each in files} == {True, False}
+    tool("check", "--code", *paths)
     (tmp_path / "out").mkdir()
     tool("extract", *paths, tmp_path / "out")
     for path in paths[::10]:

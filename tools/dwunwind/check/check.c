@@ -9,6 +9,7 @@
 #define PROGRESS_NAME_BYTES 50
 
 struct settings {
+	bool code;
 	bool json;
 	bool strict;
 	bool progress;
@@ -32,7 +33,7 @@ static void erase_progress(void)
 	fflush(stderr);
 }
 
-static void examine(struct report *report)
+static void examine(struct report *report, bool code)
 {
 	const struct binary *b = report->binary;
 	struct fde_list sound[ARRAY_SIZE(b->cfi)] = {};
@@ -40,8 +41,11 @@ static void examine(struct report *report)
 	if (b->kind == BINARY_PROGRAM)
 		check_index(report);
 	check_tables(report);
-	for (size_t i = 0; i < b->nr_cfi; i++)
+	for (size_t i = 0; i < b->nr_cfi; i++) {
 		check_rules(report, &b->cfi[i], &sound[i]);
+		if (code)
+			check_code(report, &b->cfi[i], &sound[i]);
+	}
 	check_coverage(report, sound);
 	for (size_t i = 0; i < b->nr_cfi; i++)
 		free(sound[i].items);
@@ -65,10 +69,15 @@ static int check_file(const struct settings *settings, const char *path)
 	struct binary binary;
 	struct report report = { .binary = &binary };
 	bool readable = binary_open(&binary, path);
-	int status = readable ? 0 : EXIT_TROUBLE;
+	int status;
 
+	if (readable && settings->code && binary.nr_code && !binary.code->bytes)
+		readable = elf_file_fail(
+			&binary.file,
+			"holds no instructions; give --code the file that runs");
+	status = readable ? 0 : EXIT_TROUBLE;
 	if (readable)
-		examine(&report);
+		examine(&report, settings->code);
 	if (report_errors(&report) ||
 	    (settings->strict && report_warnings(&report)))
 		status = EXIT_FINDINGS;
@@ -92,7 +101,9 @@ static int run_check(int argc, char **argv)
 	int key, status = 0;
 
 	while ((key = command_option(argc, argv)) != -1) {
-		if (key == 'j')
+		if (key == 'c')
+			settings.code = true;
+		else if (key == 'j')
 			settings.json = true;
 		else if (key == 's')
 			settings.strict = true;
@@ -118,6 +129,7 @@ static int run_check(int argc, char **argv)
 }
 
 static const struct option options[] = {
+	{ "code", no_argument, NULL, 'c' },
 	{ "json", no_argument, NULL, 'j' },
 	{ "strict", no_argument, NULL, 's' },
 	DEBUG_DIR_OPTION,

@@ -11,6 +11,8 @@ enum finding_kind {
 	FINDING_HDR_MISMATCH = DWU_NR_ERRORS,
 	FINDING_UNREACHABLE,
 	FINDING_NOT_LOADABLE,
+	FINDING_WRONG_CFA,
+	FINDING_WRONG_RA,
 
 	FINDING_FIRST_WARNING,
 	FINDING_NO_CFI = FINDING_FIRST_WARNING,
@@ -21,6 +23,7 @@ enum finding_kind {
 	FINDING_CFA_BELOW_SP,
 	FINDING_MISALIGNED,
 	FINDING_NO_RA,
+	FINDING_WRONG_REGISTER,
 	FINDING_STACK_SWITCH,
 	FINDING_ORC_MISMATCH,
 	FINDING_ORC_UNREADABLE,
@@ -71,6 +74,8 @@ void report_deinit(struct report *report);
 void check_tables(struct report *report);
 void check_rules(struct report *report, const struct cfi *cfi,
 		 struct fde_list *sound);
+void check_code(struct report *report, const struct cfi *cfi,
+		const struct fde_list *sound);
 void check_index(struct report *report);
 void check_coverage(struct report *report, const struct fde_list *sound);
 
