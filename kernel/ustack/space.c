@@ -7,17 +7,20 @@
 #include "compat/memcg.h"
 #include "ustack/reserve.h"
 
+/* ARRAY_SIZE() would not do: without CONFIG_SMP, a lock has no size. */
+#define NR_LOCKS 512
+
 #define RESCAN_INTERVAL (HZ / 10)
 
 struct hlist_head dwu_spaces[1 << DWU_SPACE_HASH_BITS];
 
 /* Each protects a few buckets, so that fork, exec and exit share no lock. */
-static raw_spinlock_t locks[512];
+static raw_spinlock_t locks[NR_LOCKS];
 static bool enabled;
 
 static raw_spinlock_t *lock_of(unsigned int hash)
 {
-	return &locks[hash % ARRAY_SIZE(locks)];
+	return &locks[hash % NR_LOCKS];
 }
 
 /* A new space is stale all over. */
@@ -291,6 +294,6 @@ bool dwu_spaces_should_quit(void)
 
 void dwu_spaces_init(void)
 {
-	for (unsigned int i = 0; i < ARRAY_SIZE(locks); i++)
+	for (unsigned int i = 0; i < NR_LOCKS; i++)
 		raw_spin_lock_init(&locks[i]);
 }
