@@ -37,7 +37,7 @@ struct stack {
 	unsigned long ip[DEPTH];
 };
 
-static unsigned long kernel_hook, user_hook, period;
+static unsigned long kernel_hook, user_hook, period, depth;
 static char *function;
 module_param(kernel_hook, ulong, 0);
 MODULE_PARM_DESC(kernel_hook, "The address of perf_callchain_kernel()");
@@ -45,6 +45,8 @@ module_param(user_hook, ulong, 0);
 MODULE_PARM_DESC(user_hook, "The address of perf_callchain_user()");
 module_param(function, charp, 0);
 MODULE_PARM_DESC(function, "Walk when a task named \"load\" first calls this");
+module_param(depth, ulong, 0);
+MODULE_PARM_DESC(depth, "... from a stack of at least so many frames");
 module_param(period, ulong, 0);
 MODULE_PARM_DESC(period, "Take a sample after each so many instructions");
 
@@ -98,10 +100,12 @@ static int on_call(struct kprobe *probe, struct pt_regs *regs)
 {
 	if (probed.frames || strcmp(current->comm, "load"))
 		return 0;
+	probed.orc = cost_of(walk_orc(regs));
+	if (orc.nr < depth)
+		return 0;
 	for (int i = 0; i < WALKS; i++)
 		probed.ours[i] = cost_of(ours.nr = dwunwind_stack_save_regs(
 						 regs, ours.ip, DEPTH, 0));
-	probed.orc = cost_of(walk_orc(regs));
 	probed.frames = ours.nr;
 	probed.same = agree();
 	return 0;
@@ -174,22 +178,49 @@ static noinline void time_return_address(struct seq_file *out, unsigned int n)
 	seq_printf(out, "\"same\": %d}", saved && (void *)saved == address);
 }
 
-/* read() alone is too shallow for return_address(8). */
-static noinline void descend(struct seq_file *out, unsigned int n, int frames)
+static noinline void time_whole(struct seq_file *out, unsigned int unused)
+{
+	u64 cost, peer;
+
+	for (int i = 0; i < WALKS; i++)
+		cost = cost_of(ours.nr =
+				       dwunwind_stack_save(ours.ip, DEPTH, 0));
+	peer = cost_of(orc.nr = stack_trace_save(orc.ip, DEPTH, 0));
+	/* The first frames are two different calls in this function. */
+	orc.ip[0] = ours.ip[0];
+	seq_printf(out, "{\"ours\": %llu, \"peer\": %llu, ", cost, peer);
+	seq_printf(out, "\"frames\": %llu, \"same\": %d}", ours.nr, agree());
+}
+
+/* Calls @measure from a stack that is deeper by @frames. */
+static noinline __noclone void
+descend(void (*measure)(struct seq_file *out, unsigned int n),
+	struct seq_file *out, unsigned int n, int frames)
 {
 	if (frames)
-		descend(out, n, frames - 1);
+		descend(measure, out, n, frames - 1);
 	else
-		time_return_address(out, n);
+		measure(out, n);
 	barrier();
 }
+
+static int whole_show(struct seq_file *out, void *unused)
+{
+	seq_putc(out, '[');
+	descend(time_whole, out, 0, 1);
+	seq_puts(out, ", ");
+	descend(time_whole, out, 0, 17);
+	seq_puts(out, "]\n");
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(whole);
 
 static int return_address_show(struct seq_file *out, void *unused)
 {
 	seq_putc(out, '{');
 	time_return_address(out, 1);
 	seq_puts(out, ", ");
-	descend(out, 8, 2);
+	descend(time_return_address, out, 8, 2);
 	seq_puts(out, "}\n");
 	return 0;
 }
@@ -249,6 +280,7 @@ static int __init meter_init(void)
 	debugfs_create_file("sampled", 0400, directory, NULL, &sampled_fops);
 	debugfs_create_file("return_address", 0400, directory, NULL,
 			    &return_address_fops);
+	debugfs_create_file("whole", 0400, directory, NULL, &whole_fops);
 	debugfs_create_file("user", 0400, directory, NULL, &user_fops);
 	return 0;
 }
