@@ -18,6 +18,7 @@
  *	dwu_arch_task_saved(task)	a sleeping task's &struct dwu_saved
  *	dwu_arch_begin(kw)		resets the state, and sets the bounds of
  *					the stack that the first frame is on
+ *	dwu_arch_is_outermost(kw)	is this the frame that entered the kernel?
  *	dwu_arch_strip(ra)		a kernel return address, unsigned
  *	dwu_arch_regs_are_real(regs)	false for perf_fetch_caller_regs()
  *	dwu_arch_is_fetched_frame(walk, regs)
@@ -41,6 +42,7 @@
 #define DWU_ARCH_H
 
 #include "arch_inline.h"
+#include "compat/compat.h"
 
 struct module;
 
@@ -58,5 +60,13 @@ bool dwu_arch_is_code(struct dwu_kwalk *kw, unsigned long pc);
 /* Compiles CFI that the tool has not checked. @mod is NULL for the kernel. */
 enum dwu_error dwu_arch_compile(struct dwu_job *job, const struct module *mod,
 				struct dwu_table **table);
+
+/*
+ * With %CONFIG_UNWINDER_ORC. Builds a table from the ORC data for @text of
+ * @mod, and cuts @text down to what that covers. For the kernel, it sets @text.
+ */
+enum dwu_error dwu_arch_orc_table(const struct module *mod,
+				  struct dwu_extent *text,
+				  struct dwu_table **table);
 
 #endif /* DWU_ARCH_H */

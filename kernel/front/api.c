@@ -57,6 +57,8 @@ static unsigned int save(struct dwu_kwalk *kw, unsigned long *store,
 unsigned int dwu_stack_save(const struct dwu_saved *saved, unsigned long *store,
 			    unsigned int size, unsigned int skip)
 {
+	if (!skip)
+		return dwu_kwalk_save(saved, store, size);
 	return save(dwu_kwalk_from_saved(saved), store, size, skip);
 }
 EXPORT_SYMBOL_GPL(dwunwind_stack_save);
@@ -65,6 +67,8 @@ unsigned int dwunwind_stack_save_regs(struct pt_regs *regs,
 				      unsigned long *store, unsigned int size,
 				      unsigned int skip)
 {
+	if (!skip)
+		return dwu_kwalk_save_regs(regs, store, size);
 	return save(dwu_kwalk_from_regs(regs), store, size, skip);
 }
 EXPORT_SYMBOL_GPL(dwunwind_stack_save_regs);

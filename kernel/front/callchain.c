@@ -15,28 +15,44 @@ __ADDRESSABLE(dwu_perf_kernel_stub);
  */
 static bool reach_caller(struct dwu_kwalk *kw, struct pt_regs *regs)
 {
+	dwu_kwalk_pass(kw, kernel_stack_pointer(regs));
 	while (!dwu_arch_is_fetched_frame(&kw->walk, regs))
 		if (!dwu_kwalk_next(kw))
 			return false;
 	return true;
 }
 
+static noinline unsigned int save_at_tracepoint(const struct dwu_saved *saved,
+						struct pt_regs *regs,
+						unsigned long *store,
+						unsigned int size)
+{
+	struct dwu_kwalk *kw = size ? dwu_kwalk_from_saved(saved) : NULL;
+	unsigned int count = 0;
+
+	if (!kw)
+		return 0;
+	if (reach_caller(kw, regs)) {
+		store[0] = kw->walk.at.pc;
+		count = 1 + dwu_kwalk_run(kw, store + 1, size - 1);
+	}
+	dwu_kwalk_end(kw);
+	return count;
+}
+
 void dwu_perf_kernel(const struct dwu_saved *saved,
 		     struct perf_callchain_entry_ctx *ctx, struct pt_regs *regs)
 {
-	bool real = dwu_arch_regs_are_real(regs);
-	unsigned long pc = instruction_pointer(regs);
-	struct dwu_kwalk *kw;
-	bool found;
+	unsigned long *store = dwu_callchain_next(ctx);
+	unsigned int size = dwu_callchain_room(ctx), count;
 
-	kw = real ? dwu_kwalk_from_regs(regs) : dwu_kwalk_from_saved(saved);
-	found = kw && (real || reach_caller(kw, regs));
+	if (dwu_arch_regs_are_real(regs))
+		count = dwu_kwalk_save_regs(regs, store, size);
+	else
+		count = save_at_tracepoint(saved, regs, store, size);
 
-	perf_callchain_store(ctx, found ? kw->walk.at.pc : pc);
-	if (found)
-		dwu_callchain_commit(ctx,
-				     dwu_kwalk_run(kw, dwu_callchain_next(ctx),
-						   dwu_callchain_room(ctx)));
-	if (kw)
-		dwu_kwalk_end(kw);
+	if (count)
+		dwu_callchain_commit(ctx, count);
+	else
+		perf_callchain_store(ctx, instruction_pointer(regs));
 }

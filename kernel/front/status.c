@@ -56,22 +56,35 @@ static void show_stats(struct seq_file *out)
 	seq_printf(out, "count cache.misses %lu\n", misses);
 }
 
+static void show_cfi(struct seq_file *out, const struct dwu_region *region)
+{
+	struct module *mod = (struct module *)region->mod;
+	char name[80];
+
+	snprintf(name, sizeof(name), "%s%s", mod ? module_name(mod) : "vmlinux",
+		 region->is_init ? " (init)" : "");
+	dwu_show_table(out, mod ? "module" : "kernel", name, region->cfi.table,
+		       DWU_OK);
+}
+
+/* Tables from ORC are only added up: a listed table means that CFI is there. */
 static void show_regions(struct seq_file *out)
 {
+	size_t kernel_bytes = 0, module_bytes = 0;
 	const struct dwu_region *region;
 
 	mutex_lock(&dwu_registry_lock);
 	list_for_each_entry(region, &dwu_regions, link) {
-		struct module *mod = (struct module *)region->mod;
-		char name[80];
-
-		snprintf(name, sizeof(name), "%s%s",
-			 mod ? module_name(mod) : "vmlinux",
-			 region->is_init ? " (init)" : "");
-		dwu_show_table(out, mod ? "module" : "kernel", name,
-			       region->table, DWU_OK);
+		if (region->cfi.table)
+			show_cfi(out, region);
+		if (region->orc.table && region->mod)
+			module_bytes += region->orc.table->bytes;
+		else if (region->orc.table)
+			kernel_bytes = region->orc.table->bytes;
 	}
 	mutex_unlock(&dwu_registry_lock);
+	seq_printf(out, "count orc.kernel_bytes %zu\n", kernel_bytes);
+	seq_printf(out, "count orc.module_bytes %zu\n", module_bytes);
 }
 
 int dwu_status_show(struct seq_file *out, void *unused)

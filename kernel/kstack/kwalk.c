@@ -36,18 +36,38 @@ static bool read_stack(struct dwu_walk *w, unsigned long addr,
 	return true;
 }
 
-static __always_inline const struct dwu_rule *lookup(struct dwu_kwalk *kw,
-						     unsigned long addr)
+static __always_inline struct dwu_found
+lookup_in(const struct dwu_placed_table *in, unsigned long addr)
 {
+	return (struct dwu_found){ dwu_table_lookup(in->table, addr - in->base),
+				   in->table };
+}
+
+/*
+ * CFI comes first, as only it gives the other registers. A tracer's trampoline
+ * has ORC data like any function, so hooked returns rule that source out.
+ */
+static __always_inline struct dwu_found lookup(struct dwu_kwalk *kw,
+					       unsigned long addr)
+{
+	struct dwu_found found = { &dwu_rule_no_table };
 	const struct dwu_region *region = kw->region;
 
 	if (unlikely(addr < region->start || addr >= region->end)) {
 		region = dwu_registry_find(addr);
 		if (!region)
-			return &dwu_rule_no_table;
+			return found;
 		kw->region = region;
 	}
-	return dwu_table_lookup(region->table, addr - region->start);
+	if (region->cfi.table) {
+		found = lookup_in(&region->cfi, addr);
+		if (likely(found.rule->kind < DWU_RULE_NO_CFI))
+			return found;
+	}
+	if (IS_ENABLED(CONFIG_UNWINDER_ORC) && region->orc.table &&
+	    !kw->has_return_hooks)
+		return lookup_in(&region->orc, addr);
+	return found;
 }
 
 /*
@@ -55,34 +75,34 @@ static __always_inline const struct dwu_rule *lookup(struct dwu_kwalk *kw,
  * trampoline. Refusing it has the fallback take that step, and the fallback
  * knows the real address. Meanwhile, no address that may be one is cached.
  */
-static noinline const struct dwu_rule *
-find_with_care(struct dwu_kwalk *kw, const struct dwu_frame *frame,
-	       const struct dwu_rule *rule)
+static noinline struct dwu_found find_with_care(struct dwu_kwalk *kw,
+						const struct dwu_frame *frame,
+						struct dwu_found found)
 {
 	if (kw->has_return_hooks && !frame->exact &&
-	    lookup(kw, frame->pc)->kind >= DWU_RULE_NO_CFI) {
+	    lookup(kw, frame->pc).rule->kind >= DWU_RULE_NO_CFI) {
 		if (frame->source == DWU_FROM_DWARF)
-			return NULL;
-		if (rule->kind == DWU_RULE_NO_CFI)
-			return &dwu_rule_no_table;
+			return (struct dwu_found){};
+		if (found.rule->kind == DWU_RULE_NO_CFI)
+			return (struct dwu_found){ &dwu_rule_no_table };
 	}
-	rule = lookup(kw, dwu_frame_site(frame));
-	if (rule == &dwu_rule_no_table && !dwu_arch_is_code(kw, frame->pc))
-		return NULL;
-	return rule;
+	if (found.rule == &dwu_rule_no_table &&
+	    !dwu_arch_is_code(kw, frame->pc))
+		return (struct dwu_found){};
+	return found;
 }
 
 static __always_inline struct dwu_found find(struct dwu_walk *w,
 					     struct dwu_frame *frame)
 {
 	struct dwu_kwalk *kw = dwu_kwalk_of(w);
-	const struct dwu_rule *rule;
+	struct dwu_found found;
 
 	frame->pc = dwu_arch_strip(frame->pc);
-	rule = lookup(kw, dwu_frame_site(frame));
-	if (unlikely(rule == &dwu_rule_no_table || kw->has_return_hooks))
-		rule = find_with_care(kw, frame, rule);
-	return (struct dwu_found){ rule, kw->region->table };
+	found = lookup(kw, dwu_frame_site(frame));
+	if (unlikely(found.rule == &dwu_rule_no_table || kw->has_return_hooks))
+		return find_with_care(kw, frame, found);
+	return found;
 }
 
 static noinline struct dwu_found find_outlined(struct dwu_walk *w,
@@ -125,10 +145,6 @@ static __always_inline struct dwu_kwalk *begin(struct task_struct *task,
 
 	if (unlikely(!w))
 		return NULL;
-	kw->task = task;
-	kw->regs = regs;
-	kw->saved = saved;
-	kw->region = &nowhere;
 	w->salt = dwu_registry_read_salt();
 
 	/*
@@ -143,8 +159,14 @@ static __always_inline struct dwu_kwalk *begin(struct task_struct *task,
 		dwu_arch_frame_from_regs(&w->at, regs);
 	else
 		dwu_arch_frame_from_saved(&w->at, saved);
+	kw->task = task;
+	kw->regs = regs;
+	kw->saved = saved;
+	kw->region = &nowhere;
 	dwu_arch_begin(kw);
 	dwu_walk_begin(w, find_outlined);
+	if (regs && unlikely(user_mode(regs)))
+		w->end = DWU_END_COMPLETE;
 	return kw;
 }
 
@@ -154,11 +176,7 @@ static __always_inline struct dwu_kwalk *begin(struct task_struct *task,
  */
 struct dwu_kwalk *dwu_kwalk_from_regs(struct pt_regs *regs)
 {
-	struct dwu_kwalk *kw = regs ? begin(current, regs, NULL) : NULL;
-
-	if (kw && user_mode(regs))
-		kw->walk.end = DWU_END_COMPLETE;
-	return kw;
+	return regs ? begin(current, regs, NULL) : NULL;
 }
 
 struct dwu_kwalk *dwu_kwalk_from_saved(const struct dwu_saved *saved)
@@ -192,7 +210,15 @@ struct dwu_kwalk *dwu_kwalk_from_task(struct task_struct *task)
 static __always_inline enum dwu_pause
 follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller)
 {
-	return dwu_follow(w, out, caller, peek, dwu_arch_strip);
+	enum dwu_pause pause = dwu_follow(w, out, caller, peek, dwu_arch_strip);
+
+	/* Nearly every walk ends here, so spare it the general step. */
+	if (pause == DWU_PAUSE_STUCK &&
+	    dwu_arch_is_outermost(dwu_kwalk_of(w))) {
+		w->end = DWU_END_COMPLETE;
+		return DWU_PAUSE_DONE;
+	}
+	return pause;
 }
 
 /* See dwu_walk_run(). */
@@ -200,4 +226,53 @@ unsigned int dwu_kwalk_run(struct dwu_kwalk *kw, unsigned long *store,
 			   unsigned int size)
 {
 	return dwu_walk_run(&kw->walk, store, size, follow, find);
+}
+
+/* Quickly passes over frames whose SP is at most @sp. It may stop short. */
+void dwu_kwalk_pass(struct dwu_kwalk *kw, unsigned long sp)
+{
+	struct dwu_output out = { kw->skipped,
+				  kw->skipped + ARRAY_SIZE(kw->skipped) };
+	struct dwu_walk *w = &kw->walk;
+	unsigned long last = w->stack_last;
+
+	w->stack_last = min(sp, last);
+	dwu_follow(w, &out, &w->caller, peek, dwu_arch_strip);
+	w->stack_last = last;
+}
+
+/*
+ * A whole walk in one function, with the hot loop inlined: most stacks are so
+ * short that the calls would cost as much as the frames. @size is not 0.
+ */
+static __always_inline unsigned int save(struct pt_regs *regs,
+					 const struct dwu_saved *saved,
+					 unsigned long *store,
+					 unsigned int size)
+{
+	struct dwu_output out = { store + 1, store + size };
+	struct dwu_kwalk *kw = begin(current, regs, saved);
+	struct dwu_walk *w = &kw->walk;
+
+	if (unlikely(!kw))
+		return 0;
+	store[0] = w->at.pc;
+	if (size > 1 && !w->end &&
+	    follow(w, &out, &w->caller) != DWU_PAUSE_DONE)
+		out.next += dwu_kwalk_run(kw, out.next, out.end - out.next);
+	dwu_walk_put(w);
+	return out.next - store;
+}
+
+/* Both store the first PC and its callers', and return how many that is. */
+unsigned int dwu_kwalk_save_regs(struct pt_regs *regs, unsigned long *store,
+				 unsigned int size)
+{
+	return regs && size ? save(regs, NULL, store, size) : 0;
+}
+
+unsigned int dwu_kwalk_save(const struct dwu_saved *saved, unsigned long *store,
+			    unsigned int size)
+{
+	return size ? save(NULL, saved, store, size) : 0;
 }

@@ -14,6 +14,12 @@ struct dwu_kwalk *dwu_kwalk_from_saved(const struct dwu_saved *saved);
 struct dwu_kwalk *dwu_kwalk_from_task(struct task_struct *task);
 unsigned int dwu_kwalk_run(struct dwu_kwalk *kw, unsigned long *store,
 			   unsigned int size);
+void dwu_kwalk_pass(struct dwu_kwalk *kw, unsigned long sp);
+
+unsigned int dwu_kwalk_save_regs(struct pt_regs *regs, unsigned long *store,
+				 unsigned int size);
+unsigned int dwu_kwalk_save(const struct dwu_saved *saved, unsigned long *store,
+			    unsigned int size);
 
 /* Moves up by one frame. */
 static inline bool dwu_kwalk_next(struct dwu_kwalk *kw)

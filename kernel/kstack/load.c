@@ -74,8 +74,12 @@ static int install(struct dwu_request *request)
 	head->bytes = placed.table->bytes;
 	head->rows = placed.table->nr_rows;
 	head->dropped = placed.table->nr_dropped;
-	return dwu_registry_add(target.ctx, false, placed.start, placed.end,
-				placed.table);
+	return dwu_registry_add(&(struct dwu_region){
+		.start = placed.start,
+		.end = placed.end,
+		.cfi = { placed.table, placed.start },
+		.mod = target.ctx,
+	});
 }
 
 static int load(struct dwu_request *request)

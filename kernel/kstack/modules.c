@@ -96,7 +96,7 @@ static struct dwu_extent find_eh_frame(const struct module *mod,
 /* Init memory is only sure to be there while the loader waits for us. */
 static void add_module(const struct module *mod, bool with_init)
 {
-	struct dwu_extent cfi, text;
+	struct dwu_extent cfi;
 
 	/* The search runs over the redzones between the module's constants. */
 	kasan_disable_current();
@@ -104,17 +104,11 @@ static void add_module(const struct module *mod, bool with_init)
 	if (!cfi.size && with_init)
 		cfi = find_eh_frame(mod, DWU_INIT_RODATA);
 	kasan_enable_current();
-	if (!cfi.size)
-		return;
 
-	text = dwu_module_part(mod, DWU_TEXT);
-	dwu_resident_add(mod, false, cfi.start, cfi.size, text.start,
-			 text.size);
-	if (with_init) {
-		text = dwu_module_part(mod, DWU_INIT_TEXT);
-		dwu_resident_add(mod, true, cfi.start, cfi.size, text.start,
-				 text.size);
-	}
+	dwu_resident_add(mod, false, cfi, dwu_module_part(mod, DWU_TEXT));
+	if (with_init)
+		dwu_resident_add(mod, true, cfi,
+				 dwu_module_part(mod, DWU_INIT_TEXT));
 }
 
 static int notify(struct notifier_block *nb, unsigned long state, void *mod)

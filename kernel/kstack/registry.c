@@ -49,11 +49,18 @@ static void new_salt(void)
 	WRITE_ONCE(dwu_registry_salt, get_random_u64());
 }
 
+static void free_tables(const struct dwu_region *region)
+{
+	dwu_table_free(region->cfi.table);
+	if (!region->orc_handed_on)
+		dwu_table_free(region->orc.table);
+}
+
 static void free_region(struct rcu_head *rcu)
 {
 	struct dwu_region *region = container_of(rcu, struct dwu_region, rcu);
 
-	dwu_table_free(region->table);
+	free_tables(region);
 	kfree(region);
 }
 
@@ -78,23 +85,25 @@ static struct dwu_region *owned_by(const struct module *mod, bool is_init)
 	return NULL;
 }
 
-/* Takes over @table, even on failure, and replaces @mod's earlier one. */
-int dwu_registry_add(const struct module *mod, bool is_init,
-		     unsigned long start, unsigned long end,
-		     const struct dwu_table *table)
+/*
+ * Registers a copy of @new, and takes over its tables, even on failure. It
+ * replaces the owner's earlier region, but keeps that one's table from ORC.
+ */
+int dwu_registry_add(const struct dwu_region *new)
 {
-	struct dwu_region *region = kzalloc(sizeof(*region), GFP_KERNEL);
-	struct dwu_region *earlier = owned_by(mod, is_init);
+	struct dwu_region *earlier = owned_by(new->mod, new->is_init);
+	struct dwu_region *region = kmemdup(new, sizeof(*new), GFP_KERNEL);
 
 	if (!region) {
-		dwu_table_free(table);
+		free_tables(new);
 		return -ENOMEM;
 	}
-	region->start = start;
-	region->end = end;
-	region->table = table;
-	region->mod = mod;
-	region->is_init = is_init;
+	if (earlier && earlier->orc.table && !region->orc.table) {
+		region->orc = earlier->orc;
+		region->start = min(region->start, earlier->start);
+		region->end = max(region->end, earlier->end);
+		earlier->orc_handed_on = true;
+	}
 
 	/* In this order, so that a walk always finds one of the two. */
 	latch_tree_insert(&region->node, &tree, &tree_ops);

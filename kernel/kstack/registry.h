@@ -10,6 +10,12 @@
 
 struct module;
 
+/* A table, or NULL, in which an address is looked up by its offset from @base. */
+struct dwu_placed_table {
+	const struct dwu_table *table;
+	unsigned long base;
+};
+
 /*
  * Immutable once registered, and freed by RCU, so any context may read it with
  * preemption off. A module has one for its text, and one for its init text.
@@ -17,9 +23,11 @@ struct module;
 struct dwu_region {
 	unsigned long start;
 	unsigned long end;
-	const struct dwu_table *table;
+	struct dwu_placed_table cfi;
+	struct dwu_placed_table orc;
 	const struct module *mod; /* NULL for the kernel */
 	bool is_init;
+	bool orc_handed_on; /* to the region that replaced this one */
 	struct latch_tree_node node;
 	struct list_head link;
 	struct rcu_head rcu;
@@ -30,9 +38,7 @@ extern struct mutex dwu_registry_lock;
 extern struct list_head dwu_regions;
 extern u64 dwu_registry_salt;
 
-int dwu_registry_add(const struct module *mod, bool is_init,
-		     unsigned long start, unsigned long end,
-		     const struct dwu_table *table);
+int dwu_registry_add(const struct dwu_region *new);
 bool dwu_registry_has(const struct module *mod, bool is_init);
 void dwu_registry_remove(const struct module *mod, bool is_init);
 const struct dwu_region *dwu_registry_find(unsigned long addr);

@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Registers the CFI that the kernel and its modules carry in memory. */
+/* Builds tables from the CFI and ORC data that kernel code carries in memory. */
 #ifndef DWU_RESIDENT_H
 #define DWU_RESIDENT_H
 
 #include "compat/compat.h"
 
 void dwu_resident_add(const struct module *mod, bool is_init,
-		      const void *eh_frame, size_t eh_frame_size,
-		      const void *text, size_t text_size);
+		      struct dwu_extent cfi, struct dwu_extent text);
 void dwu_vmlinux_init(void);
 void dwu_vmlinux_exit(void);
 

@@ -46,6 +46,15 @@ static __always_inline void dwu_arch_begin(struct dwu_kwalk *kw)
 	}
 }
 
+/* Also where the idle task would return to init text that is freed. */
+static inline bool dwu_arch_is_outermost(struct dwu_kwalk *kw)
+{
+	const struct dwu_walk *w = &kw->walk;
+
+	return w->at.sp >= w->stack_first &&
+	       w->at.sp >= (unsigned long)task_pt_regs(kw->task);
+}
+
 static __always_inline unsigned long dwu_arch_strip(unsigned long ra)
 {
 	return ra;

@@ -34,12 +34,26 @@ dwu_arch_task_saved(struct task_struct *task)
 
 static __always_inline void dwu_arch_begin(struct dwu_kwalk *kw)
 {
+	struct pt_regs *regs = kw->regs;
+
 	kw->arch.native.started = false;
+	kw->arch.native.regs = regs;
 	dwu_x86_find_stack(kw, kw->walk.at.sp);
-	if (kw->regs)
-		kw->walk.at.exact = !dwu_x86_is_at_probe(&kw->walk, kw->regs);
+	if (regs)
+		kw->walk.at.exact = !dwu_x86_is_at_probe(&kw->walk, regs);
 	else if (unlikely(kw->has_return_hooks))
 		dwu_native_unhook_first(kw);
+}
+
+/* Entry code, or the start of a kernel thread. */
+static __always_inline bool dwu_arch_is_outermost(struct dwu_kwalk *kw)
+{
+	const struct dwu_walk *w = &kw->walk;
+	unsigned long top = w->stack_last + sizeof(long);
+
+	return kw->arch.on_task_stack &&
+	       w->at.sp >= top - TOP_OF_KERNEL_STACK_PADDING -
+				   sizeof(struct pt_regs);
 }
 
 static __always_inline unsigned long dwu_arch_strip(unsigned long ra)

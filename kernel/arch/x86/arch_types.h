@@ -17,11 +17,13 @@ struct dwu_saved {
 
 /**
  * struct dwu_native - the kernel's own unwinder's side of a walk
- * @started: the rest is set up
+ * @started: @orc is set up
+ * @regs: the registers of the last interrupted frame that we reached ourselves
  * @orc: lasts the whole walk, for its cursors into tracers' shadow stacks
  */
 struct dwu_native {
 	bool started;
+	struct pt_regs *regs;
 #ifdef CONFIG_UNWINDER_ORC
 	struct unwind_state orc;
 #endif

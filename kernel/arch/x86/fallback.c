@@ -49,9 +49,7 @@ enum dwu_end dwu_arch_fallback(struct dwu_walk *w, struct dwu_frame *caller,
 	struct pt_regs *saved = NULL;
 	enum dwu_end end;
 
-	/* Entry code, or the start of a kernel thread. */
-	if (kw->arch.on_task_stack &&
-	    w->at.sp >= (unsigned long)task_pt_regs(kw->task))
+	if (dwu_arch_is_outermost(kw))
 		return DWU_END_COMPLETE;
 
 	end = dwu_native_step(kw, caller, &saved);

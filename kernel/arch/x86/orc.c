@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Single steps of the kernel's ORC unwinder. */
+/* Single steps by ORC: from a table's hint, or else by the kernel's unwinder. */
 #include "arch/x86/native.h"
+#include "arch/x86/orc_hint.h"
 #include "arch/x86/probe.h"
 #include "arch/x86/stack.h"
 
@@ -22,6 +23,7 @@ static void position_orc(struct dwu_kwalk *kw)
 	struct dwu_arch_state *arch = &kw->arch;
 	const struct dwu_walk *w = &kw->walk;
 	struct unwind_state *orc = &arch->native.orc;
+	struct pt_regs *regs = arch->native.regs;
 
 	if (w->at.source == DWU_FROM_FALLBACK)
 		return;
@@ -35,7 +37,7 @@ static void position_orc(struct dwu_kwalk *kw)
 	orc->sp = w->at.sp;
 	orc->bp = w->at.fp;
 	orc->signal = w->at.exact;
-	orc->regs = w->at.source == DWU_FROM_START ? kw->regs : NULL;
+	orc->regs = regs && regs->sp == w->at.sp ? regs : NULL;
 	orc->full_regs = true;
 	orc->prev_regs = NULL;
 
@@ -51,8 +53,9 @@ static void position_orc(struct dwu_kwalk *kw)
 		orc->stack_info = (struct stack_info){ .type = STACK_TYPE_IRQ };
 }
 
-enum dwu_end dwu_native_step(struct dwu_kwalk *kw, struct dwu_frame *caller,
-			     struct pt_regs **regs)
+static noinline enum dwu_end by_unwinder(struct dwu_kwalk *kw,
+					 struct dwu_frame *caller,
+					 struct pt_regs **regs)
 {
 	struct unwind_state *orc = &kw->arch.native.orc;
 
@@ -73,4 +76,79 @@ enum dwu_end dwu_native_step(struct dwu_kwalk *kw, struct dwu_frame *caller,
 	}
 	caller->exact = orc->signal;
 	return DWU_GOING;
+}
+
+static enum dwu_end by_exception(struct dwu_kwalk *kw, unsigned long addr,
+				 struct dwu_frame *caller,
+				 struct pt_regs **regs)
+{
+	struct pt_regs *saved = (struct pt_regs *)addr;
+	struct dwu_walk *w = &kw->walk;
+
+	if (addr < w->stack_first ||
+	    addr + sizeof(*saved) - sizeof(long) > w->stack_last)
+		return DWU_END_BAD_STACK;
+	if (READ_ONCE_NOCHECK(*(unsigned long *)&saved->cs) & SEGMENT_RPL_MASK)
+		return DWU_END_COMPLETE;
+
+	caller->pc = READ_ONCE_NOCHECK(saved->ip);
+	caller->sp = READ_ONCE_NOCHECK(saved->sp);
+	caller->fp = READ_ONCE_NOCHECK(saved->bp);
+	dwu_x86_find_stack(kw, caller->sp);
+	caller->exact = !dwu_x86_is_at_probe(w, saved);
+	kw->arch.native.regs = saved;
+	*regs = saved;
+	return DWU_GOING;
+}
+
+static bool read_word(const struct dwu_walk *w, unsigned long addr,
+		      unsigned long *value)
+{
+	if (addr < w->stack_first || addr > w->stack_last)
+		return false;
+	*value = READ_ONCE_NOCHECK(*(unsigned long *)addr);
+	return true;
+}
+
+static bool by_indirect_cfa(struct dwu_kwalk *kw, union dwu_hint hint,
+			    struct dwu_frame *caller)
+{
+	const struct dwu_walk *w = &kw->walk;
+	long offset = hint.sp_words * (long)sizeof(long);
+
+	caller->fp = w->at.fp;
+	if (hint.kind == DWU_HINT_REALIGNED) {
+		if (!read_word(w, w->at.fp + offset, &caller->sp) ||
+		    !read_word(w, w->at.fp, &caller->fp))
+			return false;
+	} else {
+		if (!read_word(w, w->at.sp, &caller->sp))
+			return false;
+		caller->sp += offset;
+	}
+	dwu_x86_find_stack(kw, caller->sp - sizeof(long));
+	return read_word(w, caller->sp - sizeof(long), &caller->pc) &&
+	       (!hint.bp_words ||
+		read_word(w, caller->sp - hint.bp_words * sizeof(long),
+			  &caller->fp));
+}
+
+enum dwu_end dwu_native_step(struct dwu_kwalk *kw, struct dwu_frame *caller,
+			     struct pt_regs **regs)
+{
+	const struct dwu_walk *w = &kw->walk;
+	union dwu_hint hint = { .bits = w->rule->cfa_offset };
+
+	/* With no bounds, SP is on no stack. The kernel may still find one. */
+	if (dwu_cached_kind(w->rule) != DWU_RULE_NO_CFI || !hint.kind ||
+	    !w->stack_last)
+		return by_unwinder(kw, caller, regs);
+
+	caller->source = DWU_FROM_ORC;
+	if (hint.kind == DWU_HINT_EXCEPTION)
+		return by_exception(
+			kw, w->at.sp + hint.sp_words * (long)sizeof(long),
+			caller, regs);
+	return by_indirect_cfa(kw, hint, caller) ? DWU_GOING :
+						   DWU_END_BAD_STACK;
 }

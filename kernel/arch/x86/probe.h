@@ -6,6 +6,32 @@
 
 #include "core/walk/walk.h"
 
-bool dwu_x86_is_at_probe(const struct dwu_walk *w, const struct pt_regs *regs);
+/* The entry code of #BP copies these, and leaves the originals in place. */
+struct dwu_trap_words {
+	unsigned long orig_ax, ip, cs, flags, sp, ss;
+};
+
+/* Once the instruction has run, the copy no longer matches. */
+static inline bool dwu_x86_is_breakpoint(const struct pt_regs *regs)
+{
+	const struct dwu_trap_words *original = (const void *)(regs + 1);
+
+	return (unsigned long)(original + 1) == ALIGN_DOWN(regs->sp, 16) &&
+	       READ_ONCE_NOCHECK(original->ip) == regs->ip &&
+	       READ_ONCE_NOCHECK(original->sp) == regs->sp;
+}
+
+bool dwu_x86_is_detour(const struct pt_regs *regs);
+
+/* @w has the bounds of the stack that @regs->sp is on. */
+static __always_inline bool dwu_x86_is_at_probe(const struct dwu_walk *w,
+						const struct pt_regs *regs)
+{
+	if ((unsigned long)regs <= w->stack_first || regs->sp > w->stack_last)
+		return false;
+	if (regs->sp == (unsigned long)(regs + 1))
+		return dwu_x86_is_detour(regs);
+	return dwu_x86_is_breakpoint(regs);
+}
 
 #endif /* DWU_X86_PROBE_H */

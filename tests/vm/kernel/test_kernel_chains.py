@@ -115,6 +115,8 @@ def test_with_no_tables(guest, record, expected):
     with counting(guest) as frames:
         assert steady(guest.kernel, record()) == expected
     assert frames["fallback"] and not frames["dwarf"]
+    if "UNWINDER_ORC" in guest.kernel.config:
+        assert frames["orc"] > 0.8 * frames["fallback"]
 
 
 @pytest.mark.cross_section

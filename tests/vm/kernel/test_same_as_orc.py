@@ -79,6 +79,7 @@ def sample(guest, load):
         report = Report(result.stdout)
         print(report.counts)
         assert report.counts["samples"] > count
+        assert report.counts["nmis"] > count / 40
         for ours, theirs in report.differences:
             assert at_fault(ours, theirs), f"\nours {ours}\nthem {theirs}"
         assert report.counts["differing"] == len(report.differences)
@@ -131,12 +132,23 @@ def assert_kept_callers_are_real(guest, report):
                 if not calls.leads_to(caller, target, pc)]
 
 
-def test_with_no_tables(guest, sample):
+@pytest.mark.parametrize("count", [
+    3000, pytest.param(50_000, marks=pytest.mark.slow)])
+def test_with_no_cfi(guest, sample, count):
     guest.rmmod("dwunwind")
     guest.load()
-    report = sample(2000)
+    report = sample(count)
     assert report.counts["dwarf"] == 0
     assert not report.kept
+
+    status = guest.status()
+    frames = status["frames"]["kernel"]
+    if "UNWINDER_ORC" in guest.kernel.config:
+        print(frames)
+        assert frames["orc"] > 0.95 * frames["fallback"]
+        assert status["orc"]["kernel_bytes"] and status["orc"]["module_bytes"]
+    else:
+        assert not frames["orc"]
 
 
 @pytest.mark.parametrize("count", [

@@ -16,6 +16,8 @@
 #include <linux/perf_event.h>
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
+#include <asm/apic.h>
+#include <asm/nmi.h>
 #include <asm/unwind.h>
 
 #include <dwunwind.h>
@@ -25,6 +27,7 @@
 #define SITE_BITS 13
 /* Walks that start in the handler cost more, so take them less often. */
 #define FROM_HANDLER_EVERY 8
+#define FROM_NMI_EVERY 32
 
 struct stack {
 	unsigned int count;
@@ -41,7 +44,8 @@ static struct perf_event *event;
 static struct dentry *file;
 
 /* Written by the handler alone, and read once it has been stopped. */
-static unsigned long dwarf, incomplete, differing, sites_lost;
+static unsigned long dwarf, incomplete, differing, sites_lost, nmis;
+static bool nmi_sent;
 static struct {
 	struct stack ours, theirs;
 } pairs[SHOWN + 1];
@@ -160,12 +164,34 @@ static void count_sources(struct pt_regs *regs)
 	incomplete += !dwunwind_iter_stop(iter);
 }
 
+/* This walk crosses the NMI's stack, an interrupt's and a task's. */
+static int on_nmi(unsigned int type, struct pt_regs *regs)
+{
+	if (!READ_ONCE(nmi_sent))
+		return NMI_DONE;
+	compare(NULL);
+	nmis++;
+	WRITE_ONCE(nmi_sent, false);
+	return NMI_HANDLED;
+}
+
+/* An emulated CPU has no PMU, so the timer has to send the NMIs. */
+static void sample_from_nmi(void)
+{
+	WRITE_ONCE(nmi_sent, true);
+	apic->send_IPI(smp_processor_id(), NMI_VECTOR);
+	while (READ_ONCE(nmi_sent))
+		cpu_relax();
+}
+
 static void on_sample(struct perf_event *event, struct perf_sample_data *data,
 		      struct pt_regs *regs)
 {
 	compare(regs);
 	if (!(++samples % FROM_HANDLER_EVERY))
 		compare(NULL);
+	if (!(samples % FROM_NMI_EVERY))
+		sample_from_nmi();
 	count_sources(regs);
 }
 
@@ -196,6 +222,7 @@ static int report_show(struct seq_file *out, void *unused)
 {
 	perf_event_disable(event);
 	seq_printf(out, "count samples %lu\n", samples);
+	seq_printf(out, "count nmis %lu\n", nmis);
 	seq_printf(out, "count dwarf %lu\n", dwarf);
 	seq_printf(out, "count incomplete %lu\n", incomplete);
 	seq_printf(out, "count differing %lu\n", differing);
@@ -227,11 +254,16 @@ static int __init compare_init(void)
 		.exclude_user = true,
 		.exclude_idle = true,
 	};
+	int err = register_nmi_handler(NMI_LOCAL, on_nmi, 0, KBUILD_MODNAME);
 
+	if (err)
+		return err;
 	event = perf_event_create_kernel_counter(&attr, 0, NULL, on_sample,
 						 NULL);
-	if (IS_ERR(event))
+	if (IS_ERR(event)) {
+		unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
 		return PTR_ERR(event);
+	}
 	file = debugfs_create_file("compare", 0400, NULL, NULL, &report_fops);
 	return 0;
 }
@@ -241,6 +273,7 @@ static void __exit compare_exit(void)
 {
 	debugfs_remove(file);
 	perf_event_release_kernel(event);
+	unregister_nmi_handler(NMI_LOCAL, KBUILD_MODNAME);
 }
 module_exit(compare_exit);
 
