@@ -70,7 +70,7 @@ fault:
 	return false;
 }
 
-static noinline enum dwu_pause
+static __always_inline enum dwu_pause
 follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller)
 {
 	enum dwu_pause pause;
@@ -152,8 +152,8 @@ fault:
 	return size;
 }
 
-static const struct dwu_mapping *mapping_at(struct dwu_uwalk *uw,
-					    unsigned long addr)
+static __always_inline const struct dwu_mapping *
+mapping_at(struct dwu_uwalk *uw, unsigned long addr)
 {
 	const struct dwu_mapping *mapping = uw->mapping;
 
@@ -199,7 +199,8 @@ static noinline const struct dwu_rule *without_table(const struct dwu_uwalk *uw,
 	return &dwu_rule_no_table;
 }
 
-static struct dwu_found find(struct dwu_walk *w, struct dwu_frame *frame)
+static __always_inline struct dwu_found find(struct dwu_walk *w,
+					     struct dwu_frame *frame)
 {
 	struct dwu_uwalk *uw = uwalk_of(w);
 	const struct dwu_mapping *mapping;
@@ -219,6 +220,12 @@ static struct dwu_found find(struct dwu_walk *w, struct dwu_frame *frame)
 	if (!table)
 		return (struct dwu_found){ without_table(uw, mapping->file) };
 	return dwu_user_rule(w, frame, table, frame->pc - mapping->bias);
+}
+
+static noinline struct dwu_found find_outlined(struct dwu_walk *w,
+					       struct dwu_frame *frame)
+{
+	return find(w, frame);
 }
 
 static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
@@ -245,7 +252,7 @@ static bool is_constant(struct dwu_walk *w, unsigned long pc)
 }
 
 static const struct dwu_walk_ops user_ops = {
-	.find = find,
+	.find = find_outlined,
 	.read = read_user,
 	.first_regs = first_regs,
 	.fallback = fallback,
@@ -326,7 +333,7 @@ static __always_inline struct dwu_uwalk *begin(struct pt_regs *regs,
 	w->stack_first = 0;
 	w->stack_last = TASK_SIZE_MAX - sizeof(long);
 	uw->user_mask = ULONG_MAX >> __builtin_clzl(w->stack_last);
-	dwu_walk_begin(w, find);
+	dwu_walk_begin(w, find_outlined);
 	*pc = w->at.pc;
 	return uw;
 }

@@ -64,16 +64,12 @@ static inline u32 dwu_chunk_start(const struct dwu_table *table, u32 chunk)
 	return table->pages[chunk >> DWU_PAGE_SHIFT] + table->chunks[chunk];
 }
 
-/* Returns the rule for the instruction at @offset; never NULL. */
-static __always_inline const struct dwu_rule *
-dwu_table_lookup(const struct dwu_table *table, unsigned long offset)
+/* Returns the last slot of the row that holds @offset, which is from @base. */
+static __always_inline const u16 *dwu_table_slot(const struct dwu_table *table,
+						 u32 offset)
 {
 	const u16 *slot;
-	u32 first, count, key, number;
-
-	offset -= table->base;
-	if (unlikely(offset >= table->size))
-		return &dwu_rule_no_cfi;
+	u32 first, count, key;
 
 	/*
 	 * Start at the slot before the chunk, whose row reaches into it. The
@@ -89,13 +85,45 @@ dwu_table_lookup(const struct dwu_table *table, unsigned long offset)
 		slot = slot[half] <= key ? slot + half : slot;
 		count -= half;
 	}
+	return slot;
+}
 
-	number = (u8)slot[0];
+static __always_inline const struct dwu_rule *
+dwu_slot_rule(const struct dwu_table *table, const u16 *slot)
+{
+	u32 number = (u8)slot[0];
+
 	if (unlikely(number == DWU_CODE_HUGE))
 		number = (u8)slot[-3] << 16 | (u8)slot[-2] << 8 | (u8)slot[-1];
 	else if (number >= DWU_CODE_LONG)
 		number = (number - DWU_CODE_LONG) << 8 | (u8)slot[-1];
 	return &table->rules[number];
+}
+
+/* Returns the rule for the instruction at @offset; never NULL. */
+static __always_inline const struct dwu_rule *
+dwu_table_lookup(const struct dwu_table *table, unsigned long offset)
+{
+	offset -= table->base;
+	if (unlikely(offset >= table->size))
+		return &dwu_rule_no_cfi;
+	return dwu_slot_rule(table, dwu_table_slot(table, offset));
+}
+
+/*
+ * Returns the rule that holds both at @offset and at the byte before it, as for
+ * nearly every return address; or NULL if a row may begin at @offset.
+ */
+static __always_inline const struct dwu_rule *
+dwu_table_lookup_inner(const struct dwu_table *table, unsigned long offset)
+{
+	const u16 *slot;
+
+	offset -= table->base;
+	if (unlikely(offset >= table->size))
+		return NULL;
+	slot = dwu_table_slot(table, offset);
+	return *slot >> 8 == (u8)offset ? NULL : dwu_slot_rule(table, slot);
 }
 
 static inline struct dwu_cursor dwu_table_expr(const struct dwu_table *table,

@@ -9,10 +9,10 @@
 #include "core/walk/bare.h"
 
 enum dwu_pause {
-	DWU_PAUSE_FULL,
+	DWU_PAUSE_DONE, /* the output is full, or the walk has ended */
 	DWU_PAUSE_MISS, /* the caller was found, but its rule is not cached */
 	DWU_PAUSE_SOURCE, /* the next rule is from another source */
-	DWU_PAUSE_STUCK,
+	DWU_PAUSE_STUCK, /* the next step is not a plain one */
 };
 
 /* Where the next return addresses go. */
@@ -35,14 +35,14 @@ typedef enum dwu_pause dwu_follow_t(struct dwu_walk *w, struct dwu_output *out,
  * once its rule is found, which shows that it is in code.
  *
  * A plain rule's slots lie below the CFA, and a table holds none based on SP
- * that lies below SP. So a frame that fits in the stack's remaining room has
- * its slots within bounds, and SP rises at every step.
+ * that lies below SP. So if the CFA is on the stack, the slots are too, and SP
+ * rises at every step. No stack is so high that adding a frame overflows.
  */
 static __always_inline enum dwu_pause
 dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
 	   dwu_peek_t peek, dwu_strip_t strip)
 {
-	unsigned long sp = w->at.sp, fp = w->at.fp, room;
+	unsigned long sp = w->at.sp, fp = w->at.fp, last = w->stack_last;
 	unsigned long *store = out->next, *end = out->end;
 	struct dwu_cached_rule *cached = w->rule;
 	struct dwu_cache *cache = w->cache;
@@ -50,46 +50,39 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
 	long not_dwarf = cached->fp_offset & DWU_NOT_DWARF;
 	u64 salt = w->salt;
 
-	if (unlikely(sp > w->stack_last))
+	if (unlikely(sp > last))
 		return pause;
-	room = w->stack_last - sp;
 
 	for (;;) {
-		long ra_offset = cached->ra_offset,
-		     fp_offset = cached->fp_offset ^ not_dwarf;
-		unsigned long size = cached->cfa_offset, cfa, ra,
-			      caller_fp = fp;
+		long fp_offset = cached->fp_offset ^ not_dwarf;
+		unsigned long cfa = cached->cfa_offset, ra, caller_fp = fp;
+		long ra_offset = cached->ra_offset;
 		struct dwu_cached_rule *next;
 
-		if (unlikely(fp_offset & (DWU_FROM_FP | DWU_NOT_DWARF))) {
-			if (ra_offset == -1)
-				break;
-			if (unlikely(fp_offset & DWU_NOT_DWARF)) {
-				pause = DWU_PAUSE_SOURCE;
-				break;
-			}
-			fp_offset &= ~DWU_FROM_FP;
-			size += fp - sp;
-			if (unlikely(size < (unsigned long)-ra_offset ||
-				     size < (unsigned long)-fp_offset))
+		if (likely(!(fp_offset & (DWU_FROM_FP | DWU_NOT_DWARF)))) {
+			cfa += sp;
+		} else if (ra_offset == -1) {
+			break;
+		} else if (fp_offset & DWU_NOT_DWARF) {
+			pause = DWU_PAUSE_SOURCE;
+			break;
+		} else {
+			fp_offset -= DWU_FROM_FP;
+			cfa += fp;
+			if (unlikely(cfa < sp - min(ra_offset, fp_offset)))
 				break;
 		}
-		if (unlikely(size > room))
+		if (unlikely(cfa > last || !peek(w, cfa + ra_offset, &ra)))
 			break;
-		room -= size;
-		cfa = sp + size;
-
-		if (unlikely(!peek(w, cfa + ra_offset, &ra)))
-			break;
-		if (fp_offset &&
-		    unlikely(!peek(w, cfa + fp_offset, &caller_fp)))
-			break;
-
 		ra = strip(ra);
+
 		next = (struct dwu_cached_rule *)((u8 *)cache + cached->link);
 		if (unlikely(next->key != ra + salt)) {
 			next = dwu_cache_get(cache, ra + salt);
 			if (!next) {
+				if (fp_offset &&
+				    !peek(w, cfa + fp_offset, &caller_fp))
+					break;
 				*caller = (struct dwu_frame){
 					.pc = ra,
 					.sp = cfa,
@@ -102,12 +95,17 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
 			cached->link = (u8 *)next - (u8 *)cache;
 		}
 
+		/* FP comes last, so that the old one is not needed any more. */
+		if (fp_offset) {
+			if (unlikely(!peek(w, cfa + fp_offset, &caller_fp)))
+				break;
+			fp = caller_fp;
+		}
 		cached = next;
 		sp = cfa;
-		fp = caller_fp;
 		*store++ = ra;
 		if (unlikely(store == end)) {
-			pause = DWU_PAUSE_FULL;
+			pause = DWU_PAUSE_DONE;
 			break;
 		}
 	}
@@ -150,7 +148,7 @@ dwu_walk_run(struct dwu_walk *w, unsigned long *store, unsigned int size,
 		enum dwu_pause pause;
 
 		pause = follow(w, &out, caller);
-		if (pause == DWU_PAUSE_FULL)
+		if (pause == DWU_PAUSE_DONE)
 			break;
 		if (pause == DWU_PAUSE_SOURCE)
 			continue;

@@ -28,21 +28,32 @@ static inline bool dwu_is_known_wrong(const struct dwu_table *table,
 }
 
 /*
- * Returns the rule for a user frame at @offset in @table. A signal trampoline
- * with no CFI is "returned" to with no call before it, so the byte before it
- * may be the last of some other function.
+ * A signal trampoline with no CFI is "returned" to with no call before it, so
+ * the byte before it may be the last of some other function.
  */
+static inline const struct dwu_rule *
+dwu_rule_at_boundary(struct dwu_walk *w, const struct dwu_frame *frame,
+		     const struct dwu_table *table, unsigned long offset)
+{
+	const struct dwu_rule *rule =
+		dwu_table_lookup(table, offset - !frame->exact);
+
+	if (!frame->exact && rule->kind != DWU_RULE_NO_CFI && !rule->signal &&
+	    dwu_table_lookup(table, offset) != rule &&
+	    dwu_is_sigreturn(w, frame))
+		return &dwu_rule_no_cfi;
+	return rule;
+}
+
+/* Returns the rule for a user frame at @offset in @table. */
 static __always_inline struct dwu_found
 dwu_user_rule(struct dwu_walk *w, const struct dwu_frame *frame,
 	      const struct dwu_table *table, unsigned long offset)
 {
-	const struct dwu_rule *rule;
+	const struct dwu_rule *rule = dwu_table_lookup_inner(table, offset);
 
-	rule = dwu_table_lookup(table, offset - !frame->exact);
-	if (!frame->exact && rule->kind != DWU_RULE_NO_CFI && !rule->signal &&
-	    dwu_table_lookup(table, offset) != rule &&
-	    dwu_is_sigreturn(w, frame))
-		rule = &dwu_rule_no_cfi;
+	if (unlikely(!rule))
+		rule = dwu_rule_at_boundary(w, frame, table, offset);
 	if (unlikely(rule->kind == DWU_RULE_GENERAL) &&
 	    dwu_is_known_wrong(table, rule))
 		rule = &dwu_rule_no_cfi;
