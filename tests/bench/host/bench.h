@@ -11,6 +11,7 @@
 #include "core/walk/walk.h"
 
 #define MAX_DEPTH 127
+#define MAX_STACK_BYTES (128 << 10)
 #define MAX_FILES 128
 /* DWARF's numbers. */
 #define REG_FP 6
@@ -45,6 +46,21 @@ struct sample {
 /* Stores the PCs of the sample's callers, and returns their number. */
 typedef unsigned int walker_t(const struct sample *sample, unsigned long *pcs);
 
+/* One recorded stack, and the callers as we found them. */
+struct stack {
+	struct sample sample;
+	unsigned int depth;
+	unsigned long pcs[MAX_DEPTH];
+	u64 best_ns;
+};
+
+/* replay.c */
+extern struct stack *stacks;
+extern size_t nr_stacks;
+size_t record_stacks(size_t wanted, char **command);
+void check_frames(const char *name, const struct stack *stack,
+		  const unsigned long *pcs, unsigned int depth);
+
 /* space.c: the one process that is being unwound */
 extern struct space space;
 void space_read(pid_t pid);
@@ -65,6 +81,7 @@ void libunwind_forget(void);
 
 int bench_warm(char **args);
 int bench_replay(char **args);
+int bench_flushed(char **args);
 int bench_compile(char **args);
 int bench_synthetic(char **args);
 

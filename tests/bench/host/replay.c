@@ -14,21 +14,12 @@
 
 #include "bench.h"
 
-#define MAX_STACK_BYTES (128 << 10)
 #define SAMPLES_PER_STACK 3
 #define PERIOD_US 200
 #define PASSES 5
 
-struct stack {
-	struct sample sample;
-	unsigned int depth;
-	/* The callers, as we found them. */
-	unsigned long pcs[MAX_DEPTH];
-	u64 best_ns;
-};
-
-static struct stack *stacks;
-static size_t nr_stacks;
+struct stack *stacks;
+size_t nr_stacks;
 static u8 buffer[MAX_STACK_BYTES];
 
 static pid_t start(char **command)
@@ -115,6 +106,27 @@ static size_t keep_distinct(size_t limit)
 	return nr_left_out;
 }
 
+/* Fills stacks[], and returns how many samples were left out. */
+size_t record_stacks(size_t wanted, char **command)
+{
+	pid_t pid = start(command);
+
+	record(pid, wanted * SAMPLES_PER_STACK);
+	space_read(pid);
+	peers_attach(pid);
+	return keep_distinct(wanted);
+}
+
+void check_frames(const char *name, const struct stack *stack,
+		  const unsigned long *pcs, unsigned int depth)
+{
+	if (depth != stack->depth ||
+	    memcmp(pcs, stack->pcs, depth * sizeof(*pcs)))
+		errx(1,
+		     "%s disagrees on the stack at %#lx: %u frames, and not %u",
+		     name, stack->sample.regs[REG_PC], depth, stack->depth);
+}
+
 static void time_pass(const char *name, walker_t walk, bool first)
 {
 	for (struct stack *stack = stacks; stack < stacks + nr_stacks;
@@ -130,11 +142,7 @@ static void time_pass(const char *name, walker_t walk, bool first)
 		ns = now_ns(CLOCK_MONOTONIC) - ns;
 
 		stack->best_ns = first ? ns : min(ns, stack->best_ns);
-		if (depth != stack->depth ||
-		    memcmp(pcs, stack->pcs, depth * sizeof(*pcs)))
-			errx(1,
-			     "%s disagrees on the stack at %#lx: %u frames, and not %u",
-			     name, sample.regs[REG_PC], depth, stack->depth);
+		check_frames(name, stack, pcs, depth);
 	}
 }
 
@@ -157,14 +165,9 @@ static void time_walker(const char *name, walker_t walk, void (*forget)(void))
 
 int bench_replay(char **args)
 {
-	size_t wanted = strtoul(args[0], NULL, 10), nr_left_out;
+	size_t nr_left_out =
+		record_stacks(strtoul(args[0], NULL, 10), args + 1);
 	size_t nr_frames = 0, nr_misses = 0;
-	pid_t pid = start(args + 1);
-
-	record(pid, wanted * SAMPLES_PER_STACK);
-	space_read(pid);
-	peers_attach(pid);
-	nr_left_out = keep_distinct(wanted);
 
 	ours_forget();
 	for (size_t i = 0; i < nr_stacks; i++) {
