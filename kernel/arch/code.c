@@ -6,9 +6,6 @@
 #include "compat/text.h"
 #include "core/walk/apply.h"
 
-/* Nothing that is read here is cached, and the kernel's assembly is short. */
-#define MAX_FRAME_INSNS 1024
-
 bool dwu_kcode_has(struct dwu_kcode *code, unsigned long addr)
 {
 	unsigned long page = addr & PAGE_MASK;
@@ -65,9 +62,13 @@ bool dwu_kcode_follows_call(struct dwu_kcode *code, const struct dwu_abi *abi,
 enum dwu_method dwu_kcode_read(struct dwu_kcode *code, struct dwu_walk *w)
 {
 	struct dwu_code_reader *r = reader_of(code, w->abi);
-	int budget = min_t(int, MAX_FRAME_INSNS,
+	int budget = min_t(int, DWU_MAX_FRAME_INSNS,
 			   DWU_MAX_WALK_INSNS - (int)w->nr_insns);
 
+	/* With less, the reader would take short cuts that suit only a JIT. */
+	code->rule.method = DWU_BY_NOTHING;
+	if (budget <= DWU_MAX_WALK_JIT_INSNS)
+		return DWU_BY_NOTHING;
 	dwu_read_rule(r, w->at.pc, w->at.exact, budget, &code->rule);
 	w->nr_insns += budget - r->paths.budget;
 	if (w->at.sp_is_bound && code->rule.cfa_reg == w->abi->sp)

@@ -7,6 +7,18 @@
 
 #define IS(text, addr, bytes) dwu_text_is(text, addr, bytes, sizeof(bytes) - 1)
 
+/* The same on arm64 as what dwu_interpreter_sp_slot() looks for on x86. */
+static bool is_arm64_dispatch(struct dwu_text *text, unsigned long pc)
+{
+	/* ldr x9, [x21, w8 or w9, uxtw #3]; br x9 */
+	if (IS(text, pc - 4, "\xa9\x5a\x68\xf8\x20\x01\x1f\xd6") ||
+	    IS(text, pc - 4, "\xa9\x5a\x69\xf8\x20\x01\x1f\xd6"))
+		return true;
+	/* To a method: stur x20, [x29, #-16]; ldr x8, [x12, #entry]; br x8 */
+	return IS(text, pc - 8, "\xb4\x03\x1f\xf8") &&
+	       IS(text, pc, "\x00\x01\x1f\xd6");
+}
+
 /*
  * HotSpot's interpreter ends each bytecode with a jump to the next, and so has
  * no return in reach. Its frames have a record, but its callers' SP is saved
@@ -16,6 +28,8 @@
 int dwu_interpreter_sp_slot(const struct dwu_abi *abi, struct dwu_text *text,
 			    unsigned long pc)
 {
+	if (abi->machine == EM_AARCH64)
+		return is_arm64_dispatch(text, pc) ? -8 : 0;
 	if (abi->machine != EM_X86_64)
 		return 0;
 	/* movabs $table, %r10; jmp *(%r10,%rbx,8) */
@@ -32,6 +46,9 @@ int dwu_interpreter_sp_slot(const struct dwu_abi *abi, struct dwu_text *text,
 bool dwu_is_interpreter_return(const struct dwu_abi *abi, struct dwu_text *text,
 			       unsigned long ra)
 {
+	/* ldur x20, [x29, #-16]; stur xzr, [x29, #-16] */
+	if (abi->machine == EM_AARCH64)
+		return IS(text, ra, "\xb4\x03\x5f\xf8\xbf\x03\x1f\xf8");
 	if (abi->machine != EM_X86_64)
 		return false;
 	/*

@@ -4,6 +4,9 @@
 
 #include "core/source/dwarf/expr.h"
 
+/* An SP further below its callee's frame than this is on another stack. */
+#define MAX_SPARE_BYTES 4096
+
 struct callee {
 	struct dwu_walk *w;
 	const struct dwu_frame *frame;
@@ -321,6 +324,9 @@ enum dwu_end dwu_apply_code_rule(struct dwu_walk *w,
 	if (rule->flags & DWU_CODE_SP_SAVED &&
 	    !dwu_read_word(w, cfa + rule->slot * word, &caller->sp))
 		return DWU_END_BAD_STACK;
+	/* An interpreter's callee may use the spare end of its caller's frame. */
+	if (cfa - caller->sp < MAX_SPARE_BYTES)
+		caller->sp = cfa;
 	if (with_regs)
 		restore_regs(w, rule, cfa);
 	return DWU_GOING;

@@ -95,3 +95,22 @@ TEST(signal_trampoline)
 {
 	check_trampoline(&dwu_abi_arm64, 0xd2801168, 0xd4000001);
 }
+
+/* Where HotSpot's interpreter goes on after a call. */
+TEST(interpreter_frame)
+{
+	static const u32 code[] = {
+		0xf85f03b4, /* ldur x20, [x29, #-16] */
+		0xf81f03bf, /* stur xzr, [x29, #-16] */
+		0x38403ec8, /* ldrb w8, [x22, #3]! */
+		0xf8685aa9, /* ldr x9, [x21, w8, uxtw #3] */
+		0xd61f0120, /* br x9 */
+	};
+	struct dwu_code_rule rule = arm64_rule(code, sizeof(code));
+
+	assert_int_equal(rule.method, DWU_BY_RETURN);
+	assert_int_equal(rule.flags, DWU_CODE_SP_SAVED);
+	assert_int_equal(rule.cfa_reg, 29);
+	assert_int_equal(rule.cfa_offset, 16);
+	assert_int_equal(rule.slot, -3);
+}

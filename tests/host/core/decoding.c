@@ -115,3 +115,15 @@ void check_trampoline(const struct dwu_abi *abi, u32 first, u32 second)
 				 at >= 0 && at <= 8);
 	}
 }
+
+struct dwu_code_rule arm64_rule(const u32 *code, size_t size)
+{
+	struct memory memory = { .size = sizeof(memory.bytes) };
+	static struct dwu_code_reader reader;
+	struct dwu_code_rule rule;
+
+	memcpy(memory.bytes + MARGIN, code, size);
+	dwu_code_reader_init(&reader, &dwu_abi_arm64, read_memory, &memory);
+	dwu_read_rule(&reader, MARGIN, false, DWU_MAX_FRAME_INSNS, &rule);
+	return rule;
+}

@@ -3,7 +3,7 @@
 #ifndef DECODING_H
 #define DECODING_H
 
-#include "core/isa/insn.h"
+#include "core/code/reader.h"
 #include "unit.h"
 
 /**
@@ -24,5 +24,7 @@ struct sample {
 void check_samples(const struct dwu_abi *abi, const struct sample *samples,
 		   size_t count);
 void check_trampoline(const struct dwu_abi *abi, u32 first, u32 second);
+/* Reads the rule at a return address, where this arm64 code begins. */
+struct dwu_code_rule arm64_rule(const u32 *code, size_t size);
 
 #endif /* DECODING_H */
