@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "compat/warn.h"
 
-#include "compat/hook.h"
+#include "compat/compat.h"
 
 /* Written only while nothing is registered. */
 static void (*callback)(void);
@@ -30,6 +30,8 @@ void dwu_warn_unregister(void)
 	tracepoint_synchronize_unregister();
 }
 #else
+#include "compat/hook.h"
+
 /* The last thing that a WARN does is to taint the kernel. */
 static void notrace on_taint(unsigned long ip, unsigned long parent,
 			     struct ftrace_ops *ops, struct ftrace_regs *fregs)
