@@ -366,7 +366,7 @@ static void check_budget(struct doctor *d)
 	}
 	if (refused)
 		say(d, PROBLEM, "budget",
-		    "user_budget_kb is %llu, too little for the table%s of %zu file%s, such as %.200s, so stacks are cut there; run 'echo %llu > " BUDGET
+		    "user_budget_kb is %llu, too little for the table%s of %zu file%s, such as %.200s, so stacks may be cut there; run 'echo %llu > " BUDGET
 		    "'",
 		    budget, plural(refused), refused, plural(refused), example,
 		    max(2 * budget, 65536ULL));

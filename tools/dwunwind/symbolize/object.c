@@ -2,24 +2,13 @@
 #include "object.h"
 
 #include "file/debugfile.h"
-#include "machine/distribution.h"
-#include "machine/kallsyms.h"
-#include "machine/running.h"
+#include "kernel.h"
 
 /* A recording can have any number of processes; old ones are forgotten. */
 #define MAX_PLACEMENTS 512
 
 static struct object **given;
 static size_t nr_given;
-static char *recorded_release;
-static u64 recorded_start;
-
-static const char *file_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
 
 static enum object_kind kind_of(const char *name)
 {
@@ -29,7 +18,7 @@ static enum object_kind kind_of(const char *name)
 		"[bpf]",   "bpf_",	 "//anon",	   "/tmp/perf-",
 		"/memfd:", "/dev/zero",	 "/anon_hugepage", "[__builtin__",
 	};
-	const char *ko = strstr(file_name(name), ".ko");
+	const char *ko = strstr(basename(name), ".ko");
 
 	/* perf's maps of JIT code are /tmp/perf-PID.map. */
 	for (size_t i = 0; i < ARRAY_SIZE(anonymous); i++)
@@ -37,25 +26,43 @@ static enum object_kind kind_of(const char *name)
 		    (!starts_with(name, "/tmp/") || strstr(name, ".map")))
 			return OBJECT_ANONYMOUS;
 	if (starts_with(name, "[kernel") || !strcmp(name, "/proc/kcore") ||
-	    starts_with(file_name(name), "vmlinux"))
+	    starts_with(basename(name), "vmlinux"))
 		return OBJECT_KERNEL;
 	if (*name == '[' || (ko && (!ko[3] || ko[3] == '.')))
 		return OBJECT_MODULE;
 	return OBJECT_USER;
 }
 
-/* Of "[a_b]" and "/lib/a-b.ko.xz" alike, "a_b". The caller frees it. */
-static char *module_name(const char *object)
+static bool stands_for(const struct object *file, const struct object *object)
 {
-	const char *start = *object == '[' ? object + 1 : file_name(object);
-	char *name = must(strndup(start, strcspn(start, ".]")));
+	const char *a = basename(file->name), *b = basename(object->name);
+	char *first, *second;
+	bool same;
 
-	for (char *dash; (dash = strchr(name, '-'));)
-		*dash = '_';
-	return name;
+	if (file->kind != object->kind)
+		return false;
+	if (object->id.size)
+		return build_id_equal(&object->id, &file->image->file.build_id);
+	if (object->kind == OBJECT_KERNEL)
+		return true;
+	if (object->kind == OBJECT_USER)
+		return starts_with(b, a) &&
+		       (!b[strlen(a)] || !strcmp(b + strlen(a), DELETED));
+	first = module_name(file->name);
+	second = module_name(object->name);
+	same = !strcmp(first, second);
+	free(first);
+	free(second);
+	return same;
 }
 
-static const struct object *given_for(const struct object *object);
+static const struct object *given_for(const struct object *object)
+{
+	for (size_t i = 0; i < nr_given; i++)
+		if (stands_for(given[i], object))
+			return given[i];
+	return NULL;
+}
 
 struct object *object_get(const char *name)
 {
@@ -148,128 +155,24 @@ struct object *object_given(size_t index)
 	return index < nr_given ? given[index] : NULL;
 }
 
-static bool stands_for(const struct object *file, const struct object *object)
+static const struct build_id *recorded_id(const struct object *object)
 {
-	const char *a = file_name(file->name), *b = file_name(object->name);
-	char *first, *second;
-	bool same;
-
-	if (file->kind != object->kind)
-		return false;
-	if (object->id.size)
-		return build_id_equal(&object->id, &file->image->file.build_id);
-	if (object->kind == OBJECT_KERNEL)
-		return true;
-	if (object->kind == OBJECT_USER)
-		return starts_with(b, a) &&
-		       (!b[strlen(a)] || !strcmp(b + strlen(a), DELETED));
-	first = module_name(file->name);
-	second = module_name(object->name);
-	same = !strcmp(first, second);
-	free(first);
-	free(second);
-	return same;
-}
-
-static const struct object *given_for(const struct object *object)
-{
-	for (size_t i = 0; i < nr_given; i++)
-		if (stands_for(given[i], object))
-			return given[i];
-	return NULL;
-}
-
-void object_set_release(const char *release)
-{
-	free(recorded_release);
-	recorded_release = NULL;
-	if (strcmp(release, running_release()) && !strchr(release, '/'))
-		recorded_release = xstrdup(release);
-}
-
-void object_set_kernel_start(u64 address)
-{
-	recorded_start = address;
-}
-
-static bool kernel_is_running(void)
-{
-	struct object *kernel = object_get(KERNEL_OBJECT);
-	const struct object *file = given_for(kernel);
-	const struct kallsym *start;
-	struct build_id id;
-
-	running_build_id(NULL, &id);
-	if (file ? !build_id_equal(&id, &file->image->file.build_id) :
-		   !!recorded_release)
-		return false;
-	if (kernel->build && !build_id_equal(&id, &kernel->build->id))
-		return false;
-	/* The same kernel is somewhere else after each boot. */
-	start = recorded_start ? kallsyms_named("_text") : NULL;
-	return !start || !start->start || start->start == recorded_start;
+	return object->build ? &object->build->id : NULL;
 }
 
 /* What a recording says of its kernel comes before the first sample. */
 bool object_kernel_is_running(void)
 {
 	static int running = -1;
+	const struct object *kernel, *file;
 
-	if (running < 0)
-		running = kernel_is_running();
+	if (running >= 0)
+		return running;
+	kernel = object_get(KERNEL_OBJECT);
+	file = given_for(kernel);
+	running = kernel_is_running(file ? &file->image->file.build_id :
+					   recorded_id(kernel));
 	return running;
-}
-
-struct wanted {
-	struct build_id id;
-	struct image *image;
-};
-
-/* Goes on past stripped and extracted files, which have no lines. */
-static bool accept_kernel_file(void *ctx, const char *path)
-{
-	struct wanted *wanted = ctx;
-	struct elf_file file;
-	struct image *image;
-
-	if (!elf_file_open(&file, path))
-		return false;
-	if (wanted->id.size && !build_id_equal(&wanted->id, &file.build_id)) {
-		elf_file_close(&file);
-		return false;
-	}
-	image = image_new(&file);
-	if (source_available(image))
-		wanted->image = image;
-	return wanted->image;
-}
-
-static struct image *open_kernel_file(struct object *object)
-{
-	const char *release = recorded_release ?: running_release();
-	char *module = NULL, *package;
-	struct wanted wanted = {};
-
-	if (object->kind == OBJECT_MODULE)
-		module = module_name(object->name);
-	if (object->build)
-		wanted.id = object->build->id;
-	if (*object->name == '/' && accept_kernel_file(&wanted, object->name)) {
-		free(module);
-		return wanted.image;
-	}
-	if (!wanted.id.size && !recorded_release)
-		running_build_id(module, &wanted.id);
-	if (!kernel_file_search(release, module, &wanted.id, accept_kernel_file,
-				&wanted)) {
-		package = kernel_debug_package(release);
-		complain(
-			"%s: no debug information, so no lines; install %s, or name the %s with --file",
-			object->name, package, module ? ".ko" : "vmlinux");
-		free(package);
-	}
-	free(module);
-	return wanted.image;
 }
 
 static struct image *open_image(struct object *object)
@@ -283,10 +186,12 @@ static struct image *open_image(struct object *object)
 	if (object->kind == OBJECT_ANONYMOUS)
 		return NULL;
 	if (object->kind == OBJECT_MODULE)
-		return open_kernel_file(object);
+		return kernel_open(object->name, true, recorded_id(object));
 	/* perf has several names for the kernel, such as one for its init text. */
 	if (object->kind == OBJECT_KERNEL) {
-		kernel = kernel ?: open_kernel_file(object);
+		kernel = kernel ?:
+				  kernel_open(object->name, false,
+					      recorded_id(object));
 		return kernel;
 	}
 

@@ -72,9 +72,7 @@ void object_add_file(const char *path);
 /* Gives the objects of those files in turn, and then NULL. */
 struct object *object_given(size_t index);
 
-/* The kernel that made the recording, if that is not the running one. */
-void object_set_release(const char *release);
-void object_set_kernel_start(u64 address);
+/* Whether the recording is from this boot of this kernel. */
 bool object_kernel_is_running(void);
 
 /* Whatever is at the path @name now */

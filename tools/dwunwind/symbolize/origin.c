@@ -6,6 +6,8 @@
  */
 #include "origin.h"
 
+#include "kernel.h"
+
 /* Bounds on the searches, for recordings with very many forks or mappings */
 #define MAX_ANCESTORS 64
 #define MAX_RELOADS 16
@@ -91,7 +93,7 @@ static void add_mapping(const char *text)
 	else if (sscanf(text + used, "%*x:%*x %llu", &new.inode) != 1)
 		new.inode = 0;
 	if (!strcmp(++path, KERNEL_OBJECT "_text")) {
-		object_set_kernel_start(new.start);
+		kernel_set_start(new.start);
 		path = KERNEL_OBJECT;
 	}
 	new.name = object_get(path);

@@ -7,6 +7,7 @@
 #include "command.h"
 #include "file/debugfile.h"
 #include "frames.h"
+#include "kernel.h"
 #include "origin.h"
 #include "output.h"
 #include "script.h"
@@ -41,7 +42,7 @@ static void take_comment(const char *line)
 	char release[65];
 
 	if (sscanf(line, "# os release : %64s", release) == 1)
-		object_set_release(release);
+		kernel_set_release(release);
 	if (!folded)
 		print_line("%s", line);
 }
