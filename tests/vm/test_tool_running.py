@@ -2,10 +2,12 @@
 """`dwunwind load`, `status` and `doctor`, on a running stock kernel."""
 
 import re
+from pathlib import Path
 
 import pytest
 
 from callchains import kallsyms_hidden
+from harness import debuginfod
 from harness.cache import run
 from harness.programs import tool
 from perfdata import Recording
@@ -84,6 +86,27 @@ def test_missing_files_get_one_hint(fresh, kernel):
     [hint] = result.stderr.splitlines()
     assert "vmlinux" in hint and f"linux-image-{kernel.release}-dbg" in hint
     assert "run 'dwunwind load'" in fresh.run("dwunwind status").stdout
+
+
+def test_debuginfod_serves_files_split_as_for_an_rpm(fresh, debug_module,
+                                                     tmp_path):
+    files = tmp_path / "buildid" / build_id(debug_module("xfs"))
+    files.mkdir(parents=True)
+    run("eu-strip", "-g", "-f", files / "debuginfo", "-o", tmp_path / "xfs.ko",
+        debug_module("xfs"))
+    www = fresh.put(tmp_path)
+    fresh.write("/tmp/serve.py", Path(debuginfod.__file__).read_bytes())
+    url, pid = fresh.run(
+        f"ip link set lo up && python3 /tmp/serve.py {www}").stdout.split()
+    load = f"DEBUGINFOD_URLS={url} dwunwind load {NO_DEBUG_FILES}"
+    try:
+        result = fresh.run(f"{load} --module=xfs")
+    finally:
+        fresh.run(f"kill {pid}")
+    assert "asking debuginfod for the debug file of" in result.stderr
+    assert "/debuginfo" in result.stdout
+    assert tables(fresh)["xfs"]["rows"] > 10000
+    assert fresh.run(load).stderr.count("going on without it") == 1
 
 
 def test_one_module(fresh):
@@ -165,6 +188,11 @@ def test_doctor_with_the_module(fresh, kernel):
                             "/proc/sys/kernel/perf_event_max_stack")["depth"]
     assert "confidentiality" in doctor(fresh, pretend(
         "/sys/kernel/security/lockdown", "none [confidentiality]"))["lockdown"]
+    options = ("X86 MODULES KALLSYMS PERF_EVENTS TRACEPOINTS "
+               "DYNAMIC_FTRACE_WITH_REGS UNWINDER_FRAME_POINTER").split()
+    assert "kernel" not in doctor(fresh, pretend(
+        f"/boot/config-{kernel.release}",
+        "".join(rf"\nCONFIG_{name}=y\n" for name in options)))
     assert "CONFIG_TRACEPOINTS" in doctor(fresh, pretend(
         f"/boot/config-{kernel.release}", r"\nCONFIG_MODULES=y\n"))["kernel"]
     with fresh.setting("/proc/sys/kernel/perf_event_paranoid", "3"):
