@@ -140,6 +140,8 @@ static bool try_file(void *ctx, const char *path)
 		outcome = b.stripped ? MISSING : UNUSABLE;
 	else if (*b.module && strcmp(b.module, l->module ?: ""))
 		outcome = MISSING;
+	else if (!binary_is_kernel(&b))
+		outcome = MISSING; /* as the headers' vmlinux, all BTF */
 	else
 		outcome = load_binary(l, &b);
 
