@@ -40,6 +40,7 @@ enum medium {
  * @file: held only until its CFI has been read, as it blocks umount
  * @image: the vDSO
  * @medium: where @file's data comes from
+ * @max_size: the most CFI that there is memory for
  * @size: the bytes read so far
  * @err: why a read failed, or 0
  * @missing_offset: the part of a remote file that is not in the page cache
@@ -49,6 +50,7 @@ struct source {
 	struct file *file;
 	struct dwu_extent image;
 	enum medium medium;
+	u64 max_size;
 	size_t size;
 	int err;
 	u64 missing_offset;
@@ -116,9 +118,9 @@ static ssize_t read_some(struct source *source, loff_t offset, void *buffer,
 			    clamp_t(size_t, size, READ_AHEAD, SZ_2M),
 			    POSIX_FADV_WILLNEED);
 		page = find_get_page(mapping, offset >> PAGE_SHIFT);
-		if (!page)
-			return offset < i_size_read(mapping->host) ? -ENOMEM :
-								     0;
+		/* Some file systems decline it, as for compressed files. */
+		if (!page && source->max_size < READ_AHEAD)
+			return -ENOMEM;
 	}
 
 	if (page && PageUptodate(page) && !PageHWPoison(page)) {
@@ -242,8 +244,9 @@ static u64 max_cfi_size(struct mem_cgroup *memcg)
 }
 
 static enum dwu_read_result compile(struct dwu_read *read,
-				    struct source *source, u64 max_size)
+				    struct source *source)
 {
+	u64 max_size = source->max_size;
 	/* The background thread could not fault a remote file in. */
 	bool limited = read->max_size && read->max_size < max_size &&
 		       source->medium != REMOTE;
@@ -305,7 +308,8 @@ enum dwu_read_result dwu_read_table(struct dwu_read *read)
 
 	if (opened) {
 		own = set_active_memcg(memcg);
-		result = compile(read, &source, max_cfi_size(memcg));
+		source.max_size = max_cfi_size(memcg);
+		result = compile(read, &source);
 		set_active_memcg(own);
 		close_source(&source);
 	}
