@@ -23,10 +23,14 @@ extern u64 nr_salts;
 
 /* Allocations are counted, and number @failing_allocation fails. */
 extern unsigned int nr_allocations, failing_allocation;
-#define kzalloc(size, gfp) \
-	(++nr_allocations == failing_allocation ? NULL : calloc(1, size))
+#define DWU_GFP_CHARGED 0
 #define kmalloc kzalloc
 #define kfree free
+
+static inline void *kzalloc(size_t size, int gfp)
+{
+	return ++nr_allocations == failing_allocation ? NULL : calloc(1, size);
+}
 
 struct rcu_head {
 };
@@ -81,6 +85,7 @@ struct latch_tree_node {
 };
 
 struct latch_tree_root {
+	unsigned int seq;
 	unsigned int count;
 	struct latch_tree_node *tree[DWU_MAX_MAPPINGS];
 };
@@ -90,11 +95,11 @@ struct latch_tree_ops {
 	int (*comp)(void *key, struct latch_tree_node *node);
 };
 
-#define seqcount_latch_init(seq)
-#define rbtree_postorder_for_each_entry_safe(at, next, root, member) \
-	for (unsigned int i_ = 0;                                    \
-	     i_ < map->tree.count &&                                 \
-	     (next = at = dwu_mapping_of((root)[i_]), next);         \
+#define seqcount_latch_init(seq) (*(seq) = 0)
+#define rbtree_postorder_for_each_entry_safe(at, next, root, ...) \
+	for (unsigned int i_ = 0;                                 \
+	     i_ < map->tree.count &&                              \
+	     (next = at = dwu_mapping_of((root)[i_]), next);      \
 	     i_++)
 
 extern unsigned int nr_searches;

@@ -94,14 +94,14 @@ def test_throttled_neighbour(profiler):
     """With a thousandth of a CPU, the first process needs minutes."""
     huge = copy(profiler, "libhuge.so", "throttled")
     small = copy(profiler, "libtwo.so", "neighbour")
-    with cgroup(profiler.guest, cpu="1000 1000000"):
+    with cgroup(profiler.guest, cpu="10000 100000"):
         samples = profiler.record_script(f"""
-            ./bystander joins {GROUP}/cgroup.procs {huge} >/dev/null 2>&1 &
-            until grep -q {huge} /proc/$!/maps; do
-                echo 20000 1000000 > {GROUP}/cpu.max; sleep 0.1
-            done
-            echo 1000 1000000 > {GROUP}/cpu.max; sleep 1
-            timeout -s KILL 30 ./stacks loads {small}""")
+            sleep 600 2>&- | sh -c 'echo 0 > {GROUP}/cgroup.procs
+                exec ./bystander lingers {huge}' >/dev/null 2>&1 &
+            until grep -q 'r-xp.*{huge}' /proc/$!/maps; do sleep 0.1; done
+            sleep 0.5; echo 1000 1000000 > {GROUP}/cpu.max
+            timeout -s KILL 30 ./stacks loads {small}
+            pkill -P $$ -x sleep""")
     assert f"{LIB} loads {MAIN}" in profiler.stacks(samples)
 
 

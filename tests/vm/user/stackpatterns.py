@@ -53,7 +53,8 @@ def expect_printed_stacks(profiler: Profiler) -> None:
         script = profiler.run("perf script --no-inline -F ip,sym")
         report = profiler.run("perf report --stdio --no-inline --no-children"
                               " -s sym -g folded,0,callee,count")
-    samples = (" ".join(sample.split()[1::2]) for sample in script.split("\n\n"))
+    samples = (" ".join(sample.split()[1::2])
+               for sample in script.split("\n\n"))
     folded = (line.replace(";", " ")
               for line in re.findall(r"^\d+ (\S+)$", report, re.M))
     for stacks in samples, folded:

@@ -233,27 +233,7 @@ CASE(overflows)
 		err(1, "expected EOVERFLOW");
 }
 
-/* Each frame says that ten registers are in ten pages that do not exist. */
-asm(".text\n"
-    ".type loses, @function\n"
-    "loses: .cfi_startproc\n"
-    "	push %rbx\n"
-    "	.cfi_def_cfa_offset 16\n"
-    "	.cfi_offset %rbx, -16\n"
-    "	mov %rsp, %rbx\n"
-    "	.cfi_def_cfa_register %rbx\n"
-    "	.irp reg, 1, 2, 4, 5, 8, 9, 12, 13, 14, 15\n"
-    "	.cfi_escape 0x10, \\reg, 5, 0x0c, 0, 0, \\reg, 0x70\n"
-    "	.endr\n"
-    "	dec %edi\n"
-    "	jz 1f\n"
-    "	call loses\n"
-    "	jmp 2f\n"
-    "1:	call spot\n"
-    "2:	pop %rbx\n"
-    "	ret\n"
-    ".cfi_endproc\n"
-    ".size loses, . - loses");
+/* From x86_64-loses.S */
 void loses(int depth);
 
 CASE(loses_registers)
