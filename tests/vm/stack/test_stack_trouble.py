@@ -65,18 +65,28 @@ def test_stuck_mmap_lock(waiters, fuse):
 
 def test_program_on_a_dead_file_system(waiters, fuse):
     server = fuse()
-    pid = waiters.spawn("fuse/waits pool 1")
+    pids = [waiters.spawn("fuse/waits pool 1") for _ in range(3)]
     other = waiters.start("pool 1")
-    waiters.settle(pid, "S")
+    for pid in pids:
+        waiters.settle(pid, "S")
     waiters.run(f"kill -STOP {server}")
-    processes = waiters.stacks(pid, other, status=1)
+    processes = waiters.stacks(*pids, other, status=1)
     assert_others_are_whole(processes, other)
-    for stack in processes[pid]["stacks"]:
+    for stack in (stack for pid in pids for stack in processes[pid]["stacks"]):
         assert stack["reason"] == f"{WORK}/fuse/waits does not answer"
         assert frames(stack)[0]["object"].endswith("libc.so.6")
     if not waiters.guest.kernel.patched:
         waiters.guest.rmmod("dwunwind")
         waiters.guest.load()
+
+
+def test_stuck_in_exec(waiters, fuse):
+    pid = waiters.start(f"stuck-exec {fuse()}")
+    other = waiters.start("pool 1")
+    processes = waiters.stacks(pid, other, "<&-", status=1)
+    assert_others_are_whole(processes, other)
+    stack, = processes[pid]["stacks"]
+    assert stack["reason"].endswith("it may be stuck in exec")
 
 
 def test_32_bit_task(waiters):

@@ -320,16 +320,33 @@ static void locked(void)
 	start(holder, "holder", NULL);
 }
 
+/* exec waits for the file's server to hear of the close, with its lock held. */
+static void stuck_exec(void)
+{
+	must(open("fuse/file", O_RDONLY | O_CLOEXEC), "open");
+	must(kill(atoi(argument), SIGSTOP), "kill");
+	sleep(1);
+	ready();
+	must(execl("/proc/self/exe", "waits", "pool", "0", NULL), "exec");
+}
+
 static const struct {
 	const char *name;
 	void (*set_up)(void);
 } cases[] = {
-	{ "server", server },	    { "pool", pool },
-	{ "recursion", recursion }, { "state-d", state_d },
-	{ "tracer", tracer },	    { "launch", launch },
-	{ "orphans", orphans },	    { "restless", restless },
-	{ "spin", spin },	    { "jit", jit },
-	{ "lost-page", lost_page }, { "locked", locked },
+	{ "server", server },
+	{ "pool", pool },
+	{ "recursion", recursion },
+	{ "state-d", state_d },
+	{ "tracer", tracer },
+	{ "launch", launch },
+	{ "orphans", orphans },
+	{ "restless", restless },
+	{ "spin", spin },
+	{ "jit", jit },
+	{ "stuck-exec", stuck_exec },
+	{ "lost-page", lost_page },
+	{ "locked", locked },
 };
 
 int main(int argc, char **argv)

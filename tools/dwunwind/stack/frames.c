@@ -2,6 +2,7 @@
 #include "frames.h"
 
 #include "symbolize/frames.h"
+#include "symbolize/object.h"
 
 /* What is known of a frame. A kernel frame has no @address. */
 struct facts {
@@ -96,6 +97,7 @@ void frames_add_kernel(json_object *frames, const char *lines)
 {
 	char *copy = xstrdup(lines), *rest = copy, *line;
 	struct sample sample = {};
+	bool has_files = false;
 
 	while ((line = strsep(&rest, "\n")) && *line) {
 		const struct frame *parsed = *line == '?' ? NULL :
@@ -104,7 +106,16 @@ void frames_add_kernel(json_object *frames, const char *lines)
 		*array_add(sample.frames, sample.nr_frames) =
 			parsed ? *parsed : (struct frame){};
 	}
-	resolve_sample(&sample, true);
+	for_each_frame(frame, &sample) {
+		struct object *object =
+			object_get(frame->object ?: KERNEL_OBJECT);
+
+		frame->object = object->name;
+		has_files |= !!object_image(object);
+	}
+	/* With no file, this would only read all of kallsyms, for nothing new. */
+	if (has_files)
+		resolve_sample(&sample, true);
 	for_each_frame(frame, &sample)
 		add(frames, &(struct facts){ .object = frame->object,
 					     .symbol = frame->symbol,

@@ -37,7 +37,7 @@ static json_object *add_stack(json_object *stacks, json_object *seen)
 			 status_number(seen, "kernel_complete"))));
 	copy_member(stack, seen, "end");
 	copy_member(stack, seen, "reason");
-	if (!strcmp(status_text(seen, "end"), END_UNREADABLE))
+	if (status_text(seen, "reason"))
 		status = max(status, EXIT_FINDINGS);
 	return stack;
 }

@@ -21,6 +21,9 @@
 
 #include "dict.h"
 
+#define RESULTS_FD 3
+#define FIRST_SPARE_FD 4
+
 #define MAX_WORKERS 128
 #define TICK_MS 10
 /* These three are lengths of one unbroken sleep, in ticks. */
@@ -96,14 +99,16 @@ static size_t take_target(void)
 /* A stuck worker must not hold open a pipe that someone is reading to its end. */
 static void leave_descriptors(void)
 {
-	int null = open("/dev/null", O_RDWR);
+	/* If the command had no standard input, ours may have those numbers. */
+	int null = fcntl(open("/dev/null", O_RDWR), F_DUPFD, FIRST_SPARE_FD);
+	int errors = fcntl(messages[1], F_DUPFD, FIRST_SPARE_FD);
 
+	results = fcntl(results, F_DUPFD, FIRST_SPARE_FD);
 	if (dup2(null, STDIN_FILENO) < 0 || dup2(null, STDOUT_FILENO) < 0 ||
-	    dup2(messages[1], STDERR_FILENO) < 0 ||
-	    dup2(results, STDERR_FILENO + 1) < 0)
+	    dup2(errors, STDERR_FILENO) < 0 || dup2(results, RESULTS_FD) < 0)
 		die("cannot make a worker: %m");
-	results = STDERR_FILENO + 1;
-	closefrom(results + 1);
+	results = RESULTS_FD;
+	closefrom(FIRST_SPARE_FD);
 }
 
 /* One write keeps a line whole. The first newline ends a killed worker's. */
