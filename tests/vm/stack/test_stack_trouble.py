@@ -83,10 +83,17 @@ def test_program_on_a_dead_file_system(waiters, fuse):
 def test_stuck_in_exec(waiters, fuse):
     pid = waiters.start(f"stuck-exec {fuse()}")
     other = waiters.start("pool 1")
-    processes = waiters.stacks(pid, other, "<&-", status=1)
+    # Some kernels close the files before they take exec's lock.
+    locked = waiters.guest.run(f"timeout 10 cat /proc/{pid}/stack",
+                               check=False).returncode != 0
+    processes = waiters.stacks(pid, other, "<&-", status=int(locked))
     assert_others_are_whole(processes, other)
     stack, = processes[pid]["stacks"]
-    assert stack["reason"].endswith("it may be stuck in exec")
+    if locked:
+        assert stack["reason"].endswith("it may be stuck in exec")
+    else:
+        assert "fuse_flush" in kernel_functions(stack)
+        assert own_functions(stack) == "stuck_exec main _start"
 
 
 def test_32_bit_task(waiters):

@@ -320,7 +320,7 @@ static void locked(void)
 	start(holder, "holder", NULL);
 }
 
-/* exec waits for the file's server to hear of the close, with its lock held. */
+/* exec waits for the file's server to hear of the close. */
 static void stuck_exec(void)
 {
 	must(open("fuse/file", O_RDONLY | O_CLOEXEC), "open");
