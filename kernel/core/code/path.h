@@ -158,7 +158,9 @@ static inline bool dwu_path_get(const struct dwu_paths *s, unsigned int reg,
 
 static inline bool dwu_value_is_reg(union dwu_value value, unsigned int reg)
 {
-	return value.bits == (union dwu_value){ .root = reg }.bits;
+	union dwu_value plain = { .root = reg };
+
+	return value.bits == plain.bits;
 }
 
 /* Do they differ in nothing but their offsets and DWU_VALUE_AT? */

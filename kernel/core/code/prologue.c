@@ -8,7 +8,7 @@
 #include "core/code/methods.h"
 
 /* So many bytes are searched for the price of one instruction. */
-#define BYTES_PER_INSN 16
+#define BYTES_PER_INSN 24
 #define SEARCH_STEP 512
 #define CANDIDATE_COST 16
 #define QUICK_LOOK 32

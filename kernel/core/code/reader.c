@@ -5,7 +5,7 @@
 #include "core/code/methods.h"
 
 /* With a small budget, how far to read ahead before turning to the prologue. */
-#define QUICK_LOOK 160
+#define QUICK_LOOK 96
 
 /* Makes the rule of a frame whose FP points at its record. */
 void dwu_record_rule(const struct dwu_abi *abi, struct dwu_code_rule *rule)

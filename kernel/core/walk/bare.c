@@ -68,21 +68,34 @@ static bool holds_return_address(struct dwu_walk *w, unsigned long slot,
 	       is_return_address(w, caller, target);
 }
 
+/* Returns the count of instructions at which a search has to stop. */
+static u32 search_limit(struct dwu_walk *w)
+{
+	return w->nr_insns + max(dwu_reading_allowance(w, w->at.pc), 0);
+}
+
 /*
  * Is there no return address from SP up to @end? Then no other frame can lie
  * between. A stale one makes this say no, which only cuts a stack short.
  */
 bool dwu_no_frame_below(struct dwu_walk *w, unsigned long end)
 {
-	struct dwu_frame unused;
+	struct dwu_frame word;
 	unsigned long target;
+	u32 limit;
 
 	if (end - w->at.sp > MAX_SEARCH_WORDS * WORD)
 		return false;
-	for (unsigned long slot = w->at.sp; slot < end; slot += WORD)
-		if (w->nr_insns >= DWU_MAX_WALK_INSNS ||
-		    holds_return_address(w, slot, &unused, &target))
+	limit = search_limit(w);
+	for (unsigned long slot = w->at.sp; slot < end; slot += WORD) {
+		if (w->nr_insns >= limit ||
+		    holds_return_address(w, slot, &word, &target))
 			return false;
+		/* An address in code that cannot be read may be one, too. */
+		if (w->ops->find(w, &word).rule &&
+		    !dwu_text_at(&w->reader->paths.text, word.pc - 1, 1))
+			return false;
+	}
 	return true;
 }
 
@@ -240,12 +253,13 @@ static bool owns_record(struct dwu_walk *w, const struct dwu_frame *frame)
 static bool by_stack_switch(struct dwu_walk *w, struct dwu_frame *caller)
 {
 	unsigned long slot = w->at.fp, target;
+	u32 limit = search_limit(w);
 
 	if (slot % WORD || !dwu_read_word(w, slot, &target))
 		return false;
 	for (int i = 0; i < MAX_SEARCH_WORDS; i++) {
 		slot -= WORD;
-		if (w->nr_insns >= DWU_MAX_WALK_INSNS)
+		if (w->nr_insns >= limit)
 			break;
 		if (holds_return_address(w, slot, caller, &target) &&
 		    w->at.pc - target < MAX_SWITCHER_SIZE &&

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One step of any kind: by CFI, else by the code, else as the environment can. */
+/* One step of any kind: by CFI, else by the environment or the code. */
 #include "core/walk/apply.h"
 #include "core/walk/bare.h"
 #include "core/walk/learn.h"
@@ -297,6 +297,7 @@ static bool has_failed(enum dwu_end end)
 bool dwu_walk_step(struct dwu_walk *w)
 {
 	enum dwu_kind kind = dwu_cfi_kind(w);
+	bool exact = w->at.exact;
 	enum dwu_end end;
 
 	if (kind == DWU_RULE_OUTERMOST) {
@@ -311,9 +312,15 @@ bool dwu_walk_step(struct dwu_walk *w)
 	else
 		end = step_by_cfi(w);
 
+	/*
+	 * To read the outermost frame is to search in vain, so ask first. But
+	 * an interrupted frame's return address may be in no word of the stack.
+	 */
+	if (has_failed(end) && !exact)
+		end = step_by_fallback(w, end);
 	if (has_failed(end) && w->reader)
 		end = step_by_code(w, end);
-	if (has_failed(end))
+	if (has_failed(end) && exact)
 		end = step_by_fallback(w, end);
 	if (has_failed(end) && w->reader && kind >= DWU_RULE_NO_CFI &&
 	    step_by_search(w))

@@ -106,7 +106,7 @@ typedef struct dwu_found (*dwu_find_t)(struct dwu_walk *w,
  * @read: gets 1, 2, 4 or 8 bytes, zero-extended, or fails. It alone decides
  *	what memory a rule can see.
  * @first_regs: gets the first frame's registers; seldom called
- * @fallback: optional; finds a caller that neither CFI nor code gave. It returns
+ * @fallback: optional; finds a caller that CFI did not give. It returns
  *	%DWU_GOING with @caller and whatever it knows of @regs filled in,
  *	%DWU_END_COMPLETE, or anything else if it cannot. It may move the
  *	stack's bounds, and must if @caller's SP is below them.

@@ -47,11 +47,6 @@ static const u8 columns[16] = {
 	8,	 9,	  10,	   11,	    12,	     13,      14,      15,
 };
 
-static __always_inline s32 le32_at(const u8 *p)
-{
-	return p[0] | p[1] << 8 | p[2] << 16 | (u32)p[3] << 24;
-}
-
 static __always_inline u8 column(const struct parts *p, unsigned int field,
 				 unsigned int rex_bit)
 {
@@ -85,7 +80,7 @@ static __always_inline unsigned int group_of(const struct parts *p)
 /* For one of 1 or 4 bytes, which ends the instruction. */
 static __always_inline s32 immediate(const struct parts *p)
 {
-	return p->shape & IB ? (s8)p->next[-1] : le32_at(p->next - 4);
+	return p->shape & IB ? (s8)p->next[-1] : dwu_x86_le32(p->next - 4);
 }
 
 /* Steps over the operands, and notes the registers that ModRM writes. */
@@ -133,7 +128,7 @@ static __always_inline void set_memory(const struct parts *p, enum dwu_op op,
 	insn->op = op;
 	insn->regs[0] = reg;
 	insn->base = column(p, base, REX_B);
-	insn->offset = mod == 2 ? le32_at(at) : mod ? (s8)*at : 0;
+	insn->offset = mod == 2 ? dwu_x86_le32(at) : mod ? (s8)*at : 0;
 	insn->clobbers = 0;
 }
 
@@ -486,38 +481,82 @@ static noinline void look_back(struct dwu_text *text, unsigned long pc,
 	}
 }
 
-bool dwu_x86_decode(struct dwu_text *text, unsigned long pc,
-		    struct dwu_insn *insn)
+/* Decodes the rest, once the opcode is known. It is in @map, or has one byte. */
+static __always_inline void take_rest(struct parts *p, unsigned int map,
+				      const u8 *start, struct dwu_insn *insn)
+{
+	take_operands(p, insn);
+	if (p->shape & S) {
+		if (map)
+			two_bytes(p, insn);
+		else
+			one_byte(p, insn);
+		if (insn->op >= DWU_OP_BRANCH && insn->op <= DWU_OP_CALL &&
+		    p->shape & IMMEDIATE)
+			insn->offset = (u32)insn->offset + (p->next - start);
+	}
+	insn->size = p->next - start;
+}
+
+static noinline bool decode_any(struct dwu_text *text, unsigned long pc,
+				struct dwu_insn *insn)
 {
 	unsigned int valid = dwu_text_seek(text, pc, MAX_SIZE), map = 0;
 	const u8 *start = text->bytes + (pc - text->start);
 	struct parts p = { .next = start };
 	u32 also = 0;
 
-	*insn = DWU_INSN_INIT;
 	take_prefixes(&p);
-	if (unlikely(p.shape == S || p.opcode == 0x8f)) {
+	if (p.shape == S || p.opcode == 0x8f) {
 		map = take_escape(&p, &also);
 		if (map)
 			p.shape = shape_in_map(map, p.opcode);
 	}
-	take_operands(&p, insn);
+	take_rest(&p, map, start, insn);
 	insn->clobbers |= also;
-	if (p.shape & S) {
-		if (map)
-			two_bytes(&p, insn);
-		else
-			one_byte(&p, insn);
-	}
-
-	insn->size = p.next - start;
-	if (unlikely(insn->size > valid))
+	if (insn->size > valid)
 		return false;
-	if (insn->op < DWU_OP_BRANCH)
-		return true;
-	if (insn->op <= DWU_OP_CALL && p.shape & IMMEDIATE)
-		insn->offset = (u32)insn->offset + insn->size;
-	else if (insn->op == DWU_OP_TAIL_CALL || insn->op == DWU_OP_INDIRECT)
+	if (insn->op == DWU_OP_TAIL_CALL || insn->op == DWU_OP_INDIRECT)
 		look_back(text, pc, insn);
 	return true;
+}
+
+/* Most instructions have one byte of opcode, and no prefix but REX. */
+bool dwu_x86_decode(struct dwu_text *text, unsigned long pc,
+		    struct dwu_insn *insn)
+{
+	unsigned long offset = pc - text->start;
+	const u8 *start;
+	struct parts p;
+
+	*insn = DWU_INSN_INIT;
+	if (unlikely(offset >= text->size || text->size - offset < MAX_SIZE))
+		return decode_any(text, pc, insn);
+	start = text->bytes + offset;
+	p = (struct parts){ .next = start };
+	if (*start >> 4 == 4)
+		p.rex = *p.next++;
+	p.opcode = *p.next++;
+	p.shape = one_byte_shapes[p.opcode];
+
+	switch (p.opcode) {
+	case 0x0f:
+		if ((*p.next & 0xf0) != 0x80)
+			break;
+		insn->op = DWU_OP_BRANCH;
+		insn->size = p.next + 5 - start;
+		insn->offset = (u32)dwu_x86_le32(p.next + 1) + insn->size;
+		return true;
+	case 0x62: /* escapes, and what look_back() may change */
+	case 0x8f:
+	case 0xc4 ... 0xc5:
+	case 0xff:
+		break;
+	default:
+		if (p.shape == PF)
+			break;
+		take_rest(&p, 0, start, insn);
+		return true;
+	}
+	return decode_any(text, pc, insn);
 }

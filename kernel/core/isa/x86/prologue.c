@@ -33,18 +33,24 @@ static __always_inline u64 has_zero_byte(u64 word)
 	return (word - EACH_BYTE(1)) & ~word & EACH_BYTE(0x80);
 }
 
-/* A quick test of 8 places at once, for a byte that opens_frame() needs. */
-static __always_inline bool may_open_frame(const u8 *at)
+static __always_inline u64 le64_at(const u8 *at)
 {
-	u64 here, next, third;
+	return (u32)dwu_x86_le32(at) | (u64)(u32)dwu_x86_le32(at + 4) << 32;
+}
 
-	memcpy(&here, at, sizeof(here));
-	memcpy(&next, at + 1, sizeof(next));
-	memcpy(&third, at + 2, sizeof(third));
+/*
+ * Tests 8 places at once for a byte that opens_frame() needs. Sets the top bit
+ * of a byte for each place that is worth a closer look.
+ */
+static __always_inline u64 likely_places(const u8 *at)
+{
+	u64 here = le64_at(at), next = le64_at(at + 1);
+	u64 third = le64_at(at + 2);
+
 	return has_zero_byte(third ^ EACH_BYTE(0xec)) |
 	       has_zero_byte((here ^ EACH_BYTE(0x50)) & EACH_BYTE(0xf8)) |
-	       has_zero_byte((here ^ EACH_BYTE(0x48)) |
-			     (next ^ EACH_BYTE(0x8d))) |
+	       has_zero_byte((next ^ EACH_BYTE(0x8d)) |
+			     ((third ^ EACH_BYTE(0x24)) & EACH_BYTE(0x3f))) |
 	       has_zero_byte((here ^ EACH_BYTE(0x41)) |
 			     ((next ^ EACH_BYTE(0x54)) & EACH_BYTE(0xfc)));
 }
@@ -130,14 +136,19 @@ unsigned long dwu_x86_find_prologue(struct dwu_text *text, unsigned long low,
 		if (!bytes)
 			return 0;
 		for (bytes += BEFORE; count;) {
-			unsigned int word = count - min(count, 8U);
+			unsigned int end = count;
+			u64 places;
 
-			if (!may_open_frame(bytes + word))
-				count = word;
-			while (count > word) {
-				count--;
-				if (opens_frame(bytes + count, high + count))
-					return first_push(text, high + count);
+			count -= min(count, 8U);
+			places = likely_places(bytes + count);
+			while (places) {
+				unsigned int bit = fls64(places) - 1;
+				unsigned int at = count + bit / 8;
+
+				if (at < end &&
+				    opens_frame(bytes + at, high + at))
+					return first_push(text, high + at);
+				places -= BIT_ULL(bit);
 			}
 		}
 	}

@@ -16,6 +16,11 @@ enum {
 	DWU_RSP,
 };
 
+static __always_inline s32 dwu_x86_le32(const u8 *p)
+{
+	return p[0] | p[1] << 8 | p[2] << 16 | (u32)p[3] << 24;
+}
+
 bool dwu_x86_decode(struct dwu_text *text, unsigned long pc,
 		    struct dwu_insn *insn);
 unsigned long dwu_x86_find_prologue(struct dwu_text *text, unsigned long low,
