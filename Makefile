@@ -31,7 +31,7 @@ check test: setup
 	@tests/run --arch $(TEST_ARCH) --suite $@
 
 test-all: setup
-	@scripts/setup kcfi
+	@scripts/setup kcfi runtimes
 	@tests/run --arch $(TEST_ARCH) --suite all
 
 lint:
@@ -44,7 +44,7 @@ demo:
 		$(if $(filter-out file,$(origin KDIR)),--headers "$(KDIR)")
 
 bench: setup
-	@scripts/setup bench
+	@scripts/setup bench runtimes
 	tests/bench/run
 
 fuzz:

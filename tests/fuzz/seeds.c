@@ -191,6 +191,7 @@ int main(int argc, char **argv)
 	for (size_t i = 0; i < NR_PROGRAMS; i++)
 		seed_walk(i, WORD_CODE + 8, idioms[0]);
 	for (size_t i = 0; i < ARRAY_SIZE(idioms); i++) {
+		save("code", OPS(0x10, 0, 0), idioms[i]);
 		seed_walk(0, WORD_CODE + 3 * FUNCTION, idioms[i]);
 		seed_walk(1, WORD_JIT + 3 * FUNCTION + 7, idioms[i]);
 	}

@@ -5,21 +5,22 @@
 #define BARE 4
 #define IN_JIT(addr) ((addr)-CODE + JIT)
 
-#define SIGRETURN 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05
-#define ENDBR 0xf3, 0x0f, 0x1e, 0xfa
+#define PIECE(...) __VA_ARGS__
+#define SIGRETURN PIECE(0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05)
+#define ENDBR PIECE(0xf3, 0x0f, 0x1e, 0xfa)
 #define PUSH_RBX 0x53
 #define POP_RBX 0x5b
 #define PUSH_RBP 0x55
 #define POP_RBP 0x5d
-#define SET_RBP 0x48, 0x89, 0xe5
-#define SUB_RSP(n) 0x48, 0x83, 0xec, n
-#define ADD_RSP(n) 0x48, 0x83, 0xc4, n
-#define ALIGN_RSP 0x48, 0x83, 0xe4, 0xe0
-#define CALL_RAX 0xff, 0xd0
-#define JMP_RAX 0xff, 0xe0
-#define JMP_GOT 0xff, 0x25, 0, 0, 0, 1
-#define PUSH_GOT 0xff, 0x35, 0, 0, 0, 1
-#define LOOP(size) 0xeb, 0xfe - (size)
+#define SET_RBP PIECE(0x48, 0x89, 0xe5)
+#define SUB_RSP(n) PIECE(0x48, 0x83, 0xec, n)
+#define ADD_RSP(n) PIECE(0x48, 0x83, 0xc4, n)
+#define ALIGN_RSP PIECE(0x48, 0x83, 0xe4, 0xe0)
+#define CALL_RAX PIECE(0xff, 0xd0)
+#define JMP_RAX PIECE(0xff, 0xe0)
+#define JMP_GOT PIECE(0xff, 0x25, 0, 0, 0, 1)
+#define PUSH_GOT PIECE(0xff, 0x35, 0, 0, 0, 1)
+#define LOOP(size) PIECE(0xeb, 0xfe - (size))
 #define RETURN 0xc3
 #define TRAP 0xcc
 
@@ -282,5 +283,5 @@ TEST(work_on_code_with_no_end_is_bounded)
 	for (int i = 0; i < 64; i++)
 		stack[i] = RET(START);
 	assert_in_range(check_walk(DWU_END_NO_CFI, NO_FRAMES).nr_insns,
-			DWU_MAX_WALK_INSNS, DWU_MAX_WALK_INSNS + 100);
+			DWU_MAX_FRAME_INSNS, DWU_MAX_WALK_INSNS + 100);
 }

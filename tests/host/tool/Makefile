@@ -7,5 +7,5 @@ include $(tests)../../../tools/dwunwind/Makefile
 used := $(filter %/util.o $(out)/.obj/tools/dwunwind/file/% \
 	$(out)/.obj/kernel/core/%,$(objects))
 
-$(out)/libdw-rows $(out)/hidden-cfi: $(out)/%: $(tests)%.c $(used)
+$(out)/libdw-rows $(out)/hidden-cfi $(out)/insn-sizes: $(out)/%: $(tests)%.c $(used)
 	$(CC) $(flags) $(CFLAGS) -o $@ $^ $(LDLIBS)

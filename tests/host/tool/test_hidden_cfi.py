@@ -2,6 +2,8 @@
 """Rules read from machine code agree with the CFI that they are not shown."""
 
 import json
+import re
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -50,3 +52,20 @@ def test_cross_libc(arch, right, wrong):
         pytest.skip(f"scripts/packages/arch-*.txt has the libc for {arch}")
     found = shares(path, 3)
     assert found["right"] >= right and found["wrong"] <= wrong
+
+
+@pytest.mark.parametrize("name", [
+    "libc.so.6", pytest.param("libx264.so.164", marks=pytest.mark.slow)])
+def test_x86_sizes_are_objdumps(name):
+    """Both have AVX2 and AVX-512 code."""
+    path = LIBRARIES / name
+    listed = re.findall(r"^ *(\w+):\t([\w ]+?) *\t(.*)$",
+                        run("objdump", "-d", "--insn-width=15", path), re.M)
+    # objdump joins fwait to the instruction that follows it.
+    listed = [each for each in listed if not each[1].startswith("9b ")]
+    sizes = subprocess.run(
+        [built("insn-sizes"), path], text=True, capture_output=True, check=True,
+        input="\n".join(address for address, _, _ in listed)).stdout.split()
+    assert sum(code.startswith("62 ") for _, code, _ in listed) > 1000
+    assert [each for each, size in zip(listed, sizes, strict=True)
+            if int(size) != len(each[1].split())][:20] == []

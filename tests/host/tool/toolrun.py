@@ -25,6 +25,7 @@ _CFLAGS = {
     # libdw allocates for each row, which ASan would make slow.
     "libdw-rows": "-O2",
     "hidden-cfi": "-O2",
+    "insn-sizes": "-O2",
 }
 
 
@@ -32,7 +33,8 @@ _CFLAGS = {
 def built(name: str) -> Path:
     files = snapshot(SOURCE, "kernel", "tools", "tests/host/tool/Makefile",
                      "tests/host/tool/libdw-rows.c",
-                     "tests/host/tool/hidden-cfi.c")
+                     "tests/host/tool/hidden-cfi.c",
+                     "tests/host/tool/insn-sizes.c")
     work = CACHE / "tool-tests" / name
 
     def build(out: Path) -> None:

@@ -44,10 +44,12 @@ RECIPES = {
     "static-pie": BASE + " library.c -static-pie",
     "no-tables": LINKED + " -fno-omit-frame-pointer"
                           " -fno-asynchronous-unwind-tables",
+    "bare": LINKED + " bare.c -fno-asynchronous-unwind-tables",
     "musl": "musl-gcc {cflags} main.c stacks.c library.c -static",
     "i386": "{cc} -m32 -O0 -static -nostdlib -fno-pie i386.c",
     "tree": "rustc -O ../workloads/tree.rs",
 }
+GO_PROGRAMS = ("words", "cgo")
 
 
 def drop_section_headers(data: bytearray, _: Elf) -> None:
@@ -107,7 +109,7 @@ class Programs:
 
     @staticmethod
     def knows(name: str) -> bool:
-        return name in RECIPES or name in PATCHED or name == "words"
+        return name in RECIPES or name in PATCHED or name in GO_PROGRAMS
 
     def path(self, name: str) -> Path:
         if name not in self._paths:
@@ -127,9 +129,9 @@ class Programs:
             PATCHED[name][1](data, original)
             path.write_bytes(data)
             path.chmod(0o755)
-        elif name == "words":
+        elif name in GO_PROGRAMS:
             subprocess.run(
-                ["go", "build", "-o", path, HERE / "workloads/words.go"],
+                ["go", "build", "-o", path, HERE / f"workloads/{name}.go"],
                 env={**os.environ, "GOCACHE": str(CACHE / "programs/go")},
                 check=True)
         else:

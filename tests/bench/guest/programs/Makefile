@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
-# make O=DIRECTORY. The same stack is built without and with frame pointers.
+# make O=DIRECTORY. The same stack is built without and with frame pointers,
+# and with neither those nor CFI.
 
 CFLAGS := -O2 -Wall -Werror -D_GNU_SOURCE -fno-inline
 plain := -fomit-frame-pointer
+bare := $(plain) -fno-asynchronous-unwind-tables
 pointers := -fno-omit-frame-pointer -fno-shrink-wrap
 
-all: $(O)/spawn $(O)/load $(O)/plain/stack $(O)/pointers/stack
+all: $(O)/spawn $(O)/load $(O)/plain/stack $(O)/bare/stack $(O)/pointers/stack
 
 $(O)/spawn: spawn.c profiling.h
 	$(CC) $(CFLAGS) -o $@ $<
