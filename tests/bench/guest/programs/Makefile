@@ -13,7 +13,7 @@ $(O)/spawn: spawn.c profiling.h
 	$(CC) $(CFLAGS) -o $@ $<
 
 $(O)/load: ../../../vm/kernel/load.c
-	$(CC) $(CFLAGS) -o $@ $<
+	$(CC) $(CFLAGS) -DNETWORK=1 -o $@ $<
 
 library = $(CC) $(CFLAGS) $($*) -shared -fPIC -DNAME=$(1) -DNEXT=$(2) \
 	-o $(@D)/lib$(1).so library.c
