@@ -44,6 +44,8 @@ struct range {
 struct source_index {
 	Dwarf_Addr bias;
 	struct ranges units;
+	struct dict
+		calls; /* struct ranges, by the DIE that they are inlined in */
 	struct dict known; /* struct source, by address */
 };
 
@@ -160,27 +162,41 @@ static struct range *find_function(const struct image *image, struct unit *unit,
 	return found;
 }
 
-/* Finds the inlined call below @parent, through any blocks, with @address. */
-static bool find_inlined(Dwarf_Die *parent, u64 address, Dwarf_Die *found,
-			 int depth)
+/* Lists the inlined calls just below @parent, through any blocks. */
+static void index_calls(const struct image *image, struct ranges *calls,
+			Dwarf_Die *parent, int depth)
 {
 	Dwarf_Die die;
 
 	if (depth > MAX_NESTING || dwarf_child(parent, &die))
-		return false;
+		return;
 	do {
 		int tag = dwarf_tag(&die);
 
-		if (tag == DW_TAG_inlined_subroutine &&
-		    dwarf_haspc(&die, address) > 0) {
-			*found = die;
-			return true;
-		}
-		if (tag == DW_TAG_lexical_block &&
-		    find_inlined(&die, address, found, depth + 1))
-			return true;
+		if (tag == DW_TAG_inlined_subroutine)
+			add_ranges(image, calls, &die, NULL);
+		if (tag == DW_TAG_lexical_block)
+			index_calls(image, calls, &die, depth + 1);
 	} while (!dwarf_siblingof(&die, &die));
-	return false;
+}
+
+/* Moves @die to the call inlined in it that has @address, if there is one. */
+static bool find_inlined(const struct image *image, Dwarf_Die *die, u64 address)
+{
+	struct dict *known = &image->source->calls;
+	struct ranges *calls = dict_find(known, &die->addr, sizeof(die->addr));
+	const struct range *call;
+
+	if (!calls) {
+		calls = dict_add(known, &die->addr, sizeof(die->addr),
+				 sizeof(*calls));
+		index_calls(image, calls, die, 0);
+		array_sort(calls->all, calls->count, by_start);
+	}
+	call = find_range(calls, address);
+	if (call)
+		*die = call->die;
+	return call;
 }
 
 static const char *text_of(Dwarf_Die *die, int name)
@@ -254,7 +270,7 @@ static void read_dwarf(struct image *image, struct source *source)
 			source->start = range->start + image->source->bias;
 		}
 		while (source->nr_lines < MAX_NESTING &&
-		       find_inlined(&die, address, &die, 0)) {
+		       find_inlined(image, &die, address)) {
 			if (!source_skips_lines)
 				set_call_site(line, unit, &die);
 			line = array_add(source->lines, source->nr_lines);
