@@ -40,6 +40,10 @@ def tables(guest):
             if table["kind"] != "user"}
 
 
+def has_orc_table(guest):
+    return guest.status()["orc"]["kernel_bytes"] > 0
+
+
 def build_id(path):
     return re.search(r"Build ID: (\w+)", run("readelf", "-n", path))[1]
 
@@ -85,7 +89,8 @@ def test_missing_files_get_one_hint(fresh, kernel):
     result = fresh.run(f"dwunwind load {NO_DEBUG_FILES}")
     [hint] = result.stderr.splitlines()
     assert "vmlinux" in hint and f"linux-image-{kernel.release}-dbg" in hint
-    assert "run 'dwunwind load'" in fresh.run("dwunwind status").stdout
+    advised = "run 'dwunwind load'" in fresh.run("dwunwind status").stdout
+    assert advised != has_orc_table(fresh)
 
 
 def test_debuginfod_serves_files_split_as_for_an_rpm(fresh, debug_module,
@@ -179,8 +184,11 @@ def pretend(path, text):
 
 
 def test_doctor_with_the_module(fresh, kernel):
-    assert "run 'dwunwind load'" in doctor(fresh)["tables"]
-    assert "-dbg" in doctor(fresh, options=NO_DEBUG_FILES)["tables"]
+    if has_orc_table(fresh):
+        assert doctor(fresh) == {}
+    else:
+        assert "run 'dwunwind load'" in doctor(fresh)["tables"]
+        assert "-dbg" in doctor(fresh, options=NO_DEBUG_FILES)["tables"]
     fresh.run("dwunwind load")
     assert doctor(fresh) == {}
 

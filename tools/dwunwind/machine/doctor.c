@@ -286,6 +286,11 @@ static void check_tables(struct doctor *d)
 	running_build_id(NULL, &id);
 	if (d->device.status && device_table(&d->device, NULL))
 		check_module_tables(d);
+	else if (status_number(json_object_object_get(d->device.status, "orc"),
+			       "kernel_bytes"))
+		say(d, FINE, "tables",
+		    "the kernel's is made of its ORC; 'dwunwind load' is optional, adds the other registers, and needs %s",
+		    package);
 	else if (kernel_file_search(running_release(), NULL, &id, has_cfi, &id))
 		say(d, verdict, "tables",
 		    "%s; its debug file is here, so run 'dwunwind load' as root",

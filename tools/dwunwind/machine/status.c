@@ -144,7 +144,10 @@ static void print_report(const struct device *device, bool verbose)
 		   verbose ? SIZE_MAX : CUTS_SHOWN);
 	print_counters(status, "Why they were cut", "walks", reasons);
 	print_counters(status, "Frames", "frames", sources);
-	if (!device_table(device, NULL))
+	/* With a table made of ORC, loading the kernel's CFI gains little. */
+	if (!device_table(device, NULL) &&
+	    !status_number(json_object_object_get(status, "orc"),
+			   "kernel_bytes"))
 		puts("\nThe kernel has no table, and uses its own unwinder: run 'dwunwind load'.");
 	if (verbose) {
 		print_resources(status);
