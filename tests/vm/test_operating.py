@@ -14,6 +14,7 @@ from harness.cache import run
 
 MAX_STACK = "/proc/sys/kernel/perf_event_max_stack"
 BUDGET = "/sys/module/dwunwind/parameters/user_budget_kb"
+HOOK = "/sys/module/dwunwind/parameters/perf_hook"
 RECORD = "perf record -qBN --no-bpf-event -g -F 199 -o /dev/null"
 FROM_START = "_start;(?:[^;]*;){1,3}main"
 
@@ -147,3 +148,17 @@ def test_a_budget_that_cuts_every_stack(guest, files):
                 "sleep 1; dwunwind doctor", check=False).stdout
     assert re.search(r"myservice.*over-budget", text)
     assert re.search("(?m)^PROBLEM +budget: user_budget_kb is 0", text)
+
+
+def test_cost(guest):
+    frames = guest.status()["frames"]["user"]["dwarf"]
+    cost = json.loads(guest.run("dwunwind cost --json").stdout)
+    assert cost["hook_on"]["user_frames"] > 24
+    assert all(each["kernel_frames"] > 3 for each in cost.values())
+    assert guest.status()["frames"]["user"]["dwarf"] - frames > 24 * 4000
+    assert guest.get(HOOK) == b"Y\n"
+    with guest.setting(HOOK, "N"):
+        assert "user frames" in guest.run("dwunwind cost").stdout
+        assert guest.get(HOOK) == b"N\n"
+    refused = guest.run(f"{RECORD} -- dwunwind cost", check=False)
+    assert "a profiler is collecting" in refused.stderr

@@ -13,7 +13,7 @@
  * struct command - a subcommand
  * @name: as typed
  * @help: what --help prints. Its third line is a summary.
- * @options: for getopt_long(), ending in END_OF_OPTIONS
+ * @options: for getopt_long(), ending in END_OF_OPTIONS, which is --help
  * @letters: the options that have a short form, as for getopt(); may be NULL
  * @run: gets the arguments from @name on, and returns the exit status
  */
@@ -26,10 +26,11 @@ struct command {
 };
 
 /* clang-format off */
-#define END_OF_OPTIONS { "help", no_argument, NULL, 'h' }, {}
+#define END_OF_OPTIONS { "help", no_argument, NULL, 'h' }
 /* clang-format on */
 
-extern const struct command check_command, doctor_command, dump_command;
+extern const struct command check_command, cost_command, doctor_command;
+extern const struct command dump_command;
 extern const struct command extract_command, load_command, stack_command;
 extern const struct command status_command, symbolize_command, verify_command;
 

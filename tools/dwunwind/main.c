@@ -9,10 +9,12 @@
 #include "command.h"
 #include "version.h"
 
+#define MAX_OPTIONS 16
+
 static const struct command *const commands[] = {
-	&check_command,	  &doctor_command,    &dump_command,
-	&extract_command, &load_command,      &stack_command,
-	&status_command,  &symbolize_command, &verify_command,
+	&check_command,	    &cost_command,   &doctor_command, &dump_command,
+	&extract_command,   &load_command,   &stack_command,  &status_command,
+	&symbolize_command, &verify_command,
 };
 
 static const struct command *current;
@@ -42,11 +44,14 @@ void usage_error(const char *format, ...)
 
 int command_option(int argc, char **argv)
 {
+	struct option options[MAX_OPTIONS + 1] = { current->options[0] };
 	char letters[32];
 	int key;
 
+	for (int i = 1; i < MAX_OPTIONS && options[i - 1].val != 'h'; i++)
+		options[i] = current->options[i];
 	snprintf(letters, sizeof(letters), ":h%s", current->letters ?: "");
-	key = getopt_long(argc, argv, letters, current->options, NULL);
+	key = getopt_long(argc, argv, letters, options, NULL);
 	if (key == 'h') {
 		fputs(current->help, stdout);
 		exit(0);
