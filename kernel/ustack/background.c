@@ -9,11 +9,14 @@
 
 /* About a tenth of a busy CPU. */
 #define NICE 10
+/* Even at that priority, a compile would slow a short start down severalfold. */
+#define HEAD_START (HZ / 10)
 
 /* A job holds its mm and its &struct dwu_file, but keeps no file open. */
 struct job {
 	struct llist_node node;
 	struct dwu_read read;
+	unsigned long compile_at;
 };
 
 static LLIST_HEAD(jobs);
@@ -34,6 +37,7 @@ void dwu_background_queue(const struct dwu_read *read)
 		.file = read->file,
 		.user = read->user,
 	};
+	job->compile_at = jiffies + HEAD_START;
 	mmgrab(read->mm);
 	dwu_file_hold(read->file);
 	llist_add(&job->node, &jobs);
@@ -48,6 +52,7 @@ static void run_jobs(void)
 	llist_for_each_entry_safe(job, next, first, node) {
 		struct dwu_read *read = &job->read;
 
+		read->delay = max_t(long, job->compile_at - jiffies, 0);
 		if (dwu_spaces_are_enabled() &&
 		    dwu_file_wants_table(read->file, read->user))
 			dwu_read_table(read);

@@ -41,6 +41,7 @@ enum medium {
  * @image: the vDSO
  * @medium: where @file's data comes from
  * @max_size: the most CFI that there is memory for
+ * @delay: as in &struct dwu_read
  * @size: the bytes read so far
  * @err: why a read failed, or 0
  * @missing_offset: the part of a remote file that is not in the page cache
@@ -51,6 +52,7 @@ struct source {
 	struct dwu_extent image;
 	enum medium medium;
 	u64 max_size;
+	unsigned long delay;
 	size_t size;
 	int err;
 	u64 missing_offset;
@@ -176,7 +178,12 @@ static void close_source(struct source *source)
 /* Called while the CFI is compiled, by when all of it has been read. */
 static bool keep_going(void *ctx)
 {
-	close_source(ctx);
+	struct source *source = ctx;
+
+	close_source(source);
+	if (source->delay)
+		schedule_timeout_idle(source->delay);
+	source->delay = 0;
 	return pause_and_go_on();
 }
 
@@ -296,7 +303,7 @@ enum dwu_read_result dwu_read_table(struct dwu_read *read)
 {
 	enum dwu_read_result result = DWU_READ_NOT_NOW;
 	struct mem_cgroup *memcg, *own;
-	struct source source = {};
+	struct source source = { .delay = read->delay };
 	bool opened;
 
 	if (!mmget_not_zero(read->mm))

@@ -19,6 +19,7 @@ struct dwu_prefault {
  * @file: held by the caller
  * @user: whose share of the budget the table is
  * @max_size: if not 0, the most CFI to compile now from a local file
+ * @delay: jiffies to sleep between reading the CFI and compiling it
  * @may_wait: wait for mmap_lock, rather than give up
  * @may_prefault: @mm is current's, and it will act on @prefault
  * @size: set to the bytes that were read
@@ -30,6 +31,7 @@ struct dwu_read {
 	struct dwu_file *file;
 	u32 user;
 	size_t max_size;
+	unsigned long delay;
 	bool may_wait;
 	bool may_prefault;
 	size_t size;
