@@ -157,7 +157,8 @@ static bool is_odd(const struct dwu_paths *s, const struct exit *exit,
 {
 	const struct dwu_abi *abi = s->abi;
 
-	if (is_frameless(s, exit) || s->now.doubt >= PADDED)
+	if (is_frameless(s, exit) || s->now.doubt >= PADDED ||
+	    rule->fp == DWU_CODE_FP_LOST)
 		return true;
 	if (rule->flags & (DWU_CODE_SP_SAVED | DWU_CODE_SP_BOUND))
 		return false;

@@ -92,7 +92,7 @@ struct dwu_store {
  * @text: the code
  * @budget: how many more instructions may be decoded
  * @thorough: the search may take long; see dwu_read_rule()
- * @at_return: the PC is a return address, so its function has a frame
+ * @may_be_case: a switch may be taken to lead to the PC, if nothing else does
  * @in_function: the PC is known to be in more than a short stub
  * @now: the path that is being followed
  * @regs: its registers, by DWARF number
@@ -115,7 +115,7 @@ struct dwu_paths {
 	struct dwu_text text;
 	int budget;
 	bool thorough;
-	bool at_return;
+	bool may_be_case;
 	bool in_function;
 	struct dwu_path now;
 	union dwu_value regs[DWU_NR_REGS];

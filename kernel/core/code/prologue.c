@@ -62,7 +62,7 @@ static bool follow(struct dwu_paths *s, unsigned long entry, unsigned long goal)
 			/* If no other path gets there, it may be a case. */
 			if (insn.op == DWU_OP_SWITCH && path->pc < goal) {
 				dwu_paths_fork(s, path->pc + insn.size, 2);
-				if (s->at_return)
+				if (s->may_be_case)
 					dwu_paths_fork(s, goal, 3);
 			}
 			break;
@@ -286,7 +286,7 @@ bool dwu_read_prologue(struct dwu_paths *s, unsigned long pc, bool exact,
 		}
 		/* Only the nearest function can have the PC among its cases. */
 		if (s->now.has_called && s->now.last_store)
-			s->at_return = false;
+			s->may_be_case = false;
 	}
 	return false;
 }

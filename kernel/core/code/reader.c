@@ -45,7 +45,7 @@ bool dwu_read_rule(struct dwu_code_reader *r, unsigned long pc, bool exact,
 
 	*rule = (struct dwu_code_rule){};
 	r->searched = 0;
-	s->at_return = !exact;
+	s->may_be_case = !exact;
 	s->witness = pc;
 	s->text.size = 0;
 	s->text.missed = false;
@@ -72,7 +72,7 @@ bool dwu_read_rule(struct dwu_code_reader *r, unsigned long pc, bool exact,
 	uses_fp = s->uses_fp;
 	if (dwu_read_prologue(s, pc, exact, &r->searched, &other)) {
 		*rule = other;
-	} else if (!rule->method && uses_fp) {
+	} else if (uses_fp && (!rule->method || rule->fp == DWU_CODE_FP_LOST)) {
 		/* Code does not use a register that only its callers have set. */
 		dwu_record_rule(s->abi, rule);
 	}
@@ -91,7 +91,7 @@ bool dwu_read_further(struct dwu_code_reader *r, unsigned long pc, int budget,
 	r->paths.budget = budget;
 	r->paths.thorough = budget > DWU_MAX_WALK_JIT_INSNS;
 	r->paths.witness = pc;
-	r->paths.at_return = true;
+	r->paths.may_be_case = false;
 	r->paths.in_function = true;
 	return dwu_read_prologue(&r->paths, pc, false, &r->searched, rule);
 }
@@ -104,7 +104,7 @@ bool dwu_read_rule_from(struct dwu_code_reader *r, unsigned long entry,
 	r->paths.text.size = 0;
 	r->paths.budget = budget;
 	r->paths.thorough = budget > DWU_MAX_WALK_JIT_INSNS;
-	r->paths.at_return = false;
+	r->paths.may_be_case = false;
 	return dwu_read_from_entry(&r->paths, entry, pc, rule);
 }
 
