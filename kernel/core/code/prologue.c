@@ -121,12 +121,15 @@ static bool describe(const struct dwu_paths *s, struct dwu_code_rule *rule)
 	s64 bytes = 0;
 
 	*rule = (struct dwu_code_rule){ .ra = -1, .method = DWU_BY_PROLOGUE };
-	if (!pushed && is_unchanged(s, abi->link)) {
+	/* The path may have stopped short of the calls that change the link. */
+	if (!pushed && find_save(s, abi->link, &bytes)) {
+		if (bytes >= 0 || !dwu_to_words(abi, bytes, &rule->ra))
+			return false;
+	} else if (!pushed) {
+		if (!is_unchanged(s, abi->link))
+			return false;
 		rule->flags = DWU_CODE_RA_IN_REG;
 		rule->ra = abi->link;
-	} else if (!pushed && (!find_save(s, abi->link, &bytes) || bytes >= 0 ||
-			       !dwu_to_words(abi, bytes, &rule->ra))) {
-		return false;
 	}
 
 	if (find_save(s, abi->fp, &bytes) ?

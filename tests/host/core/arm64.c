@@ -106,11 +106,35 @@ TEST(interpreter_frame)
 		0xf8685aa9, /* ldr x9, [x21, w8, uxtw #3] */
 		0xd61f0120, /* br x9 */
 	};
-	struct dwu_code_rule rule = arm64_rule(code, sizeof(code));
+	struct dwu_code_rule rule = arm64_rule(code, sizeof(code), 0, false);
 
 	assert_int_equal(rule.method, DWU_BY_RETURN);
 	assert_int_equal(rule.flags, DWU_CODE_SP_SAVED);
 	assert_int_equal(rule.cfa_reg, 29);
 	assert_int_equal(rule.cfa_offset, 16);
 	assert_int_equal(rule.slot, -3);
+}
+
+/* The link register has not changed by the end of the prologue, but will. */
+TEST(long_method_with_no_return)
+{
+	u32 code[128] = {
+		0xd10103ff, /* sub sp, sp, #64 */
+		0xa9037bfd, /* stp x29, x30, [sp, #48] */
+	};
+
+	for (size_t i = 2; i < ARRAY_SIZE(code); i++)
+		code[i] = 0x91000400; /* add x0, x0, #1 */
+	code[99] = 0xd63f0100; /* blr x8 */
+	code[127] = 0x17ffff83; /* b back to the first add */
+
+	for (int exact = 0; exact < 2; exact++) {
+		struct dwu_code_rule rule =
+			arm64_rule(code, sizeof(code), 100, exact);
+
+		assert_int_equal(rule.method, DWU_BY_PROLOGUE);
+		assert_int_equal(rule.flags, 0);
+		assert_int_equal(rule.cfa_offset, 64);
+		assert_int_equal(rule.ra, -1);
+	}
 }

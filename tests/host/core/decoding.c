@@ -2,7 +2,7 @@
 #include "decoding.h"
 
 /* Code is put in the middle of some zeros. */
-#define MARGIN 32
+#define MARGIN 1024
 
 struct memory {
 	u8 bytes[3 * MARGIN];
@@ -116,7 +116,8 @@ void check_trampoline(const struct dwu_abi *abi, u32 first, u32 second)
 	}
 }
 
-struct dwu_code_rule arm64_rule(const u32 *code, size_t size)
+struct dwu_code_rule arm64_rule(const u32 *code, size_t size, unsigned int at,
+				bool exact)
 {
 	struct memory memory = { .size = sizeof(memory.bytes) };
 	static struct dwu_code_reader reader;
@@ -124,6 +125,7 @@ struct dwu_code_rule arm64_rule(const u32 *code, size_t size)
 
 	memcpy(memory.bytes + MARGIN, code, size);
 	dwu_code_reader_init(&reader, &dwu_abi_arm64, read_memory, &memory);
-	dwu_read_rule(&reader, MARGIN, false, DWU_MAX_FRAME_INSNS, &rule);
+	dwu_read_rule(&reader, MARGIN + 4 * at, exact, DWU_MAX_WALK_JIT_INSNS,
+		      &rule);
 	return rule;
 }

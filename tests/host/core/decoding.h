@@ -24,7 +24,8 @@ struct sample {
 void check_samples(const struct dwu_abi *abi, const struct sample *samples,
 		   size_t count);
 void check_trampoline(const struct dwu_abi *abi, u32 first, u32 second);
-/* Reads the rule at a return address, where this arm64 code begins. */
-struct dwu_code_rule arm64_rule(const u32 *code, size_t size);
+/* Reads the rule at instruction number @at of this arm64 code, as in a JIT's. */
+struct dwu_code_rule arm64_rule(const u32 *code, size_t size, unsigned int at,
+				bool exact);
 
 #endif /* DECODING_H */
