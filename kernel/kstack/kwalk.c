@@ -11,10 +11,24 @@
 
 static const struct dwu_region nowhere;
 
+/*
+ * On x86 with frame pointers, code that has no table gets this rule, so that the
+ * hot loop can follow rbp. To the general step it is still code with no table.
+ */
+#define BY_RBP \
+	(IS_ENABLED(CONFIG_X86) && IS_ENABLED(CONFIG_UNWINDER_FRAME_POINTER))
+static const struct dwu_rule rule_by_rbp = {
+	.kind = DWU_RULE_NO_TABLE,
+	.cfa_offset = 16,
+	.ra_offset = -8,
+	.fp_offset = -16 | DWU_FROM_FP | DWU_NOT_DWARF,
+};
+
 static __always_inline bool peek(struct dwu_walk *w, unsigned long addr,
 				 unsigned long *value)
 {
-	if (!IS_ENABLED(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS) &&
+	/* An odd rbp marks saved registers, which the fallback crosses. */
+	if ((BY_RBP || !IS_ENABLED(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS)) &&
 	    !IS_ALIGNED(addr, sizeof(long)))
 		return false;
 	/* A sleeping task can wake, and a wrong rule can name a redzone. */
@@ -86,9 +100,12 @@ static noinline struct dwu_found find_with_care(struct dwu_kwalk *kw,
 		if (found.rule->kind == DWU_RULE_NO_CFI)
 			return (struct dwu_found){ &dwu_rule_no_table };
 	}
-	if (found.rule == &dwu_rule_no_table &&
-	    !dwu_arch_is_code(kw, frame->pc))
+	if (found.rule != &dwu_rule_no_table)
+		return found;
+	if (!dwu_arch_is_code(kw, frame->pc))
 		return (struct dwu_found){};
+	if (BY_RBP && !kw->has_return_hooks)
+		found.rule = &rule_by_rbp;
 	return found;
 }
 
@@ -133,7 +150,7 @@ const struct dwu_walk_type dwu_kwalk_type = {
 	.size = sizeof(struct dwu_kwalk),
 	.abi = &DWU_ABI,
 	.ops = &kernel_ops,
-	.other_source = DWU_FROM_ORC,
+	.other_source = BY_RBP ? DWU_FROM_FALLBACK : DWU_FROM_ORC,
 };
 
 static __always_inline struct dwu_kwalk *begin(struct task_struct *task,
