@@ -38,6 +38,33 @@ static int set_filter(struct dwu_hook *hook)
 	return ftrace_set_filter(&hook->ops, name, strlen(name), true);
 }
 
+static int on_probe(struct kprobe *probe, struct pt_regs *regs)
+{
+	struct dwu_hook *hook = container_of(probe, struct dwu_hook, probe);
+
+	hook->callback(hook->address, 0, &hook->ops,
+		       (struct ftrace_regs *)regs);
+	return 0;
+}
+
+/*
+ * Until 5.16, "perf/core: Allow ftrace for functions in kernel/event/core.c",
+ * ftrace could not see perf_event_mmap(). A kprobe can, and on those kernels
+ * a struct ftrace_regs is no more than a struct pt_regs.
+ */
+static bool install_probe(struct dwu_hook *hook)
+{
+	if (hook->replacement || (WITH_ARGS == 0 && !IS_ENABLED(CONFIG_X86)))
+		return false;
+	hook->probe = (struct kprobe){
+		.symbol_name = hook->function,
+		.pre_handler = on_probe,
+	};
+	if (register_kprobe(&hook->probe))
+		hook->probe.addr = NULL;
+	return hook->probe.addr;
+}
+
 static int install(struct dwu_hook *hook)
 {
 	int err;
@@ -58,6 +85,8 @@ static int install(struct dwu_hook *hook)
 		return 0;
 
 	ftrace_free_filter(&hook->ops);
+	if (err == -EINVAL && install_probe(hook))
+		return 0;
 	if (err == -EBUSY)
 		pr_err("cannot hook %s(): a livepatch or probe already redirects it, or kernel.ftrace_enabled is 0\n",
 		       hook->function);
@@ -90,7 +119,14 @@ int dwu_hooks_install(struct dwu_hook *hooks, unsigned int count)
 void dwu_hooks_remove(struct dwu_hook *hooks, unsigned int count)
 {
 	while (count--) {
-		unregister_ftrace_function(&hooks[count].ops);
-		ftrace_free_filter(&hooks[count].ops);
+		struct dwu_hook *hook = &hooks[count];
+
+		if (hook->probe.addr) {
+			unregister_kprobe(&hook->probe);
+			hook->probe.addr = NULL;
+		} else {
+			unregister_ftrace_function(&hook->ops);
+			ftrace_free_filter(&hook->ops);
+		}
 	}
 }

@@ -4,6 +4,7 @@
 #define DWU_HOOK_H
 
 #include <linux/ftrace.h>
+#include <linux/kprobes.h>
 
 #include "compat/compat.h"
 
@@ -31,6 +32,7 @@ struct dwu_hook {
 	const void *replacement;
 	unsigned long address; /* of @function, once known */
 	struct ftrace_ops ops;
+	struct kprobe probe; /* in place of @ops, if its addr is set */
 };
 
 static __always_inline void dwu_hook_redirect(struct ftrace_ops *ops,

@@ -105,7 +105,9 @@ def steady(kernel, chains):
 @pytest.fixture(scope="module")
 def expected(guest, record):
     with unhooked(guest):
-        return steady(guest.kernel, record())
+        # Linux 5.10 gives a tracepoint's first frame twice.
+        return {re.sub(r"^(\S+) \1 ", r"\1 ", chain)
+                for chain in steady(guest.kernel, record())}
 
 
 @pytest.mark.cross_section
