@@ -23,7 +23,7 @@ EVENTS = [
     ("raw_syscalls:sys_enter", "X86", r"^\w*(syscall|sys_enter)"),
     ("page-faults:k", "X86", "pipe_read"),
     ("calls:vfs_rename", "X86", "^vfs_rename"),
-    ("xfs:xfs_file_buffered_write", "XFS_FS", "^xfs_file_buffered_write"),
+    ("xfs:xfs_file_buffered_write", "XFS_FS", r"^xfs_file_buffered\w*_write"),
     ("calls:xfs_file_fsync", "XFS_FS", "^xfs_file_fsync"),
     ("net:netif_receive_skb", "INET",
      "^__netif_receive_skb.* __local_bh_enable_ip"),
