@@ -40,7 +40,7 @@ def profile(guest: harness.Guest, options: str) -> Profile:
     show(guest, f"perf record {options} -o perf.data {WORKLOAD}")
     recording = Recording(guest.get("/tmp/perf.data"))
     script = guest.run("perf script --no-inline -F ip,sym,dso").stdout
-    return Profile(parse(script),
+    return Profile(parse(script, recording),
                    recording.sample_bytes / len(recording.samples))
 
 
@@ -110,6 +110,8 @@ def demonstrate(guest: harness.Guest, for_readme: bool) -> None:
     print_table({"perf record -g": before,
                  "perf record --call-graph dwarf": copied,
                  "perf record -g, with dwunwind": after})
+    if after.complete < 0.9:
+        raise harness.HarnessError("the stacks are not whole")
     draw("before", before, "perf record -g sqlite3", for_readme)
     draw("after", after, "The same, after insmod dwunwind.ko", for_readme)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vm.user.elfinfo import elf
+from vm.user.perfdata import Recording
 
 _DEBIANS_FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
 
@@ -39,14 +40,24 @@ class Frame(NamedTuple):
 Stack = tuple[Frame, ...]  # innermost first
 
 
-def parse(script: str) -> list[Stack]:
+def parse(script: str, recording: Recording) -> list[Stack]:
     """Leaves out execve and exit, in which a task has no user stack."""
+    mappings = {mapping for space in {s.space for s in recording.samples}
+                for mapping in space}
+
+    def frame(address: int, symbol: str, file: str) -> Frame:
+        """Some versions of perf print the offset, and others the address."""
+        return Frame(next((address - start + offset
+                           for start, end, offset, path in mappings
+                           if path == file and start <= address < end),
+                          address), symbol, file)
+
     stacks = (
-        tuple(Frame(int(address, 16), symbol, file) for address, symbol, file
+        tuple(frame(int(address, 16), symbol, file) for address, symbol, file
               in re.findall(r"^\s+(\w+) (.*) \((.*)\)$", sample, re.MULTILINE))
         for sample in script.split("\n\n"))
     return [stack for stack in stacks if stack and not any(
-        frame.symbol in ("__x64_sys_execve", "do_exit") for frame in stack)]
+        each.symbol in ("__x64_sys_execve", "do_exit") for each in stack)]
 
 
 def flamegraph() -> str | None:
