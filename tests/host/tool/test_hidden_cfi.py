@@ -44,8 +44,8 @@ def test_arm64(path, stride):
 
 # SuperH has constants among its code, and a call that never returns leads
 # straight into them.
-@pytest.mark.parametrize("arch, right, wrong", [("riscv64", 0.96, 0.002),
-                                                ("sh4", 0.92, 0.015)])
+@pytest.mark.parametrize("arch, right, wrong", [("riscv64", 0.97, 0.001),
+                                                ("sh4", 0.95, 0.015)])
 def test_cross_libc(arch, right, wrong):
     path = Path(f"/usr/{arch}-linux-gnu/lib/libc.so.6")
     if not path.exists():
