@@ -104,7 +104,8 @@ static noinline struct dwu_found find_with_care(struct dwu_kwalk *kw,
 		return found;
 	if (!dwu_arch_is_code(kw, frame->pc))
 		return (struct dwu_found){};
-	if (BY_RBP && !kw->has_return_hooks)
+	/* Without RCU, we cannot tell whether there is a table. */
+	if (BY_RBP && !kw->has_return_hooks && rcu_is_watching())
 		found.rule = &rule_by_rbp;
 	return found;
 }

@@ -109,6 +109,8 @@ int dwu_registry_add(const struct dwu_region *new)
 	latch_tree_insert(&region->node, &tree, &tree_ops);
 	list_add_tail(&region->link, &dwu_regions);
 	retire(earlier);
+	/* Code that had no table can have a frame pointer's rule cached. */
+	new_salt();
 	return 0;
 }
 
