@@ -15,6 +15,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -96,6 +97,9 @@ static int filter(void)
 		.prog_name = "load_filter",
 	};
 
+	/* Linux 5.10 counts a program as locked memory. */
+	must(setrlimit(RLIMIT_MEMLOCK,
+		       &(struct rlimit){ RLIM_INFINITY, RLIM_INFINITY }));
 	attr.insns = (unsigned long)code;
 	attr.license = (unsigned long)"GPL";
 	return must(syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr)));

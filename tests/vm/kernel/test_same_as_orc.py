@@ -14,8 +14,9 @@ from harness import cache
 from harness.guest import WARNING
 
 TRACING = "/sys/kernel/tracing"
-# ORC says this of its own data, with or without dwunwind.
-ORC_COMPLAINT = re.compile(r"WARNING: .* at return_to_handler.*")
+# The kernel's unwinders say this at tracers' trampolines, even without dwunwind.
+COMPLAINT = re.compile(r"WARNING: (.* at return_to_handler"
+                       r"|kernel stack regs at .* has bad 'bp' value).*")
 
 
 @pytest.fixture(scope="module")
@@ -66,16 +67,16 @@ def sample(guest, load):
                 else frame_pointers_are_at_fault)
 
     def take(count):
-        guest.insmod(module)
         try:
             result = guest.run(
+                f"insmod {module} || exit; "
                 "while read n < /sys/module/compare/parameters/samples && "
                 f"[ $n -le {count} ]; do {load} 30 || exit; done; "
                 "cat /sys/kernel/debug/compare", timeout=1200,
                 allow_warnings=True)
         finally:
             guest.rmmod("compare")
-        assert not WARNING.search(ORC_COMPLAINT.sub("", result.log)), result.log
+        assert not WARNING.search(COMPLAINT.sub("", result.log)), result.log
         report = Report(result.stdout)
         print(report.counts)
         assert report.counts["samples"] > count
@@ -205,5 +206,5 @@ def test_kretprobes(guest, tables, sample):
         guest.run(f"cd {TRACING}; echo 0 > events/returns/enable; "
                   "echo > kprobe_events")
     assert report.fell_back_in("vfs_write")
-    assert report.fell_back_in("arch_rethook_trampoline|__kretprobe_trampoline")
+    assert report.fell_back_in("arch_rethook_trampoline|_*kretprobe_trampoline")
     assert report.counts["dwarf"] > 4 * report.fell_back_in("")
