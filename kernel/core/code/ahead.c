@@ -325,6 +325,9 @@ static bool follow(struct dwu_paths *s, struct exit *exit)
 			if (insn.op == DWU_OP_INDIRECT &&
 			    find_jump_exit(s, &insn, exit))
 				return true;
+			s->jumps_on |= insn.op == DWU_OP_INDIRECT &&
+				       path->doubt < PADDED &&
+				       !path->has_called && !path->witness_size;
 			/* What comes next is most often one of its targets. */
 			if (dwu_paths_first_visit(s, path->pc))
 				dwu_paths_fork(s, path->pc + insn.size,
@@ -346,6 +349,7 @@ bool dwu_read_ahead(struct dwu_paths *s, unsigned long pc, bool exact,
 
 	*rule = (struct dwu_code_rule){};
 	dwu_paths_begin(s, pc);
+	s->jumps_on = false;
 	if (!exact) {
 		dwu_paths_note_call(s);
 		if (s->abi->link != DWU_NO_REG)

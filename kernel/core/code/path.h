@@ -99,6 +99,7 @@ struct dwu_store {
  * @witness: that of the path that gave the last rule
  * @uses_fp: some path has used the first FP as the address of a local
  * @wrote_above: some path has stored to the first SP's word, or above it
+ * @jumps_on: some path reached an indirect jump, with no call or change to SP
  * @nr_waiting: the number of paths in @waiting
  * @nr_snapshots: that of @snapshots
  * @nr_stores: that of @stores
@@ -122,6 +123,7 @@ struct dwu_paths {
 	unsigned long witness;
 	bool uses_fp;
 	bool wrote_above;
+	bool jumps_on;
 	u8 nr_waiting;
 	u8 nr_snapshots;
 	u8 nr_stores;

@@ -209,11 +209,10 @@ static bool by_call(struct dwu_walk *w, struct dwu_frame *caller)
 			continue;
 		if (target && is_entry(w, target, caller))
 			return true;
-		/* A call is on its way to a method, through stubs. */
+		/* An interpreter is on its way to a method, through a stub. */
 		if (!i && w->at.exact &&
-		    (dwu_is_interpreter_return(w->abi, &w->reader->paths.text,
-					       caller->pc) ||
-		     is_stub(w, w->at.pc)))
+		    dwu_is_interpreter_return(w->abi, &w->reader->paths.text,
+					      caller->pc))
 			return true;
 	}
 	return false;

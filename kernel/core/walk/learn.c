@@ -137,6 +137,21 @@ static bool read_rule(struct dwu_walk *w, const struct dwu_frame *frame,
 	if (found)
 		return rule->method != DWU_BY_RECORD || had_time;
 
+	/*
+	 * Code with no return and no prologue, which jumps on as it stands, is
+	 * most likely a runtime's stub. That is too weak without the checks.
+	 */
+	if (frame->exact && r->paths.jumps_on && w->abi->link == DWU_NO_REG &&
+	    had_time) {
+		*rule = (struct dwu_code_rule){
+			.cfa_reg = w->abi->sp,
+			.cfa_offset = sizeof(long),
+			.ra = -1,
+			.method = DWU_BY_GUESSED_RETURN,
+		};
+		return true;
+	}
+
 	/* With more code, or more time, a later walk may do better. */
 	*rule = (struct dwu_code_rule){};
 	if (r->searched && !frame->exact) {
