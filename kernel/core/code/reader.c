@@ -5,7 +5,7 @@
 #include "core/code/methods.h"
 
 /* With a small budget, how far to read ahead before turning to the prologue. */
-#define QUICK_LOOK 96
+#define QUICK_LOOK 160
 
 /* Makes the rule of a frame whose FP points at its record. */
 void dwu_record_rule(const struct dwu_abi *abi, struct dwu_code_rule *rule)
@@ -40,11 +40,11 @@ bool dwu_read_rule(struct dwu_code_reader *r, unsigned long pc, bool exact,
 {
 	struct dwu_paths *s = &r->paths;
 	struct dwu_code_rule other;
-	bool uses_fp;
 	int kept;
 
 	*rule = (struct dwu_code_rule){};
 	r->searched = 0;
+	r->uses_fp = false;
 	s->may_be_case = !exact;
 	s->witness = pc;
 	s->text.size = 0;
@@ -59,6 +59,7 @@ bool dwu_read_rule(struct dwu_code_reader *r, unsigned long pc, bool exact,
 	s->budget -= kept;
 	dwu_read_ahead(s, pc, exact, rule);
 	s->budget += kept;
+	r->uses_fp = s->uses_fp;
 	if (rule->method == DWU_BY_RETURN)
 		return true;
 	/* The other methods are only sound once the first has had its chance. */
@@ -69,10 +70,10 @@ bool dwu_read_rule(struct dwu_code_reader *r, unsigned long pc, bool exact,
 	/* Code that has run out of paths may be a stub, with no prologue. */
 	s->in_function = !exact || s->budget <= kept;
 
-	uses_fp = s->uses_fp;
 	if (dwu_read_prologue(s, pc, exact, &r->searched, &other)) {
 		*rule = other;
-	} else if (uses_fp && (!rule->method || rule->fp == DWU_CODE_FP_LOST)) {
+	} else if (r->uses_fp &&
+		   (!rule->method || rule->fp == DWU_CODE_FP_LOST)) {
 		/* Code does not use a register that only its callers have set. */
 		dwu_record_rule(s->abi, rule);
 	}

@@ -14,12 +14,14 @@
 /**
  * struct dwu_code_reader - room to read code in; used by one context at a time
  * @paths: private, but for the text, the witness, and the budget that is left
+ * @uses_fp: the code after the last PC addresses locals through FP
  * @searched: if the budget ran out, how far back prologues were sought; else 0
  *
  * It is too large for a kernel stack.
  */
 struct dwu_code_reader {
 	struct dwu_paths paths;
+	bool uses_fp;
 	u32 searched;
 };
 

@@ -131,6 +131,8 @@ static bool read_rule(struct dwu_walk *w, const struct dwu_frame *frame,
 		found = dwu_read_further(r, frame->pc, budget, rule);
 	} else {
 		found = dwu_read_rule(r, frame->pc, frame->exact, budget, rule);
+		if (r->uses_fp && rule->method != DWU_BY_RECORD)
+			rule->flags |= DWU_CODE_USES_FP;
 	}
 	w->nr_insns += budget - r->paths.budget;
 	lesson->witness = r->paths.witness - frame->pc;
@@ -172,6 +174,9 @@ static noinline bool study(struct dwu_walk *w, const struct dwu_frame *frame,
 	if (budget <= 0)
 		return false;
 	w->nr_insns += DWU_LOOK_INSNS;
+	/* Each try at a page that is not there costs a fault. */
+	if (frame->exact && !dwu_text_at(fresh_text(w), frame->pc, 1))
+		return false;
 	if (dwu_is_sigreturn(w, frame))
 		lesson->rule.flags = DWU_CODE_SIGRETURN;
 	else if (!frame->exact &&
@@ -227,7 +232,7 @@ void dwu_cache_lesson(struct dwu_walk *w, const struct dwu_lesson *lesson)
 		.fp_offset = fp | DWU_NOT_DWARF | from_fp * DWU_FROM_FP,
 	};
 
-	if (lesson->proof || code->flags || !w->may_fill ||
+	if (lesson->proof || code->flags & ~DWU_CODE_USES_FP || !w->may_fill ||
 	    code->method == DWU_BY_RECORD || w->other_source != DWU_FROM_CODE ||
 	    w->rule == &w->uncached || w->rule->key != lesson->key ||
 	    w->rule->ra_offset != -1)

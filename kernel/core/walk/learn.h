@@ -9,6 +9,8 @@
 #define DWU_LESSONS 2048
 #define DWU_EXACT_LESSONS 256
 
+/* In a rule's flags: if it fails, the frame record is worth a try. */
+#define DWU_CODE_USES_FP 0x10
 /* In the flags of a rule with no method: what else the code turned out to be. */
 #define DWU_CODE_UNFINISHED 0x20 /* cfa_offset is how far back was searched */
 #define DWU_CODE_SIGRETURN 0x40

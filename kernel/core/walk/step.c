@@ -199,12 +199,12 @@ static bool try_caller(struct dwu_walk *w, struct dwu_frame *caller)
 	return is_on_stack(w, caller) && !move_to(w, caller);
 }
 
-/* If the frame @has_cfi, that has failed, and catch_up() cannot repeat this. */
+/* catch_up() repeats only a frame's first choice of rule, so a @second is final. */
 static bool step_by_lesson(struct dwu_walk *w, const struct dwu_lesson *lesson,
-			   bool has_cfi)
+			   bool second)
 {
 	const struct dwu_code_rule *rule = &lesson->rule;
-	bool with_regs = has_cfi || dwu_code_needs_regs(w->abi, rule);
+	bool with_regs = second || dwu_code_needs_regs(w->abi, rule);
 	struct dwu_frame frame = w->at, caller;
 	long word = sizeof(long);
 
@@ -241,6 +241,11 @@ static noinline enum dwu_end step_by_code(struct dwu_walk *w, enum dwu_end why)
 	dwu_learn(w, &w->at, &lesson);
 	if (lesson.rule.method && step_by_lesson(w, &lesson, has_cfi))
 		return DWU_GOING;
+	/* A callee that pops its arguments can leave SP other than was read. */
+	if (lesson.rule.flags & DWU_CODE_USES_FP) {
+		dwu_record_rule(w->abi, &lesson.rule);
+		return step_by_lesson(w, &lesson, true) ? DWU_GOING : why;
+	}
 	if (lesson.rule.flags & DWU_CODE_OUTERMOST)
 		return DWU_END_COMPLETE;
 	if (lesson.rule.flags & DWU_CODE_SIGRETURN)

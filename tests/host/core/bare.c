@@ -190,6 +190,24 @@ TEST(frame_pointer_that_the_code_uses)
 		check_walk(DWU_END_COMPLETE, WORDS(RET(START))).nr_records, 1);
 }
 
+TEST(frame_pointer_after_a_rule_that_fails)
+{
+	new_bare_task(FN(BARE));
+	code(FN(BARE), OPS(0x48, 0x8b, 0x45, 0xf8, POP_RBP, RETURN));
+	task.regs.r[RBP] = WORD(4);
+	stack[5] = RET(START);
+	assert_int_equal(
+		check_walk(DWU_END_COMPLETE, WORDS(RET(START))).nr_records, 1);
+}
+
+TEST(stub_that_jumps_on)
+{
+	new_bare_task(IN_JIT(FN(BARE)));
+	code(FN(BARE), OPS(0x74, 1, TRAP, JMP_RAX));
+	stack[0] = RET(START);
+	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
+}
+
 TEST(zero_frame_pointer_does_not_make_a_stack_complete)
 {
 	new_bare_task(FN(BARE));
