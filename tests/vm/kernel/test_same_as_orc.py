@@ -14,7 +14,7 @@ from harness import cache
 from harness.guest import WARNING
 
 TRACING = "/sys/kernel/tracing"
-# The kernel's unwinders say this at tracers' trampolines, even without dwunwind.
+# The kernel says this at tracers' trampolines, with or without dwunwind.
 COMPLAINT = re.compile(r"WARNING: (.* at return_to_handler"
                        r"|kernel stack regs at .* has bad 'bp' value).*")
 
