@@ -18,6 +18,7 @@
 #include <linux/shrinker.h>
 #include <linux/slab.h>
 #include <linux/string_helpers.h>
+#include <linux/uaccess.h>
 
 /* 5.11, "irq_work: Cleanup" */
 #ifndef IRQ_WORK_INIT_HARD
@@ -105,7 +106,16 @@ static inline void shrinker_free(struct shrinker *shrinker)
 }
 #endif
 
+/* Absent where there was set_fs(), as on arm64 until 5.11. */
+#ifndef TASK_SIZE_MAX
+#define TASK_SIZE_MAX TASK_SIZE
+#endif
+
 #ifdef CONFIG_ARM64
+#ifndef DWU_HAVE_THREAD_GET_SVE_VL
+#define thread_get_sve_vl(thread) ((thread)->sve_vl)
+#endif
+
 #include <asm/pointer_auth.h>
 /* 6.4, "arm64: use XPACLRI to strip PAC" */
 #ifndef ptrauth_strip_kernel_insn_pac

@@ -131,6 +131,14 @@ void *probe = shrinker_alloc;
 typeof(register_shrinker(NULL, "name")) probe;
 #endif
 
+/* arm64 */
+
+/* 5.16, "arm64/sve: Use accessor functions for vector lengths in thread_struct" */
+#ifdef PROBE_THREAD_GET_SVE_VL
+#include <linux/sched.h>
+void *probe = thread_get_sve_vl;
+#endif
+
 /* x86 */
 
 /* 6.3, "x86/unwind/orc: Add 'signal' field to ORC metadata" */

@@ -12,7 +12,6 @@
 
 #include <linux/ftrace.h>
 #include <linux/kprobes.h>
-#include <linux/rethook.h>
 #include <linux/uaccess.h>
 #ifdef CONFIG_RISCV
 #include <asm/asm-offsets.h>
@@ -39,10 +38,10 @@ if_real(const struct dwu_hooked_return *hooked, unsigned long ra)
 static bool is_entry_for(const struct dwu_hooked_return *hooked,
 			 const struct ftrace_ret_stack *entry)
 {
-#ifdef CONFIG_ARM64
-	return (unsigned long)entry->retp == hooked->fp;
-#elif defined(HAVE_FUNCTION_GRAPH_FP_TEST)
+#ifdef HAVE_FUNCTION_GRAPH_FP_TEST
 	return entry->fp == hooked->fp;
+#elif defined(CONFIG_ARM64)
+	return (unsigned long)entry->retp == hooked->fp;
 #else
 	/* That is where ftrace's trampoline saved ra, below the caller's SP. */
 	return (unsigned long)entry->retp ==
@@ -113,7 +112,8 @@ unsigned long dwu_find_real_return(const struct dwu_hooked_return *hooked)
 	if (!ra)
 		ra = FROM_LIST(hooked, rethooks, struct rethook_node, frame);
 #endif
-#if defined(CONFIG_KRETPROBES) && !defined(CONFIG_KRETPROBE_ON_RETHOOK)
+#if defined(DWU_HAVE_KRETPROBE_INSTANCES) && \
+	!defined(CONFIG_KRETPROBE_ON_RETHOOK)
 	if (!ra)
 		ra = FROM_LIST(hooked, kretprobe_instances,
 			       struct kretprobe_instance, fp);
