@@ -12,7 +12,7 @@ from tinyelf import (ALLOC, AT_ENTRY, CODE, EH_FRAME, ET_REL, FIRST, HDR,
                      NOBITS, ORC_FORMATS, PT_LOAD, PUSH, SECOND, SIZE, TEXT,
                      THIRD, EhFrame, Elf, Section, cie, debug_frame,
                      eh_frame_hdr, program, sound_frames, uleb, vmlinux)
-from toolrun import HERE, check, debug_vmlinux, found, names, tool
+from toolrun import HERE, check, found, names, tool
 
 
 def second_is(*args, **kwargs):
@@ -257,9 +257,9 @@ def test_orc_of_unknown_format(report_on):
     assert names(report_on(elf)) == {"orc-unreadable"}
 
 
-@pytest.mark.parametrize("series", ["6.1", "6.12", "7.3"])
-def test_debians_kernel_switches_stacks(series):
-    report = check(debug_vmlinux(series))
+@pytest.mark.cross_section
+def test_debians_kernel_switches_stacks(kernel):
+    report = check(kernel.debug_vmlinux)
     switching = {each["function"] for each in found(report, "stack-switch")}
     assert report["errors"] == 0
     assert {"common_interrupt", "sysvec_apic_timer_interrupt"} <= switching
