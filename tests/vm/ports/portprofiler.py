@@ -116,16 +116,8 @@ class PortProfiler(Profiler):
         finally:
             self.guest.write(path, afterwards.encode())
 
-    def _fde(self, sample: Sample, address: int) -> tuple[int, str] | None:
-        mapping = sample.mapping(address)
-        file = self.file(mapping.path) if mapping else None
-        if not mapping or not file:
-            return None
-        return file.fde_at(
-            file.address(address - mapping.start + mapping.offset))
-
     def has_cfi(self, sample: Sample, address: int) -> bool:
-        fde = self._fde(sample, address)
+        fde = self.fde(sample, address)
         return fde is not None and not re.search(_WRONG_CFI, fde[1])
 
     def frames_with_cfi(self, samples: list[Sample]) -> int:
@@ -134,7 +126,7 @@ class PortProfiler(Profiler):
 
     def enters_resolver(self, sample: Sample) -> bool:
         """There its CFI is wrong too, but reads like any function's."""
-        offset, text = self._fde(sample, sample.user[0]) or (None, "")
+        offset, text = self.fde(sample, sample.user[0]) or (None, "")
         return offset == 0 and bool(re.search(_WRONG_CFI, text))
 
     def _is_in_plt_entry(self, sample: Sample) -> bool:

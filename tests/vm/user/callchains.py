@@ -91,6 +91,14 @@ class Profiler:
             return self.programs.symbols(name)
         return elf(Path(path)) if Path(path).is_file() else None
 
+    def fde(self, sample: Sample, address: int) -> tuple[int, str] | None:
+        mapping = sample.mapping(address)
+        file = self.file(mapping.path) if mapping else None
+        if not mapping or not file:
+            return None
+        return file.fde_at(
+            file.address(address - mapping.start + mapping.offset))
+
     def _name(self, sample: Sample, address: int, exact: bool) -> str:
         mapping = sample.mapping(address - (not exact))
         if not mapping:

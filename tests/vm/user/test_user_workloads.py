@@ -129,6 +129,9 @@ def explain(profiler, ours, theirs):
             return "not copied"
     if len(ours.user) == MAX_STACK and theirs[:MAX_STACK] == ours.user:
         return "same"
+    if theirs[:len(ours.user)] == ours.user and not profiler.fde(
+            ours, ours.user[-1] - (len(ours.user) > 1)):
+        return "libdw guesses on"
     assert profiler.is_complete(ours), both
     assert not (profiler.is_complete(other)
                 and len(theirs) >= len(ours.user)), both
