@@ -77,14 +77,12 @@ static bool leave_assembly(struct dwu_walk *w, struct dwu_frame *caller)
 enum dwu_end dwu_arch_fallback(struct dwu_walk *w, struct dwu_frame *caller,
 			       struct dwu_regs *regs)
 {
-	struct task_struct *task = dwu_kwalk_of(w)->task;
 	const char *pc = (const char *)w->at.pc;
 	unsigned long sp = w->at.sp;
 
 	if (sp < w->stack_first || !IS_ALIGNED(sp, sizeof(long)))
 		return DWU_END_BAD_STACK;
-	/* Also where the idle task would return to init text that is freed. */
-	if (sp >= (unsigned long)task_pt_regs(task))
+	if (dwu_arch_is_outermost(dwu_kwalk_of(w)))
 		return DWU_END_COMPLETE;
 	if (pc >= tlb_miss_load && pc <= exception_none)
 		return leave_entry_code(w, caller, regs);
