@@ -19,7 +19,7 @@
 enum doubt {
 	SURE,
 	COLD, /* it took a far branch */
-	PADDED, /* it passed a call that padding follows, or left a JIT's function */
+	PADDED, /* it passed a call that padding follows, or may_leave() says so */
 	GUESSED, /* it went on at the instruction after an indirect jump */
 };
 
@@ -117,6 +117,7 @@ static bool describe(const struct dwu_paths *s, const struct exit *exit,
 		if (bytes >= 0 || !dwu_to_words(abi, bytes, &rule->ra))
 			return false;
 	} else if (exit->ra.root < DWU_NR_REGS &&
+		   (abi->link != DWU_NO_REG || !s->now.has_called) &&
 		   dwu_value_is_reg(exit->ra, exit->ra.root)) {
 		rule->flags |= DWU_CODE_RA_IN_REG;
 		rule->ra = exit->ra.root;
@@ -236,6 +237,17 @@ static bool is_far(const struct dwu_insn *insn)
 	return insn->offset > FAR_BRANCH || insn->offset < -FAR_BRANCH;
 }
 
+/*
+ * In a JIT a far jump goes to a stub, which returns in a way of its own. In a
+ * file, the cold parts of all functions lie together, so a far jump after a
+ * call may be another function's way back.
+ */
+static bool may_leave(const struct dwu_paths *s, const struct dwu_insn *jump)
+{
+	return is_far(jump) &&
+	       (!s->thorough || (s->now.has_called && !s->now.closing));
+}
+
 /* A branch forward skips code, and so most often leads to a return sooner. */
 static void branch(struct dwu_paths *s, const struct dwu_insn *insn)
 {
@@ -275,6 +287,18 @@ static bool find_entry_exit(struct dwu_paths *s, struct exit *exit)
 	return true;
 }
 
+/* If nothing better turns up, a walk may take this jump for a tail call. */
+static void note_jump(struct dwu_paths *s)
+{
+	union dwu_value sp = s->regs[s->abi->sp], fp;
+
+	if (s->jump_sp < 0 && s->now.doubt < PADDED && !sp.form &&
+	    sp.root == s->abi->sp && above_calls(&s->now, sp) &&
+	    dwu_path_get(s, s->abi->fp, &fp) &&
+	    dwu_value_is_reg(fp, s->abi->fp))
+		s->jump_sp = sp.offset;
+}
+
 /* Returns true at an exit, and false where the path ends or is put aside. */
 static bool follow(struct dwu_paths *s, struct exit *exit)
 {
@@ -305,9 +329,7 @@ static bool follow(struct dwu_paths *s, struct exit *exit)
 			if (!dwu_paths_first_visit(s, path->pc))
 				return false;
 			path->pc += insn.offset;
-			/* A runtime's stubs return in ways of their own. */
-			if (s->thorough || !is_far(&insn) ||
-			    path->doubt >= PADDED)
+			if (path->doubt >= PADDED || !may_leave(s, &insn))
 				break;
 			dwu_paths_fork(s, path->pc, PADDED);
 			return false;
@@ -325,9 +347,8 @@ static bool follow(struct dwu_paths *s, struct exit *exit)
 			if (insn.op == DWU_OP_INDIRECT &&
 			    find_jump_exit(s, &insn, exit))
 				return true;
-			s->jumps_on |= insn.op == DWU_OP_INDIRECT &&
-				       path->doubt < PADDED &&
-				       !path->has_called && !path->witness_size;
+			if (insn.op == DWU_OP_INDIRECT)
+				note_jump(s);
 			/* What comes next is most often one of its targets. */
 			if (dwu_paths_first_visit(s, path->pc))
 				dwu_paths_fork(s, path->pc + insn.size,
@@ -349,7 +370,7 @@ bool dwu_read_ahead(struct dwu_paths *s, unsigned long pc, bool exact,
 
 	*rule = (struct dwu_code_rule){};
 	dwu_paths_begin(s, pc);
-	s->jumps_on = false;
+	s->jump_sp = -1;
 	if (!exact) {
 		dwu_paths_note_call(s);
 		if (s->abi->link != DWU_NO_REG)

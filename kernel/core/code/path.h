@@ -96,10 +96,10 @@ struct dwu_store {
  * @in_function: the PC is known to be in more than a short stub
  * @now: the path that is being followed
  * @regs: its registers, by DWARF number
+ * @jump_sp: how far SP had risen at the first indirect jump, or negative
  * @witness: that of the path that gave the last rule
  * @uses_fp: some path has used the first FP as the address of a local
  * @wrote_above: some path has stored to the first SP's word, or above it
- * @jumps_on: some path reached an indirect jump, with no call or change to SP
  * @nr_waiting: the number of paths in @waiting
  * @nr_snapshots: that of @snapshots
  * @nr_stores: that of @stores
@@ -120,10 +120,10 @@ struct dwu_paths {
 	bool in_function;
 	struct dwu_path now;
 	union dwu_value regs[DWU_NR_REGS];
+	s32 jump_sp;
 	unsigned long witness;
 	bool uses_fp;
 	bool wrote_above;
-	bool jumps_on;
 	u8 nr_waiting;
 	u8 nr_snapshots;
 	u8 nr_stores;

@@ -10,6 +10,8 @@
 /* So many bytes are searched for the price of one instruction. */
 #define BYTES_PER_INSN 24
 #define SEARCH_STEP 512
+#define FUNCTION_ALIGN 16
+#define LONG_FUNCTION 128
 #define CANDIDATE_COST 16
 #define QUICK_LOOK 32
 /* How far before a candidate the same prologue may begin, in instructions. */
@@ -233,6 +235,15 @@ static bool is_whole_frame(const struct dwu_paths *s, bool exact,
 	return rule->cfa_offset > abi->word_size || path->closing;
 }
 
+/* A long function does not make do with a push or two. */
+static bool is_too_small(const struct dwu_abi *abi, unsigned long distance,
+			 const struct dwu_code_rule *rule)
+{
+	return abi->link == DWU_NO_REG && distance > LONG_FUNCTION &&
+	       rule->cfa_reg == abi->sp &&
+	       rule->cfa_offset <= 3 * abi->word_size;
+}
+
 /*
  * A JIT keeps a function in one piece, so the nearest prologue is the PC's own.
  * There it is enough to read until the frame is complete.
@@ -252,7 +263,16 @@ static bool try_entry(struct dwu_paths *s, unsigned long entry,
 			describe(s, rule);
 	}
 	s->budget += spare;
-	return found && is_whole_frame(s, exact, rule);
+	return found && is_whole_frame(s, exact, rule) &&
+	       !(exact && s->thorough &&
+		 is_too_small(s->abi, pc - entry, rule));
+}
+
+/* Where a link register is saved, reading ahead has shown this already. */
+static bool is_at_entry(struct dwu_paths *s, unsigned long pc)
+{
+	return s->abi->find_prologue && !(pc % FUNCTION_ALIGN) &&
+	       s->abi->find_prologue(&s->text, pc, pc + 1) == pc;
 }
 
 /* @searched is how far back to begin, and becomes where to go on, or 0. */
@@ -262,6 +282,8 @@ bool dwu_read_prologue(struct dwu_paths *s, unsigned long pc, bool exact,
 	unsigned long high = pc - *searched;
 
 	*searched = 0;
+	if (exact && is_at_entry(s, pc))
+		return dwu_read_from_entry(s, pc, pc, rule);
 	while (high > SEARCH_STEP && pc - high < DWU_MAX_PROLOGUE_DISTANCE) {
 		unsigned long low = high - SEARCH_STEP, entry;
 

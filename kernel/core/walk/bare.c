@@ -144,6 +144,12 @@ static bool is_stub(struct dwu_walk *w, unsigned long pc)
 	return false;
 }
 
+/* It is well aligned, but is not where code runs on into the next page. */
+static bool looks_like_entry(unsigned long pc)
+{
+	return !(pc % 64) && pc % 4096;
+}
+
 /*
  * @frame was interrupted where there is no code to read: at a null pointer, or
  * on a page that is not yet mapped. If a call has just gone there, nothing has
@@ -166,7 +172,8 @@ bool dwu_by_wild_call(struct dwu_walk *w, struct dwu_frame *frame,
 	caller.source = DWU_FROM_CODE;
 	if (!w->ops->find(w, &caller).rule || caller.pc == frame->pc ||
 	    !dwu_follows_call(w->reader, caller.pc, &target) ||
-	    (target && target != frame->pc && !is_stub(w, target)))
+	    (target && target != frame->pc && !looks_like_entry(frame->pc) &&
+	     !is_stub(w, target)))
 		return false;
 	*frame = caller;
 	return true;

@@ -124,9 +124,10 @@ static bool read_rule(struct dwu_walk *w, const struct dwu_frame *frame,
 {
 	struct dwu_code_reader *r = w->reader;
 	struct dwu_code_rule *rule = &lesson->rule;
+	bool is_resumed = is_unfinished(lesson);
 	bool had_time = budget >= DWU_MAX_WALK_JIT_INSNS * 3 / 4, found;
 
-	if (is_unfinished(lesson)) {
+	if (is_resumed) {
 		r->searched = rule->cfa_offset;
 		found = dwu_read_further(r, frame->pc, budget, rule);
 	} else {
@@ -140,14 +141,15 @@ static bool read_rule(struct dwu_walk *w, const struct dwu_frame *frame,
 		return rule->method != DWU_BY_RECORD || had_time;
 
 	/*
-	 * Code with no return and no prologue, which jumps on as it stands, is
+	 * Code with no return and no prologue, which ends in an indirect jump, is
 	 * most likely a runtime's stub. That is too weak without the checks.
 	 */
-	if (frame->exact && r->paths.jumps_on && w->abi->link == DWU_NO_REG &&
-	    had_time) {
+	if (w->abi->link == DWU_NO_REG && had_time && !is_resumed &&
+	    r->paths.jump_sp >= 0 &&
+	    (frame->exact || is_constant(w, frame->pc))) {
 		*rule = (struct dwu_code_rule){
 			.cfa_reg = w->abi->sp,
-			.cfa_offset = sizeof(long),
+			.cfa_offset = r->paths.jump_sp + sizeof(long),
 			.ra = -1,
 			.method = DWU_BY_GUESSED_RETURN,
 		};

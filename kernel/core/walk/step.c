@@ -266,8 +266,8 @@ static noinline bool step_by_search(struct dwu_walk *w)
 	if (caller.exact && !dwu_text_at(text, caller.pc, 1)) {
 		catch_up(w);
 		*w->spare = *w->regs;
-		return dwu_by_wild_call(w, &caller, w->regs) &&
-		       try_caller(w, &caller);
+		if (dwu_by_wild_call(w, &caller, w->regs))
+			return try_caller(w, &caller);
 	}
 	w->spare->known = 0;
 	return dwu_by_search(w, &caller) && try_caller(w, &caller);

@@ -22,7 +22,7 @@ def shares(path, stride):
 
 
 @pytest.mark.parametrize("stride",
-                         [13, pytest.param(1, marks=pytest.mark.slow)])
+                         [5, pytest.param(1, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("path", [
     LIBRARIES / "libc.so.6", LIBRARIES / "libsqlite3.so.0",
     Path("/usr/bin/python3")], ids=lambda path: path.name)
