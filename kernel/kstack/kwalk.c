@@ -110,8 +110,8 @@ static noinline struct dwu_found find_with_care(struct dwu_kwalk *kw,
 	return found;
 }
 
-static __always_inline struct dwu_found find(struct dwu_walk *w,
-					     struct dwu_frame *frame)
+static noinline struct dwu_found find(struct dwu_walk *w,
+				      struct dwu_frame *frame)
 {
 	struct dwu_kwalk *kw = dwu_kwalk_of(w);
 	struct dwu_found found;
@@ -121,12 +121,6 @@ static __always_inline struct dwu_found find(struct dwu_walk *w,
 	if (unlikely(found.rule == &dwu_rule_no_table || kw->has_return_hooks))
 		return find_with_care(kw, frame, found);
 	return found;
-}
-
-static noinline struct dwu_found find_outlined(struct dwu_walk *w,
-					       struct dwu_frame *frame)
-{
-	return find(w, frame);
 }
 
 static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
@@ -140,7 +134,7 @@ static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
 }
 
 static const struct dwu_walk_ops kernel_ops = {
-	.find = find_outlined,
+	.find = find,
 	.read = read_stack,
 	.first_regs = first_regs,
 	.fallback = dwu_arch_fallback,
@@ -182,7 +176,7 @@ static __always_inline struct dwu_kwalk *begin(struct task_struct *task,
 	kw->saved = saved;
 	kw->region = &nowhere;
 	dwu_arch_begin(kw);
-	dwu_walk_begin(w, find_outlined);
+	dwu_walk_begin(w, find);
 	if (regs && unlikely(user_mode(regs)))
 		w->end = DWU_END_COMPLETE;
 	return kw;
@@ -225,10 +219,10 @@ struct dwu_kwalk *dwu_kwalk_from_task(struct task_struct *task)
 	return kw;
 }
 
-static __always_inline enum dwu_pause
-follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller)
+static __always_inline enum dwu_pause follow(struct dwu_walk *w,
+					     struct dwu_output *out)
 {
-	enum dwu_pause pause = dwu_follow(w, out, caller, peek, dwu_arch_strip);
+	enum dwu_pause pause = dwu_follow(w, out, peek, dwu_arch_strip, find);
 
 	/* Nearly every walk ends here, so spare it the general step. */
 	if (pause == DWU_PAUSE_STUCK &&
@@ -243,7 +237,7 @@ follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller)
 unsigned int dwu_kwalk_run(struct dwu_kwalk *kw, unsigned long *store,
 			   unsigned int size)
 {
-	return dwu_walk_run(&kw->walk, store, size, follow, find);
+	return dwu_walk_run(&kw->walk, store, size, follow);
 }
 
 /* Quickly passes over frames whose SP is at most @sp. It may stop short. */
@@ -255,7 +249,7 @@ void dwu_kwalk_pass(struct dwu_kwalk *kw, unsigned long sp)
 	unsigned long last = w->stack_last;
 
 	w->stack_last = min(sp, last);
-	dwu_follow(w, &out, &w->caller, peek, dwu_arch_strip);
+	dwu_follow(w, &out, peek, dwu_arch_strip, find);
 	w->stack_last = last;
 }
 
@@ -275,8 +269,7 @@ static __always_inline unsigned int save(struct pt_regs *regs,
 	if (unlikely(!kw))
 		return 0;
 	store[0] = w->at.pc;
-	if (size > 1 && !w->end &&
-	    follow(w, &out, &w->caller) != DWU_PAUSE_DONE)
+	if (size > 1 && !w->end && follow(w, &out) != DWU_PAUSE_DONE)
 		out.next += dwu_kwalk_run(kw, out.next, out.end - out.next);
 	dwu_walk_put(w);
 	return out.next - store;
