@@ -220,14 +220,17 @@ def test_status_says_where_stacks_are_cut(profiler):
     assert "stacks+cut" in profiler.run("cat text")
 
 
-@pytest.mark.parametrize("library, stack", [
-    ("libopcode.so", LIB),
-    ("libgarbage.so", "spot lib_inner"),
+@pytest.mark.parametrize("library, lost", [
+    ("libopcode.so", 1),
+    ("libgarbage.so", 2),
 ])
-def test_malformed_file_costs_only_its_frames(profiler, library, stack):
+def test_malformed_file_costs_only_its_frames(profiler, library, lost):
+    """Those frames are found from their code instead."""
+    before = profiler.counters()
     samples = profiler.record_script(
         f"./stacks loads ./{library} ./libtwo.so; {SAVE_STATUS} status")
-    assert profiler.stacks(samples) == [stack, f"{LIB} loads {MAIN}"]
+    assert profiler.stacks(samples) == [f"{LIB} loads {MAIN}"] * 2
+    assert (profiler.counters() - before)["fallback"] == lost
     entry = table(saved_status(profiler, "status"), library)
     assert entry["error"]
 
