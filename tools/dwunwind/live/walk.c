@@ -122,11 +122,11 @@ void live_walk_begin(struct live_walk *walk, struct space *space,
 
 static enum dwu_pause follow(struct dwu_walk *w, struct dwu_output *out)
 {
-	return dwu_follow(w, out, dwu_read_word, strip_signature, find);
+	return dwu_follow(w, out, dwu_read_word, strip_signature, find_rule);
 }
 
 unsigned int live_walk_run(struct live_walk *walk, unsigned long *store,
 			   unsigned int size)
 {
-	return dwu_walk_run(&walk->w, store, size, follow, find_rule);
+	return dwu_walk_run(&walk->w, store, size, follow);
 }
