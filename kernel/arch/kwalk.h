@@ -7,6 +7,7 @@
 #include <linux/sched/task_stack.h>
 
 #include "arch_types.h"
+#include "compat/compat.h"
 #include "core/walk/walk.h"
 
 /**
@@ -58,7 +59,7 @@ dwu_task_has_return_hooks(const struct task_struct *task)
 	bool hooked = false;
 
 #ifdef CONFIG_FUNCTION_GRAPH_TRACER
-	hooked |= task->ret_stack && task->curr_ret_depth >= 0;
+	hooked |= dwu_graph_stack_in_use(task);
 #endif
 #ifdef CONFIG_RETHOOK
 	hooked |= !!task->rethooks.first;

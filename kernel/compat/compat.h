@@ -49,4 +49,19 @@ static inline struct dwu_extent dwu_module_part(const struct module *mod,
 }
 #endif /* CONFIG_MODULES */
 
+#ifdef CONFIG_FUNCTION_GRAPH_TRACER
+/*
+ * Does the graph tracer hold a return address of @task's? Its depth falls a
+ * moment before it lets the last one go. Since "function_graph: Convert
+ * ret_stack to a series of longs", an empty stack's index is 0 and not -1.
+ */
+static inline bool dwu_graph_stack_in_use(const struct task_struct *task)
+{
+	int empty = __same_type(*task->ret_stack, unsigned long) ? 0 : -1;
+
+	return task->ret_stack &&
+	       (task->curr_ret_depth >= 0 || task->curr_ret_stack > empty);
+}
+#endif
+
 #endif /* DWU_COMPAT_H */
