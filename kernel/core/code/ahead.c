@@ -152,6 +152,18 @@ static bool is_frameless(const struct dwu_paths *s, const struct exit *exit)
 	       above_calls(&s->now, exit->sp) == s->abi->word_size;
 }
 
+/*
+ * GCC realigns a frame with its CFA in a scratch register, and then in a slot.
+ * FP is saved at no fixed distance from that CFA, so the rule has to lose it.
+ */
+static bool is_realigned(const struct dwu_abi *abi,
+			 const struct dwu_code_rule *rule)
+{
+	if (rule->cfa_reg == abi->fp)
+		return rule->flags & DWU_CODE_CFA_SAVED;
+	return rule->cfa_reg != abi->sp && !rule->flags;
+}
+
 /* Does the exit break a habit of compilers? Runtimes and assembly may well. */
 static bool is_odd(const struct dwu_paths *s, const struct exit *exit,
 		   const struct dwu_code_rule *rule)
@@ -159,7 +171,7 @@ static bool is_odd(const struct dwu_paths *s, const struct exit *exit,
 	const struct dwu_abi *abi = s->abi;
 
 	if (is_frameless(s, exit) || s->now.doubt >= PADDED ||
-	    rule->fp == DWU_CODE_FP_LOST)
+	    (rule->fp == DWU_CODE_FP_LOST && !is_realigned(abi, rule)))
 		return true;
 	if (rule->flags & (DWU_CODE_SP_SAVED | DWU_CODE_SP_BOUND))
 		return false;
