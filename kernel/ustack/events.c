@@ -3,6 +3,7 @@
 
 #include <linux/compat.h>
 #include <linux/mm.h>
+#include <linux/sched/task_stack.h>
 #include <linux/tracepoint.h>
 #include <linux/unistd.h>
 #include <asm/syscall.h>
