@@ -64,13 +64,16 @@ def test_refusal_is_not_held_against_others(profiler, budget):
     budget(1024)
     profiler.run("mkfifo -m 666 never; cp static static+shared;"
                  " for i in $(seq 40); do cp static static+$i; done; sleep 1")
+    before = profiler.counters()
     samples = profiler.record_script(f"""
         {as_user(1000)} sh -c 'for i in $(seq 40); do
             : $($PWD/static+$i waits never 2>&- &); done
             $PWD/static+shared plain'
         {as_user(1001)} $PWD/static+shared plain""")
-    greedy, other = profiler.stacks(samples)
-    assert greedy != other == f"spot inner plain {STATIC_MAIN}"
+    assert profiler.stacks(samples) == [f"spot inner plain {STATIC_MAIN}"] * 2
+    # The first user's frames had to be found from the code.
+    counted = profiler.counters() - before
+    assert (counted["fallback"], counted["dwarf"]) == (6, 6)
 
 
 def test_file_changes_while_it_is_read(profiler, budget):
