@@ -8,6 +8,7 @@
 #define DWU_BUDGET_H
 
 #include <linux/jiffies.h>
+#include <linux/typecheck.h>
 #include <linux/list.h>
 
 /* This covers what goes with a table, and bounds the number of tables. */
