@@ -110,8 +110,8 @@ static noinline struct dwu_found find_with_care(struct dwu_kwalk *kw,
 	return found;
 }
 
-static noinline struct dwu_found find(struct dwu_walk *w,
-				      struct dwu_frame *frame)
+static __always_inline struct dwu_found find(struct dwu_walk *w,
+					     struct dwu_frame *frame)
 {
 	struct dwu_kwalk *kw = dwu_kwalk_of(w);
 	struct dwu_found found;
@@ -121,6 +121,12 @@ static noinline struct dwu_found find(struct dwu_walk *w,
 	if (unlikely(found.rule == &dwu_rule_no_table || kw->has_return_hooks))
 		return find_with_care(kw, frame, found);
 	return found;
+}
+
+static noinline struct dwu_found find_outlined(struct dwu_walk *w,
+					       struct dwu_frame *frame)
+{
+	return find(w, frame);
 }
 
 static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
@@ -134,7 +140,7 @@ static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
 }
 
 static const struct dwu_walk_ops kernel_ops = {
-	.find = find,
+	.find = find_outlined,
 	.read = read_stack,
 	.first_regs = first_regs,
 	.fallback = dwu_arch_fallback,
@@ -176,7 +182,7 @@ static __always_inline struct dwu_kwalk *begin(struct task_struct *task,
 	kw->saved = saved;
 	kw->region = &nowhere;
 	dwu_arch_begin(kw);
-	dwu_walk_begin(w, find);
+	dwu_walk_begin(w, find_outlined);
 	if (regs && unlikely(user_mode(regs)))
 		w->end = DWU_END_COMPLETE;
 	return kw;
@@ -219,10 +225,10 @@ struct dwu_kwalk *dwu_kwalk_from_task(struct task_struct *task)
 	return kw;
 }
 
-static __always_inline enum dwu_pause follow(struct dwu_walk *w,
-					     struct dwu_output *out)
+static __always_inline enum dwu_pause
+follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller)
 {
-	enum dwu_pause pause = dwu_follow(w, out, peek, dwu_arch_strip, find);
+	enum dwu_pause pause = dwu_follow(w, out, caller, peek, dwu_arch_strip);
 
 	/* Nearly every walk ends here, so spare it the general step. */
 	if (pause == DWU_PAUSE_STUCK &&
@@ -237,7 +243,7 @@ static __always_inline enum dwu_pause follow(struct dwu_walk *w,
 unsigned int dwu_kwalk_run(struct dwu_kwalk *kw, unsigned long *store,
 			   unsigned int size)
 {
-	return dwu_walk_run(&kw->walk, store, size, follow);
+	return dwu_walk_run(&kw->walk, store, size, follow, find);
 }
 
 /* Quickly passes over frames whose SP is at most @sp. It may stop short. */
@@ -249,7 +255,7 @@ void dwu_kwalk_pass(struct dwu_kwalk *kw, unsigned long sp)
 	unsigned long last = w->stack_last;
 
 	w->stack_last = min(sp, last);
-	dwu_follow(w, &out, peek, dwu_arch_strip, find);
+	dwu_follow(w, &out, &w->caller, peek, dwu_arch_strip);
 	w->stack_last = last;
 }
 
@@ -269,7 +275,8 @@ static __always_inline unsigned int save(struct pt_regs *regs,
 	if (unlikely(!kw))
 		return 0;
 	store[0] = w->at.pc;
-	if (size > 1 && !w->end && follow(w, &out) != DWU_PAUSE_DONE)
+	if (size > 1 && !w->end &&
+	    follow(w, &out, &w->caller) != DWU_PAUSE_DONE)
 		out.next += dwu_kwalk_run(kw, out.next, out.end - out.next);
 	dwu_walk_put(w);
 	return out.next - store;

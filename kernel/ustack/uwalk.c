@@ -7,7 +7,6 @@
 
 #include "arch/arch.h"
 #include "arch_user.h"
-#include "core/walk/bare.h"
 #include "core/walk/run.h"
 #include "core/walk/user.h"
 #include "percpu/percpu.h"
@@ -69,6 +68,19 @@ static __always_inline bool peek(struct dwu_walk *w, unsigned long addr,
 	return true;
 fault:
 	return false;
+}
+
+static __always_inline enum dwu_pause
+follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller)
+{
+	enum dwu_pause pause;
+
+	/* This only opens access; the walk's own bounds cover each read. */
+	if (!user_read_access_begin((void __user *)PAGE_SIZE, 1))
+		return DWU_PAUSE_STUCK;
+	pause = dwu_follow(w, out, caller, peek, dwu_arch_user_strip);
+	user_read_access_end();
+	return pause;
 }
 
 static bool get_sized(unsigned long addr, unsigned int size,
@@ -187,8 +199,8 @@ static noinline const struct dwu_rule *without_table(const struct dwu_uwalk *uw,
 	return &dwu_rule_no_table;
 }
 
-static noinline struct dwu_found find(struct dwu_walk *w,
-				      struct dwu_frame *frame)
+static __always_inline struct dwu_found find(struct dwu_walk *w,
+					     struct dwu_frame *frame)
 {
 	struct dwu_uwalk *uw = uwalk_of(w);
 	const struct dwu_mapping *mapping;
@@ -210,32 +222,10 @@ static noinline struct dwu_found find(struct dwu_walk *w,
 	return dwu_user_rule(w, frame, table, frame->pc - mapping->bias);
 }
 
-/* This only opens access; the walk's own bounds cover each read. */
-#define open_user_access() user_read_access_begin((void __user *)PAGE_SIZE, 1)
-
-static __always_inline struct dwu_found
-find_amid_access(struct dwu_walk *w, struct dwu_frame *frame)
+static noinline struct dwu_found find_outlined(struct dwu_walk *w,
+					       struct dwu_frame *frame)
 {
-	struct dwu_found found;
-
-	user_read_access_end();
-	found = find(w, frame);
-	/* It worked a moment ago, and its arguments are constant. */
-	if (!open_user_access())
-		__builtin_unreachable();
-	return found;
-}
-
-static __always_inline enum dwu_pause follow(struct dwu_walk *w,
-					     struct dwu_output *out)
-{
-	enum dwu_pause pause;
-
-	if (!open_user_access())
-		return DWU_PAUSE_STUCK;
-	pause = dwu_follow(w, out, peek, dwu_arch_user_strip, find_amid_access);
-	user_read_access_end();
-	return pause;
+	return find(w, frame);
 }
 
 static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
@@ -262,7 +252,7 @@ static bool is_constant(struct dwu_walk *w, unsigned long pc)
 }
 
 static const struct dwu_walk_ops user_ops = {
-	.find = find,
+	.find = find_outlined,
 	.read = read_user,
 	.first_regs = first_regs,
 	.fallback = fallback,
@@ -343,7 +333,7 @@ static __always_inline struct dwu_uwalk *begin(struct pt_regs *regs,
 	w->stack_first = 0;
 	w->stack_last = TASK_SIZE_MAX - sizeof(long);
 	uw->user_mask = ULONG_MAX >> __builtin_clzl(w->stack_last);
-	dwu_walk_begin(w, find);
+	dwu_walk_begin(w, find_outlined);
 	*pc = w->at.pc;
 	return uw;
 }
@@ -383,7 +373,7 @@ static __always_inline void end(struct dwu_uwalk *uw)
 static noinline unsigned int run(struct dwu_uwalk *uw, unsigned long *store,
 				 unsigned int size)
 {
-	return dwu_walk_run(&uw->walk, store, size, follow);
+	return dwu_walk_run(&uw->walk, store, size, follow, find);
 }
 
 /* Stores the PC and the return addresses. Call dwu_user_can_walk() first. */

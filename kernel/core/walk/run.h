@@ -6,10 +6,11 @@
 #ifndef DWU_RUN_H
 #define DWU_RUN_H
 
-#include "core/walk/walk.h"
+#include "core/walk/bare.h"
 
 enum dwu_pause {
 	DWU_PAUSE_DONE, /* the output is full, or the walk has ended */
+	DWU_PAUSE_MISS, /* the caller was found, but its rule is not cached */
 	DWU_PAUSE_SOURCE, /* the next rule is from another source */
 	DWU_PAUSE_STUCK, /* the next step is not a plain one */
 };
@@ -25,32 +26,21 @@ typedef bool dwu_peek_t(struct dwu_walk *w, unsigned long addr,
 			unsigned long *value);
 /* Removes the signature from a return address. */
 typedef unsigned long dwu_strip_t(unsigned long ra);
-typedef enum dwu_pause dwu_follow_t(struct dwu_walk *w, struct dwu_output *out);
+typedef enum dwu_pause dwu_follow_t(struct dwu_walk *w, struct dwu_output *out,
+				    struct dwu_frame *caller);
 
 /*
- * Finds the rule of @w->caller, which is not in the cache. An address that a
- * rule from machine code led to needs the further checks of the general step.
- */
-static __always_inline struct dwu_cached_rule *
-dwu_follow_miss(struct dwu_walk *w, dwu_find_t find)
-{
-	if (unlikely(w->caller.source == DWU_FROM_CODE))
-		return NULL;
-	return dwu_resolve_miss(w, &w->caller, find);
-}
-
-/*
- * Takes plain steps for as long as the rules are from one source. It calls only
- * @find, so it can run with user access open if @find closes that. A frame is
- * stored only once its rule is found, which shows that it is in code.
+ * Takes plain steps for as long as the rules are cached and from one source. It
+ * calls nothing, so it can run with user access open. A frame is stored only
+ * once its rule is found, which shows that it is in code.
  *
  * A plain rule's slots lie below the CFA, and a table holds none based on SP
  * that lies below SP. So if the CFA is on the stack, the slots are too, and SP
  * rises at every step. No stack is so high that adding a frame overflows.
  */
 static __always_inline enum dwu_pause
-dwu_follow(struct dwu_walk *w, struct dwu_output *out, dwu_peek_t peek,
-	   dwu_strip_t strip, dwu_find_t find)
+dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
+	   dwu_peek_t peek, dwu_strip_t strip)
 {
 	unsigned long sp = w->at.sp, fp = w->at.fp, last = w->stack_last;
 	unsigned long *store = out->next, *end = out->end;
@@ -89,24 +79,20 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, dwu_peek_t peek,
 		next = (struct dwu_cached_rule *)((u8 *)cache + cached->link);
 		if (unlikely(next->key != ra + salt)) {
 			next = dwu_cache_get(cache, ra + salt);
-			if (next) {
-				cached->link = (u8 *)next - (u8 *)cache;
-			} else {
-				w->caller = (struct dwu_frame){
-					ra, cfa, fp,
-					.source = dwu_source_of(w, not_dwarf)
-				};
+			if (!next) {
 				if (fp_offset &&
-				    !peek(w, cfa + fp_offset, &w->caller.fp))
+				    !peek(w, cfa + fp_offset, &caller_fp))
 					break;
-				/* This may evict @cached: the step must not fail later. */
-				next = dwu_follow_miss(w, find);
-				if (!next)
-					break;
-				ra = w->caller.pc;
-				fp = w->caller.fp;
-				fp_offset = 0;
+				*caller = (struct dwu_frame){
+					.pc = ra,
+					.sp = cfa,
+					.fp = caller_fp,
+					.source = dwu_source_of(w, not_dwarf),
+				};
+				pause = DWU_PAUSE_MISS;
+				break;
 			}
+			cached->link = (u8 *)next - (u8 *)cache;
 		}
 
 		/* FP comes last, so that the old one is not needed any more. */
@@ -143,26 +129,41 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, dwu_peek_t peek,
  * @store: where they go
  * @size: how many are wanted
  * @follow: the environment's wrapper of dwu_follow()
+ * @find: as for dwu_walk_begin()
  *
  * Return: their number. If it is short of @size, @w->end says why.
  */
-static __always_inline unsigned int dwu_walk_run(struct dwu_walk *w,
-						 unsigned long *store,
-						 unsigned int size,
-						 dwu_follow_t follow)
+static __always_inline unsigned int
+dwu_walk_run(struct dwu_walk *w, unsigned long *store, unsigned int size,
+	     dwu_follow_t follow, dwu_find_t find)
 {
 	struct dwu_output out = { store, store + size };
+	struct dwu_frame *caller = &w->caller;
 
 	if (unlikely(w->end))
 		return 0;
 
 	while (out.next != out.end) {
-		enum dwu_pause pause = follow(w, &out);
+		struct dwu_cached_rule *cached = NULL;
+		enum dwu_pause pause;
 
+		pause = follow(w, &out, caller);
+		if (pause == DWU_PAUSE_DONE)
+			break;
 		if (pause == DWU_PAUSE_SOURCE)
 			continue;
-		if (pause == DWU_PAUSE_DONE || !dwu_walk_step(w))
+		if (pause == DWU_PAUSE_MISS &&
+		    (caller->source != DWU_FROM_CODE ||
+		     dwu_check_caller(w, caller)))
+			cached = dwu_resolve_miss(w, caller, find);
+
+		if (cached) {
+			w->at = *caller;
+			w->rule = cached;
+			dwu_count_frames(w, 1);
+		} else if (!dwu_walk_step(w)) {
 			break;
+		}
 		*out.next++ = w->at.pc;
 	}
 	return out.next - store;

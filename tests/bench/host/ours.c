@@ -40,10 +40,10 @@ static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
 	memcpy(regs->r, sample->regs, sizeof(sample->regs));
 }
 
-static noinline enum dwu_pause follow(struct dwu_walk *w,
-				      struct dwu_output *out)
+static noinline enum dwu_pause
+follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller)
 {
-	return dwu_follow(w, out, peek, dwu_strip_nothing, find);
+	return dwu_follow(w, out, caller, peek, dwu_strip_nothing);
 }
 
 static const struct dwu_walk_ops ops = {
@@ -87,7 +87,7 @@ unsigned int ours_walk(const struct sample *from, unsigned long *pcs)
 	walk.stack_first = sp;
 	walk.stack_last = sp + from->size - sizeof(long);
 	dwu_walk_begin(&walk, find);
-	return dwu_walk_run(&walk, pcs, MAX_DEPTH, follow);
+	return dwu_walk_run(&walk, pcs, MAX_DEPTH, follow, find);
 }
 
 void ours_forget(void)

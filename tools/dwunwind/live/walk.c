@@ -3,7 +3,6 @@
 
 #include <limits.h>
 
-#include "core/walk/bare.h"
 #include "core/walk/run.h"
 #include "core/walk/user.h"
 
@@ -120,13 +119,14 @@ void live_walk_begin(struct live_walk *walk, struct space *space,
 	dwu_walk_begin(&walk->w, find_rule);
 }
 
-static enum dwu_pause follow(struct dwu_walk *w, struct dwu_output *out)
+static enum dwu_pause follow(struct dwu_walk *w, struct dwu_output *out,
+			     struct dwu_frame *caller)
 {
-	return dwu_follow(w, out, dwu_read_word, strip_signature, find_rule);
+	return dwu_follow(w, out, caller, dwu_read_word, strip_signature);
 }
 
 unsigned int live_walk_run(struct live_walk *walk, unsigned long *store,
 			   unsigned int size)
 {
-	return dwu_walk_run(&walk->w, store, size, follow);
+	return dwu_walk_run(&walk->w, store, size, follow, find_rule);
 }

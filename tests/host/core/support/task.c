@@ -82,9 +82,10 @@ static bool pseudo_reg(struct dwu_walk *w, u64 reg, unsigned long *value)
 	return reg == PSEUDO_REG;
 }
 
-static enum dwu_pause follow(struct dwu_walk *w, struct dwu_output *out)
+static enum dwu_pause follow(struct dwu_walk *w, struct dwu_output *out,
+			     struct dwu_frame *caller)
 {
-	return dwu_follow(w, out, peek, dwu_strip_nothing, find);
+	return dwu_follow(w, out, caller, peek, dwu_strip_nothing);
 }
 
 struct dwu_walk *task_begin(struct task *task, bool keep_cache, bool may_fill)
@@ -131,7 +132,7 @@ struct dwu_walk *task_begin(struct task *task, bool keep_cache, bool may_fill)
 unsigned int task_run(struct task *task, unsigned long *store,
 		      unsigned int size)
 {
-	return dwu_walk_run(&task->walk, store, size, follow);
+	return dwu_walk_run(&task->walk, store, size, follow, find);
 }
 
 static void finish(struct task *task, struct trace *trace)
