@@ -7,7 +7,7 @@ include ../core/core.mk
 
 # kernel.h stands in for these, so they are empty.
 hidden := $(addprefix $(out)/include/,compat/memcg.h ustack/file.h \
-	$(addprefix linux/,jiffies.h list.h rbtree_latch.h refcount.h))
+	$(addprefix linux/,jiffies.h list.h rbtree_latch.h refcount.h typecheck.h))
 flags := -I$(out)/include $(flags)
 parts := $(call objects,tests/host/ustack/*.c kernel/ustack/map.c \
 	kernel/ustack/budget.c)
