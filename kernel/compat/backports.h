@@ -29,10 +29,12 @@
 
 /* 5.14, "lib/string_helpers: introduce ESCAPE_NAP..." and its series */
 #ifndef ESCAPE_NAP
-#define seq_escape_str(out, text, flags, more) dwu_escape_nap(out, text, more)
+#define ESCAPE_NAP 0
+#define ESCAPE_APPEND 0
+#define seq_escape_str dwu_escape_nap
 
 static inline void dwu_escape_nap(struct seq_file *out, const char *text,
-				  const char *more)
+				  unsigned int flags, const char *more)
 {
 	for (; *text; text++) {
 		if (isascii(*text) && isprint(*text) && !strchr(more, *text))

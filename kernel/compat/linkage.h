@@ -16,7 +16,7 @@
  * its type from a C file that declares it and takes its address.
  * 6.1, "cfi: Add type helper macros"
  */
-#if __has_include(<linux/cfi_types.h>)
+#if __has_include("linux/cfi_types.h")
 #include <linux/cfi_types.h>
 #else
 #define SYM_TYPED_FUNC_START SYM_FUNC_START

@@ -96,7 +96,7 @@ size_t probe = offsetof(struct module, mem[MOD_TEXT]);
 /* 5.19, "fs: Introduce aops->read_folio" */
 #ifdef PROBE_READ_FOLIO
 #include <linux/fs.h>
-size_t probe = offsetof(struct address_space_operations, read_folio);
+size_t probe = offsetof(const struct address_space_operations, read_folio);
 #endif
 
 /* 6.6, "fs: add ctime accessors infrastructure" */

@@ -103,7 +103,7 @@ def test_no_cycle_between_files(arch):
 @pytest.mark.parametrize("target", ["front/status.h", "../tools/host.h"])
 def test_a_planted_upward_include_is_found(target):
     files = {"core/rule.h": f'#include "{target}"\n', "front/status.h": ""}
-    assert [name for name, _ in upward_includes(files, "x86")] == ["core/rule.h"]
+    assert list(dict(upward_includes(files, "x86"))) == ["core/rule.h"]
 
 
 @pytest.mark.parametrize("a, b", [

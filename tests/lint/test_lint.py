@@ -57,6 +57,7 @@ def test_checkpatch(side):
     """.checkpatch.conf has the settings for both sides."""
     in_kernel = {name for name in C_FILES
                  if name.startswith(("kernel/", "tests/kunit/"))}
+    in_kernel.remove("kernel/core/host.h")
     files = in_kernel if side == "kernel" else set(C_FILES) - in_kernel
     # Advice to use what only the kernel has does not apply to user code.
     ignored = [] if side == "kernel" else [

@@ -61,12 +61,13 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
 
 		if (likely(!(fp_offset & (DWU_FROM_FP | DWU_NOT_DWARF)))) {
 			cfa += sp;
-		} else if (ra_offset == -1) {
-			break;
-		} else if (fp_offset & DWU_NOT_DWARF) {
-			pause = DWU_PAUSE_SOURCE;
-			break;
 		} else {
+			if (ra_offset == -1)
+				break;
+			if (fp_offset & DWU_NOT_DWARF) {
+				pause = DWU_PAUSE_SOURCE;
+				break;
+			}
 			fp_offset -= DWU_FROM_FP;
 			cfa += fp;
 			if (unlikely(cfa < sp - min(ra_offset, fp_offset)))
