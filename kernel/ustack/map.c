@@ -163,7 +163,7 @@ static int clear(struct dwu_map *map, unsigned long start, unsigned long end,
 		 const struct dwu_mapping *new)
 {
 	struct dwu_mapping *old;
-	bool adds_file = new &&new->file;
+	bool adds_file = new ? !!new->file : false;
 	bool lost_file = false;
 	int err = 0;
 
