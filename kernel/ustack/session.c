@@ -178,6 +178,14 @@ static int after_get(struct kretprobe_instance *instance, struct pt_regs *regs)
 	return 0;
 }
 
+/* For want of after_get(). A failure then keeps tracking on, at no other cost. */
+static void notrace on_get(unsigned long ip, unsigned long parent,
+			   struct ftrace_ops *ops, struct ftrace_regs *fregs)
+{
+	atomic_inc(&nr_profilers);
+	profiler_came(current);
+}
+
 static void notrace on_put(unsigned long ip, unsigned long parent,
 			   struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
@@ -265,6 +273,9 @@ static int on_option_name(struct kprobe *probe, struct pt_regs *regs)
 
 static struct dwu_hook put_hook = { "put_callchain_buffers", on_put };
 static struct kretprobe get_probe;
+/* RISC-V cannot put a probe where a traceable function begins. */
+static struct dwu_hook get_hook = { "get_callchain_buffers", on_get };
+static bool has_get_hook;
 /* The tracer cannot trace itself, so these are kprobes. */
 static struct kprobe option_probes[2];
 
@@ -278,6 +289,7 @@ static void watch_profilers(void)
 	};
 	if (register_kretprobe(&get_probe))
 		get_probe.kp.addr = NULL;
+	has_get_hook = !get_probe.kp.addr && !dwu_hooks_install(&get_hook, 1);
 
 	option_probes[0] = (struct kprobe){
 		.symbol_name = "trace_options_core_write",
@@ -299,6 +311,8 @@ static void unwatch_profilers(void)
 			unregister_kprobe(&option_probes[i]);
 	if (get_probe.kp.addr)
 		unregister_kretprobe(&get_probe);
+	if (has_get_hook)
+		dwu_hooks_remove(&get_hook, 1);
 }
 
 int dwu_user_start(void)
