@@ -52,11 +52,16 @@ def orc_is_at_fault(ours, orc):
 
 
 def frame_pointers_are_at_fault(ours, theirs):
-    """They end at a kretprobe's trampoline, and we go on."""
-    *start, last = theirs.split()
-    rest = iter(ours.split())
-    return (last.startswith("arch_rethook_trampoline+") and
-            all(frame in rest for frame in (*start, last)) and any(rest))
+    ours, theirs = ours.split(), theirs.split()
+    # They end at a kretprobe's trampoline, and we go on.
+    if theirs[-1].startswith("arch_rethook_trampoline+"):
+        rest = iter(ours)
+        return all(frame in rest for frame in theirs) and any(rest)
+    # From the prologue of a handler, they skip the code that saved registers,
+    # the function that was interrupted, and perhaps its caller.
+    return any(ours[:1] + ours[1 + skipped:] == theirs and
+               re.match("asm_|ftrace_regs_call|0x", ours[1])
+               for skipped in (2, 3))
 
 
 @pytest.fixture(scope="module")
@@ -140,7 +145,11 @@ def test_with_no_cfi(guest, sample, count):
     guest.load()
     report = sample(count)
     assert report.counts["dwarf"] == 0
-    assert not report.kept
+    # Only from an entry handler's prologue do we find a frame more.
+    for _, pc, _, _ in report.kept:
+        start, end = guest.run("grep -E ' __noinstr_text_(start|end)$' "
+                               "/proc/kallsyms").stdout.split()[::3]
+        assert int(start, 16) <= pc < int(end, 16)
 
     status = guest.status()
     frames = status["frames"]["kernel"]
