@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* dwunwind stack: where each thread of a process waits. */
 #include <limits.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "command.h"
@@ -143,6 +144,11 @@ static void check_machine(void)
 	if (!device_open(&device))
 		die("%s", device.error);
 	device_close(&device);
+	if (process_vm_readv(getpid(), NULL, 0, NULL, 0, 0)) {
+		complain(
+			"process_vm_readv: %m; user stacks need CONFIG_CROSS_MEMORY_ATTACH");
+		status = EXIT_FINDINGS;
+	}
 }
 
 static int run_stack(int argc, char **argv)
