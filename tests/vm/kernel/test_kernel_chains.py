@@ -29,7 +29,8 @@ EVENTS = [
      "^__netif_receive_skb.* __local_bh_enable_ip"),
     ("calls:udp_rcv", "INET", "^udp_rcv.* __local_bh_enable_ip"),
 ]
-INTERRUPTED = "sysvec_|common_interrupt"
+# In Linux 5.10, a softirq too runs under asm_call_sysvec_on_stack.
+INTERRUPTED = "(?<!asm_call_)sysvec_|common_interrupt"
 
 
 def landmarks(kernel):
