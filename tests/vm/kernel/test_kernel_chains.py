@@ -30,7 +30,8 @@ EVENTS = [
     ("calls:udp_rcv", "INET", "^udp_rcv.* __local_bh_enable_ip"),
 ]
 # In Linux 5.10, a softirq too runs under asm_call_sysvec_on_stack.
-INTERRUPTED = "(?<!asm_call_)sysvec_|common_interrupt"
+# Linux 5.10 also enters softirqs through asm_call_sysvec_on_stack.
+INTERRUPTED = "sysvec_(?!on_stack)|common_interrupt"
 
 
 def landmarks(kernel):
