@@ -76,7 +76,8 @@ static u32 search_limit(struct dwu_walk *w)
 
 /*
  * Is there no return address from SP up to @end? Then no other frame can lie
- * between. A stale one makes this say no, which only cuts a stack short.
+ * between. A stale one, or a word that cannot be read, makes this say no. That
+ * only cuts a stack short.
  */
 bool dwu_no_frame_below(struct dwu_walk *w, unsigned long end)
 {
@@ -88,7 +89,7 @@ bool dwu_no_frame_below(struct dwu_walk *w, unsigned long end)
 		return false;
 	limit = search_limit(w);
 	for (unsigned long slot = w->at.sp; slot < end; slot += WORD) {
-		if (w->nr_insns >= limit ||
+		if (w->nr_insns >= limit || !dwu_read_word(w, slot, &target) ||
 		    holds_return_address(w, slot, &word, &target))
 			return false;
 		/* An address in code that cannot be read may be one, too. */
