@@ -157,8 +157,12 @@ class PortProfiler(Profiler):
         """The user registers may be half those of a handler, half not."""
         return bool(re.search(_SWITCHES_FRAMES, *self.kernel_stacks([sample])))
 
-    def compare_with_libdw(self, samples: list[Sample]) -> Counter[str]:
-        """Fails on any difference, unless libdw cannot be the judge."""
+    def compare_with_libdw(self, samples: list[Sample],
+                           nr_no_table: int = 0) -> Counter[str]:
+        """Fails on any difference, unless libdw cannot be the judge.
+
+        `nr_no_table` walks were cut while a large table was being compiled.
+        """
         tally: Counter[str] = Counter()
         samples = [s for s in self.with_user_stack(samples) if s.stack]
         for ours, theirs in zip(samples, self._libdw_stacks(samples)):
@@ -177,6 +181,8 @@ class PortProfiler(Profiler):
                 tally["not_code"] += 1
             elif self.is_between_frames(ours):
                 tally["between_frames"] += 1
+            elif common == len(ours.user) and tally["no_table"] < nr_no_table:
+                tally["no_table"] += 1
             else:
                 # perf's copy ends at the first page that it cannot read.
                 lost = ours.user[common:]

@@ -132,6 +132,8 @@ def explain(profiler, ours, theirs):
     if theirs[:len(ours.user)] == ours.user and not profiler.fde(
             ours, ours.user[-1] - (len(ours.user) > 1)):
         return "libdw guesses on"
+    if theirs[:len(ours.user)] == ours.user:
+        return "cut"
     assert profiler.is_complete(ours), both
     assert not (profiler.is_complete(other)
                 and len(theirs) >= len(ours.user)), both
@@ -165,4 +167,7 @@ def test_same_frames_as_libdw(profiler, names, wanted):
     total = tally.total()
     assert total >= wanted and tally["not copied"] < total / 2
     assert tally["same"] >= 0.99 * (total - tally["not copied"])
-    assert (profiler.counters() - before)["dwarf"] > frames - 2 * total
+    counted = profiler.counters() - before
+    # Only a large table that is still being compiled excuses a cut.
+    assert tally["cut"] <= counted["no_table"]
+    assert counted["dwarf"] > frames - 2 * total

@@ -59,8 +59,9 @@ def test_same_frames_as_libdw(profiler, name):
     profiler.run("./record -s 49152 -e clock -o perf.data"
                  f" {workload(name)} > /dev/null")
     samples = profiler.fetch().samples
-    expect_complete(profiler, name, samples, profiler.counters() - before)
-    tally = profiler.compare_with_libdw(samples)
+    counted = profiler.counters() - before
+    expect_complete(profiler, name, samples, counted)
+    tally = profiler.compare_with_libdw(samples, counted["no_table"])
     print(dict(tally))
     judged = tally.total() - tally["not_copied"]
     assert tally["same"] >= WITH_CFI.get(name, 0.99) * judged
