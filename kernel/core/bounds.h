@@ -35,6 +35,7 @@
 #define DWU_MAX_STACK_SWITCHES 16
 #define DWU_MAX_WALK_INSNS 8192
 #define DWU_MAX_WALK_JIT_INSNS 1024
+#define DWU_MAX_OVERDRAFT_INSNS 48
 /* What a look at a few bytes of code counts as. */
 #define DWU_LOOK_INSNS 8
 

@@ -68,7 +68,7 @@ static void walk_destroy(struct dwu_walk *w, enum dwu_side side)
 static bool add_reader(struct dwu_walk *w, struct dwu_cpu *cpu,
 		       const struct dwu_walk_type *type)
 {
-	if (!type->read_code || !w->abi->decode)
+	if (!type->read_code)
 		return true;
 	if (!cpu->lessons)
 		cpu->lessons = kvzalloc(sizeof(*cpu->lessons), GFP_KERNEL);

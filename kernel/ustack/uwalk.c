@@ -132,24 +132,28 @@ static bool read_user(struct dwu_walk *w, unsigned long addr, unsigned int size,
 static unsigned int read_code(void *walk, unsigned long addr, void *buffer,
 			      unsigned int size)
 {
-	unsigned long words[DWU_TEXT_WINDOW / sizeof(long) + 1];
-	unsigned int skip = addr % sizeof(long), count = 0;
-	unsigned long __user *from = (unsigned long __user *)(addr - skip);
+	u8 __user *start = (u8 __user *)addr, *from = start,
+		  *end = start + size;
+	unsigned long word;
+	u8 *to = buffer;
 
 	if (!may_read(uwalk_of(walk), addr) ||
-	    !user_read_access_begin(from, sizeof(words)))
+	    !user_read_access_begin(start, size))
 		return 0;
-	for (; count < ARRAY_SIZE(words); count++)
-		unsafe_get_user(words[count], from + count, fault);
+	for (; !IS_ALIGNED((unsigned long)from, sizeof(word)) && from < end;
+	     from++, to++)
+		unsafe_get_user(*to, from, fault);
+	for (; from + sizeof(word) <= end; from += sizeof(word)) {
+		unsafe_get_user(word, (unsigned long __user *)from, fault);
+		__builtin_memcpy(to, &word, sizeof(word));
+		to += sizeof(word);
+	}
+	user_read_access_end();
+	return from - start;
 fault:
 	user_read_access_end();
-	if (count < ARRAY_SIZE(words))
-		note_fault(uwalk_of(walk), (unsigned long)(from + count));
-	if (!count)
-		return 0;
-	size = min_t(unsigned int, size, count * sizeof(long) - skip);
-	memcpy(buffer, (u8 *)words + skip, size);
-	return size;
+	note_fault(uwalk_of(walk), (unsigned long)from);
+	return from - start;
 }
 
 static __always_inline const struct dwu_mapping *
@@ -239,7 +243,7 @@ static enum dwu_end fallback(struct dwu_walk *w, struct dwu_frame *caller,
 	unsigned long start = current->mm->start_stack;
 
 	/* A program's entry may have no CFI to say that it has no caller. */
-	if (w->at.sp == start || dwu_no_frame_below(w, start))
+	if (w->at.sp == start || dwu_no_frame_between(w, &w->at, start))
 		return DWU_END_COMPLETE;
 	return DWU_END_NO_CFI;
 }

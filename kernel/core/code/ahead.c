@@ -219,6 +219,10 @@ static bool find_jump_exit(struct dwu_paths *s, const struct dwu_insn *insn,
 	    dwu_path_get(s, abi->fp, &fp) && fp.form & DWU_VALUE_AT &&
 	    is_slot(exit->ra, fp, &bytes) && bytes == abi->word_size)
 		return true;
+	/* A stub that is entered after an epilogue may pop its return address. */
+	if (!s->thorough && s->now.has_called &&
+	    !dwu_value_is_reg(s->now.call_sp, abi->sp))
+		return false;
 	/* To pop a call's arguments leaves SP aligned, as no epilogue does. */
 	return frame % DWU_CALL_ALIGN &&
 	       (sp.root == abi->sp || sp.root == abi->fp || sp.form) &&
@@ -304,11 +308,26 @@ static void note_jump(struct dwu_paths *s)
 {
 	union dwu_value sp = s->regs[s->abi->sp], fp;
 
-	if (s->jump_sp < 0 && s->now.doubt < PADDED && !sp.form &&
-	    sp.root == s->abi->sp && above_calls(&s->now, sp) &&
-	    dwu_path_get(s, s->abi->fp, &fp) &&
-	    dwu_value_is_reg(fp, s->abi->fp))
+	if (s->jump_sp >= 0 || s->now.doubt >= PADDED ||
+	    !above_calls(&s->now, sp) || !dwu_path_get(s, s->abi->fp, &fp) ||
+	    !dwu_value_is_reg(fp, s->abi->fp))
+		return;
+	if (sp.root == s->abi->sp && !sp.form)
 		s->jump_sp = sp.offset;
+	/* An adapter makes room for arguments, and copies its return address. */
+	if (s->jump_sp < 0 && !s->now.has_called && !s->thorough)
+		s->jump_sp = 0;
+}
+
+/* So may it a path that begins by saving FP, as a prologue does. */
+static void note_prologue(struct dwu_paths *s)
+{
+	union dwu_value top = { .root = s->abi->sp,
+				.offset = -s->abi->word_size };
+
+	if (s->nr_stores && s->stores[0].addr.bits == top.bits &&
+	    dwu_value_is_reg(s->stores[0].value, s->abi->fp))
+		s->jump_sp = 0;
 }
 
 /* Returns true at an exit, and false where the path ends or is put aside. */
@@ -361,8 +380,9 @@ static bool follow(struct dwu_paths *s, struct exit *exit)
 				return true;
 			if (insn.op == DWU_OP_INDIRECT)
 				note_jump(s);
-			/* What comes next is most often one of its targets. */
-			if (dwu_paths_first_visit(s, path->pc))
+			/* What follows is one of its targets, or a JIT's next stub. */
+			if ((s->thorough || insn.op == DWU_OP_SWITCH) &&
+			    dwu_paths_first_visit(s, path->pc))
 				dwu_paths_fork(s, path->pc + insn.size,
 					       GUESSED);
 			return false;
@@ -406,5 +426,7 @@ bool dwu_read_ahead(struct dwu_paths *s, unsigned long pc, bool exact,
 		}
 	} while (dwu_paths_resume(s, rule->method ? COLD : GUESSED));
 	s->budget += spare;
+	if (exact)
+		note_prologue(s);
 	return rule->method;
 }

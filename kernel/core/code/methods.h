@@ -6,9 +6,6 @@
 #include "core/code/path.h"
 #include "core/code/rule.h"
 
-/* Calls on x86-64 are made with SP a multiple of this, by all but assembly. */
-#define DWU_CALL_ALIGN 16
-
 bool dwu_read_ahead(struct dwu_paths *s, unsigned long pc, bool exact,
 		    struct dwu_code_rule *rule);
 bool dwu_read_from_entry(struct dwu_paths *s, unsigned long entry,

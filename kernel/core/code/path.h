@@ -96,7 +96,8 @@ struct dwu_store {
  * @in_function: the PC is known to be in more than a short stub
  * @now: the path that is being followed
  * @regs: its registers, by DWARF number
- * @jump_sp: how far SP had risen at the first indirect jump, or negative
+ * @jump_sp: how far SP had risen where a path may have entered another function,
+ *	or negative
  * @witness: that of the path that gave the last rule
  * @uses_fp: some path has used the first FP as the address of a local
  * @wrote_above: some path has stored to the first SP's word, or above it

@@ -9,7 +9,9 @@
 
 /* So many bytes are searched for the price of one instruction. */
 #define BYTES_PER_INSN 24
-#define SEARCH_STEP 512
+#define JIT_BYTES_PER_INSN 128
+/* The budget is looked at after this many instructions' worth. */
+#define SEARCH_STEP 16
 #define FUNCTION_ALIGN 16
 #define LONG_FUNCTION 128
 #define CANDIDATE_COST 16
@@ -246,52 +248,75 @@ static bool is_too_small(const struct dwu_abi *abi, unsigned long distance,
 
 /*
  * A JIT keeps a function in one piece, so the nearest prologue is the PC's own.
- * There it is enough to read until the frame is complete.
+ * There it is enough to read up to the first jump, when the frame is complete.
  */
+static bool read_frame(struct dwu_paths *s, unsigned long entry,
+		       unsigned long pc, struct dwu_code_rule *rule)
+{
+	int spare = s->budget - QUICK_LOOK;
+	struct dwu_insn insn;
+	bool goes_on;
+
+	dwu_paths_begin(s, entry);
+	s->budget = QUICK_LOOK;
+	goes_on = dwu_paths_run(s, pc, &insn) ?
+			  insn.op <= DWU_OP_CALL || insn.op == DWU_OP_SWITCH :
+			  !s->budget;
+	s->budget += spare;
+	if (s->now.pc != pc)
+		dwu_paths_note_call(s);
+	return goes_on && describe(s, rule);
+}
+
 static bool try_entry(struct dwu_paths *s, unsigned long entry,
 		      unsigned long pc, bool exact, struct dwu_code_rule *rule)
 {
-	bool trusting = !s->thorough && s->in_function;
-	int spare = trusting ? s->budget - QUICK_LOOK : 0;
-	bool found;
+	bool found = !s->thorough && s->in_function ?
+			     read_frame(s, entry, pc, rule) :
+			     dwu_read_from_entry(s, entry, pc, rule);
 
-	s->budget -= spare;
-	found = dwu_read_from_entry(s, entry, pc, rule);
-	if (!found && trusting && s->budget <= 0) {
-		dwu_paths_note_call(s);
-		found = s->now.call_sp.bits == s->regs[s->abi->sp].bits &&
-			describe(s, rule);
-	}
-	s->budget += spare;
 	return found && is_whole_frame(s, exact, rule) &&
 	       !(exact && s->thorough &&
 		 is_too_small(s->abi, pc - entry, rule));
 }
 
-/* Where a link register is saved, reading ahead has shown this already. */
-static bool is_at_entry(struct dwu_paths *s, unsigned long pc)
+/*
+ * Returns the start of a prologue that @pc is in, or 0. Where a link register is
+ * saved, reading ahead has shown this already.
+ */
+static unsigned long prologue_at(struct dwu_paths *s, unsigned long pc)
 {
-	return s->abi->find_prologue && !(pc % FUNCTION_ALIGN) &&
-	       s->abi->find_prologue(&s->text, pc, pc + 1) == pc;
+	unsigned long entry;
+
+	if (!s->abi->find_prologue)
+		return 0;
+	entry = s->abi->find_prologue(&s->text, pc, pc + 1, !s->thorough);
+	return entry == pc && pc % FUNCTION_ALIGN ? 0 : entry;
 }
 
 /* @searched is how far back to begin, and becomes where to go on, or 0. */
 bool dwu_read_prologue(struct dwu_paths *s, unsigned long pc, bool exact,
 		       u32 *searched, struct dwu_code_rule *rule)
 {
+	/* A JIT's function that is too long to read has more than pushes. */
+	bool only_large = !s->thorough && s->abi->find_prologue;
+	u32 rate = only_large ? JIT_BYTES_PER_INSN : BYTES_PER_INSN;
+	unsigned long entry = exact ? prologue_at(s, pc) : 0;
 	unsigned long high = pc - *searched;
 
 	*searched = 0;
-	if (exact && is_at_entry(s, pc))
-		return dwu_read_from_entry(s, pc, pc, rule);
-	while (high > SEARCH_STEP && pc - high < DWU_MAX_PROLOGUE_DISTANCE) {
-		unsigned long low = high - SEARCH_STEP, entry;
+	if (entry)
+		return dwu_read_from_entry(s, entry, pc, rule);
+	while (high > SEARCH_STEP * rate &&
+	       pc - high < DWU_MAX_PROLOGUE_DISTANCE) {
+		unsigned long low = high - SEARCH_STEP * rate;
 
 		if (s->abi->find_prologue)
-			entry = s->abi->find_prologue(&s->text, low, high);
+			entry = s->abi->find_prologue(&s->text, low, high,
+						      only_large);
 		else
 			entry = find_prologue(s, low, high);
-		s->budget -= (high - (entry ?: low)) / BYTES_PER_INSN;
+		s->budget -= (u32)(high - (entry ?: low)) / rate;
 		/* To pass over a candidate could be to reach another function. */
 		if (s->budget <= CANDIDATE_COST + QUICK_LOOK) {
 			*searched = pc - (entry ? high : low) ?: 1;

@@ -4,8 +4,8 @@
 
 #include "core/code/methods.h"
 
-/* With a small budget, how far to read ahead before turning to the prologue. */
-#define QUICK_LOOK 160
+/* How far a glance reads ahead. */
+#define GLANCE 96
 
 /* Makes the rule of a frame whose FP points at its record. */
 void dwu_record_rule(const struct dwu_abi *abi, struct dwu_code_rule *rule)
@@ -19,6 +19,63 @@ void dwu_record_rule(const struct dwu_abi *abi, struct dwu_code_rule *rule)
 		.method = DWU_BY_RECORD,
 	};
 	memset(rule->saved, DWU_CODE_LOST, sizeof(rule->saved));
+}
+
+static void start(struct dwu_paths *s, int budget)
+{
+	s->text.size = 0;
+	s->text.missed = false;
+	s->budget = budget;
+	s->thorough = budget > DWU_MAX_WALK_JIT_INSNS;
+	s->may_be_case = false;
+}
+
+/* Spends at most @limit. Returns whether the rule is a sure one. */
+static bool read_ahead(struct dwu_code_reader *r, unsigned long pc, bool exact,
+		       int limit, struct dwu_code_rule *rule)
+{
+	struct dwu_paths *s = &r->paths;
+	int kept = max(s->budget - limit, 0);
+
+	r->searched = 0;
+	s->witness = pc;
+	s->budget -= kept;
+	dwu_read_ahead(s, pc, exact, rule);
+	r->uses_fp = s->uses_fp;
+	r->has_more_ahead = s->budget <= 0;
+	/* Code that has run out of paths may be a stub, with no prologue. */
+	s->in_function = !exact || r->has_more_ahead;
+	s->budget += kept;
+	return rule->method == DWU_BY_RETURN;
+}
+
+/* @rule is what reading ahead has given, and stays if nothing is better. */
+static bool read_behind(struct dwu_code_reader *r, unsigned long pc, bool exact,
+			struct dwu_code_rule *rule)
+{
+	struct dwu_paths *s = &r->paths;
+	struct dwu_code_rule other;
+
+	/* These methods are only sound once the first has had its chance. */
+	if (s->budget <= 0) {
+		*rule = (struct dwu_code_rule){};
+		return false;
+	}
+	s->may_be_case = !exact;
+	if (dwu_read_prologue(s, pc, exact, &r->searched, &other)) {
+		*rule = other;
+	} else if (r->uses_fp &&
+		   (!rule->method || rule->fp == DWU_CODE_FP_LOST)) {
+		/* Code does not use a register that only its callers have set. */
+		dwu_record_rule(s->abi, rule);
+	}
+	return rule->method;
+}
+
+/* With a small budget, the second method is the quicker. */
+static int ahead_share(const struct dwu_paths *s)
+{
+	return s->thorough ? s->budget - s->budget / 4 : GLANCE;
 }
 
 /**
@@ -38,46 +95,49 @@ void dwu_record_rule(const struct dwu_abi *abi, struct dwu_code_rule *rule)
 bool dwu_read_rule(struct dwu_code_reader *r, unsigned long pc, bool exact,
 		   int budget, struct dwu_code_rule *rule)
 {
+	start(&r->paths, budget);
+	return read_ahead(r, pc, exact, ahead_share(&r->paths), rule) ||
+	       read_behind(r, pc, exact, rule);
+}
+
+/*
+ * The first few instructions of dwu_read_rule(). If they give no sure rule, the
+ * caller may look at the guesses before it goes on with dwu_read_rest().
+ */
+bool dwu_glance(struct dwu_code_reader *r, unsigned long pc, bool exact,
+		int budget, struct dwu_code_rule *rule)
+{
+	start(&r->paths, budget);
+	return read_ahead(r, pc, exact, GLANCE, rule);
+}
+
+bool dwu_read_rest(struct dwu_code_reader *r, unsigned long pc, bool exact,
+		   struct dwu_code_rule *rule)
+{
 	struct dwu_paths *s = &r->paths;
-	struct dwu_code_rule other;
-	int kept;
 
-	*rule = (struct dwu_code_rule){};
-	r->searched = 0;
-	r->uses_fp = false;
-	s->may_be_case = !exact;
-	s->witness = pc;
-	s->text.size = 0;
-	s->text.missed = false;
-	s->budget = budget;
-	s->thorough = budget > DWU_MAX_WALK_JIT_INSNS;
-	if (!s->abi->decode)
+	return (s->thorough && r->has_more_ahead &&
+		read_ahead(r, pc, exact, ahead_share(s), rule)) ||
+	       read_behind(r, pc, exact, rule);
+}
+
+/*
+ * Makes the rule of code that is about to enter another function, if reading
+ * ahead has seen a sign of that. Without the stack, that is too weak to trust.
+ */
+bool dwu_stub_rule(const struct dwu_code_reader *r, struct dwu_code_rule *rule)
+{
+	const struct dwu_abi *abi = r->paths.abi;
+
+	if (abi->link != DWU_NO_REG || r->paths.jump_sp < 0)
 		return false;
-
-	/* Some is kept for the second method, which is the quicker in a JIT. */
-	kept = s->thorough ? budget / 4 : max(budget - QUICK_LOOK, 0);
-	s->budget -= kept;
-	dwu_read_ahead(s, pc, exact, rule);
-	s->budget += kept;
-	r->uses_fp = s->uses_fp;
-	if (rule->method == DWU_BY_RETURN)
-		return true;
-	/* The other methods are only sound once the first has had its chance. */
-	if (!kept && s->budget <= 0) {
-		*rule = (struct dwu_code_rule){};
-		return false;
-	}
-	/* Code that has run out of paths may be a stub, with no prologue. */
-	s->in_function = !exact || s->budget <= kept;
-
-	if (dwu_read_prologue(s, pc, exact, &r->searched, &other)) {
-		*rule = other;
-	} else if (r->uses_fp &&
-		   (!rule->method || rule->fp == DWU_CODE_FP_LOST)) {
-		/* Code does not use a register that only its callers have set. */
-		dwu_record_rule(s->abi, rule);
-	}
-	return rule->method;
+	*rule = (struct dwu_code_rule){
+		.cfa_reg = abi->sp,
+		.cfa_offset = r->paths.jump_sp + abi->word_size,
+		.ra = -1,
+		.method = DWU_BY_GUESSED_RETURN,
+	};
+	return true;
 }
 
 /*
@@ -87,12 +147,8 @@ bool dwu_read_rule(struct dwu_code_reader *r, unsigned long pc, bool exact,
 bool dwu_read_further(struct dwu_code_reader *r, unsigned long pc, int budget,
 		      struct dwu_code_rule *rule)
 {
-	r->paths.text.size = 0;
-	r->paths.text.missed = false;
-	r->paths.budget = budget;
-	r->paths.thorough = budget > DWU_MAX_WALK_JIT_INSNS;
+	start(&r->paths, budget);
 	r->paths.witness = pc;
-	r->paths.may_be_case = false;
 	r->paths.in_function = true;
 	return dwu_read_prologue(&r->paths, pc, false, &r->searched, rule);
 }
@@ -102,10 +158,7 @@ bool dwu_read_rule_from(struct dwu_code_reader *r, unsigned long entry,
 			unsigned long pc, int budget,
 			struct dwu_code_rule *rule)
 {
-	r->paths.text.size = 0;
-	r->paths.budget = budget;
-	r->paths.thorough = budget > DWU_MAX_WALK_JIT_INSNS;
-	r->paths.may_be_case = false;
+	start(&r->paths, budget);
 	return dwu_read_from_entry(&r->paths, entry, pc, rule);
 }
 
@@ -118,7 +171,7 @@ bool dwu_follows_call(struct dwu_code_reader *r, unsigned long ra,
 	struct dwu_insn insn;
 
 	text->size = 0;
-	if (!abi->decode || ra & (abi->insn_align - 1))
+	if (ra & (abi->insn_align - 1))
 		return false;
 	for (int size = abi->max_call_size; size; size -= abi->insn_align) {
 		if (abi->decode(text, ra - size, &insn) &&

@@ -15,6 +15,7 @@
  * struct dwu_code_reader - room to read code in; used by one context at a time
  * @paths: private, but for the text, the witness, and the budget that is left
  * @uses_fp: the code after the last PC addresses locals through FP
+ * @has_more_ahead: reading it stopped for want of budget
  * @searched: if the budget ran out, how far back prologues were sought; else 0
  *
  * It is too large for a kernel stack.
@@ -22,6 +23,7 @@
 struct dwu_code_reader {
 	struct dwu_paths paths;
 	bool uses_fp;
+	bool has_more_ahead;
 	u32 searched;
 };
 
@@ -41,6 +43,11 @@ dwu_code_reader_init(struct dwu_code_reader *r, const struct dwu_abi *abi,
 
 bool dwu_read_rule(struct dwu_code_reader *r, unsigned long pc, bool exact,
 		   int budget, struct dwu_code_rule *rule);
+bool dwu_glance(struct dwu_code_reader *r, unsigned long pc, bool exact,
+		int budget, struct dwu_code_rule *rule);
+bool dwu_read_rest(struct dwu_code_reader *r, unsigned long pc, bool exact,
+		   struct dwu_code_rule *rule);
+bool dwu_stub_rule(const struct dwu_code_reader *r, struct dwu_code_rule *rule);
 bool dwu_read_further(struct dwu_code_reader *r, unsigned long pc, int budget,
 		      struct dwu_code_rule *rule);
 bool dwu_read_rule_from(struct dwu_code_reader *r, unsigned long entry,

@@ -9,6 +9,9 @@
 #define DWU_NR_REGS 32
 #define DWU_NO_REG 0xff
 
+/* Calls on x86-64 are made with SP a multiple of this, by all but assembly. */
+#define DWU_CALL_ALIGN 16
+
 struct dwu_insn;
 struct dwu_text;
 
@@ -52,7 +55,8 @@ struct dwu_signal_frame {
  * @decode: returns false if the code at @pc cannot be read
  * @find_prologue: needed only where code cannot be decoded backwards. Returns
  *	the highest address in [@low, @high) at which a frame seems to be
- *	opened, or 0.
+ *	opened, or 0. With @only_large it may pass over frames that are made of
+ *	pushes alone, and is several times quicker.
  * @signal: NULL if user stacks are not walked
  */
 struct dwu_abi {
@@ -73,7 +77,7 @@ struct dwu_abi {
 	bool (*decode)(struct dwu_text *text, unsigned long pc,
 		       struct dwu_insn *insn);
 	unsigned long (*find_prologue)(struct dwu_text *text, unsigned long low,
-				       unsigned long high);
+				       unsigned long high, bool only_large);
 	const struct dwu_signal_frame *signal;
 };
 

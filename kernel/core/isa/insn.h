@@ -8,6 +8,8 @@
 #define DWU_TEXT_WINDOW 96
 /* The most that dwu_text_at() can give. Decoders may look this far ahead. */
 #define DWU_TEXT_AHEAD 32
+/* A read of code may stop this much short, so as to end at a whole word. */
+#define DWU_TEXT_SLACK 7
 
 /**
  * struct dwu_text - untrusted code, seen through a small window

@@ -11,27 +11,10 @@
 
 #define WORD sizeof(long)
 
-/* How much of a stack is searched, and how far back a function may begin. */
-#define MAX_SEARCH_WORDS 64
+/* How far back a function may begin. */
 #define MAX_FUNCTION_SIZE 4096
 #define MAX_SWITCHER_SIZE 512
 #define MAX_STUB_INSNS 16
-/* What it costs to look at a word, counted in instructions read. */
-#define WORD_INSNS 2
-
-/* @target is as for dwu_follows_call(). @frame is known to be in code. */
-static bool is_return_address(struct dwu_walk *w, const struct dwu_frame *frame,
-			      unsigned long *target)
-{
-	struct dwu_text *text = &w->reader->paths.text;
-
-	*target = 0;
-	w->nr_insns += DWU_LOOK_INSNS;
-	return dwu_follows_call(w->reader, frame->pc, target) ||
-	       dwu_is_interpreter_return(w->abi, text, frame->pc) ||
-	       dwu_is_goroutine_exit(w->abi, text, frame->pc) ||
-	       dwu_is_sigreturn(w, frame);
-}
 
 /* Can a function return to @caller? Its PC may be corrected. */
 bool dwu_check_caller(struct dwu_walk *w, struct dwu_frame *caller)
@@ -45,59 +28,11 @@ bool dwu_check_caller(struct dwu_walk *w, struct dwu_frame *caller)
 	rule = w->ops->find(w, caller).rule;
 	if (!rule)
 		return false;
-	if (is_return_address(w, caller, &target))
+	if (dwu_is_return_address(w, caller, &target))
 		return true;
 	/* After fork(), the pages of a caller's code are often not mapped yet. */
 	return rule->kind < DWU_RULE_NO_CFI &&
 	       !dwu_text_at(&w->reader->paths.text, caller->pc - 1, 1);
-}
-
-/* Sets @caller as if the word at @slot were its return address. */
-static bool holds_return_address(struct dwu_walk *w, unsigned long slot,
-				 struct dwu_frame *caller,
-				 unsigned long *target)
-{
-	*caller = (struct dwu_frame){
-		.sp = slot + WORD,
-		.fp = w->at.fp,
-		.source = DWU_FROM_CODE,
-	};
-	w->nr_insns += WORD_INSNS;
-	return dwu_read_word(w, slot, &caller->pc) &&
-	       w->ops->find(w, caller).rule &&
-	       is_return_address(w, caller, target);
-}
-
-/* Returns the count of instructions at which a search has to stop. */
-static u32 search_limit(struct dwu_walk *w)
-{
-	return w->nr_insns + max(dwu_reading_allowance(w, w->at.pc), 0);
-}
-
-/*
- * Is there no return address from SP up to @end? Then no other frame can lie
- * between. A stale one, or a word that cannot be read, makes this say no. That
- * only cuts a stack short.
- */
-bool dwu_no_frame_below(struct dwu_walk *w, unsigned long end)
-{
-	struct dwu_frame word;
-	unsigned long target;
-	u32 limit;
-
-	if (end - w->at.sp > MAX_SEARCH_WORDS * WORD)
-		return false;
-	limit = search_limit(w);
-	for (unsigned long slot = w->at.sp; slot < end; slot += WORD) {
-		if (w->nr_insns >= limit || !dwu_read_word(w, slot, &target) ||
-		    holds_return_address(w, slot, &word, &target))
-			return false;
-		/* An address in code that cannot be read may be one, too. */
-		if (w->ops->find(w, &word).rule &&
-		    !dwu_text_at(&w->reader->paths.text, word.pc - 1, 1))
-			return false;
-	}
-	return true;
 }
 
 /* The walk's frame is a signal trampoline. The registers go to @w->spare. */
@@ -184,7 +119,7 @@ bool dwu_by_wild_call(struct dwu_walk *w, struct dwu_frame *frame,
 static bool is_entry(struct dwu_walk *w, unsigned long entry,
 		     struct dwu_frame *caller)
 {
-	int budget = dwu_reading_allowance(w, w->at.pc);
+	int budget = dwu_allowance(w, dwu_is_constant(w, w->at.pc));
 	struct dwu_code_rule rule;
 	struct dwu_frame found;
 	bool leads_here;
@@ -209,21 +144,32 @@ static bool is_entry(struct dwu_walk *w, unsigned long entry,
 static bool by_call(struct dwu_walk *w, struct dwu_frame *caller)
 {
 	unsigned long slot = w->at.sp, target;
+	u32 limit = dwu_search_limit(w, w->at.pc);
 
-	for (int i = 0; i < MAX_SEARCH_WORDS; i++, slot += WORD) {
-		if (dwu_reading_allowance(w, w->at.pc) <= 0)
+	for (int i = 0; i < DWU_MAX_SEARCH_WORDS; i++, slot += WORD) {
+		if (w->nr_insns >= limit)
 			break;
-		if (!holds_return_address(w, slot, caller, &target))
-			continue;
-		if (target && is_entry(w, target, caller))
-			return true;
-		/* An interpreter is on its way to a method, through a stub. */
-		if (!i && w->at.exact &&
-		    dwu_is_interpreter_return(w->abi, &w->reader->paths.text,
-					      caller->pc))
+		if (dwu_holds_return_address(w, slot, caller, &target) &&
+		    target && is_entry(w, target, caller))
 			return true;
 	}
 	return false;
+}
+
+/*
+ * A runtime goes from a call to a method through stubs that have no frame. SP is
+ * then as the call left it, and not aligned as in the body of a function.
+ */
+static bool by_top_word(struct dwu_walk *w, struct dwu_frame *caller)
+{
+	unsigned long target;
+
+	if (!w->at.exact || dwu_is_constant(w, w->at.pc) ||
+	    !dwu_holds_return_address(w, w->at.sp, caller, &target))
+		return false;
+	return !(caller->sp % DWU_CALL_ALIGN) ||
+	       dwu_is_interpreter_return(w->abi, &w->reader->paths.text,
+					 caller->pc);
 }
 
 /* FP cannot be an ancestor's if no frame lies between it and SP. */
@@ -237,7 +183,8 @@ static bool by_nearest_record(struct dwu_walk *w, struct dwu_frame *caller)
 		return false;
 	dwu_record_rule(w->abi, &rule);
 	return !dwu_apply_code_rule(w, &w->at, &rule, caller, false) &&
-	       dwu_no_frame_below(w, record) && dwu_check_caller(w, caller);
+	       dwu_no_frame_between(w, &w->at, record) &&
+	       dwu_check_caller(w, caller);
 }
 
 /* Does @frame's own rule put its record where its FP points? */
@@ -260,15 +207,15 @@ static bool owns_record(struct dwu_walk *w, const struct dwu_frame *frame)
 static bool by_stack_switch(struct dwu_walk *w, struct dwu_frame *caller)
 {
 	unsigned long slot = w->at.fp, target;
-	u32 limit = search_limit(w);
+	u32 limit = dwu_search_limit(w, w->at.pc);
 
 	if (slot % WORD || !dwu_read_word(w, slot, &target))
 		return false;
-	for (int i = 0; i < MAX_SEARCH_WORDS; i++) {
+	for (int i = 0; i < DWU_MAX_SEARCH_WORDS; i++) {
 		slot -= WORD;
 		if (w->nr_insns >= limit)
 			break;
-		if (holds_return_address(w, slot, caller, &target) &&
+		if (dwu_holds_return_address(w, slot, caller, &target) &&
 		    w->at.pc - target < MAX_SWITCHER_SIZE &&
 		    owns_record(w, caller))
 			return true;
@@ -283,8 +230,8 @@ bool dwu_by_search(struct dwu_walk *w, struct dwu_frame *caller)
 		return true;
 	if (w->abi->link != DWU_NO_REG || w->at.sp_is_bound)
 		return false;
-	if (w->at.fp - w->at.sp > MAX_SEARCH_WORDS * WORD && w->at.fp &&
+	if (w->at.fp - w->at.sp > DWU_MAX_SEARCH_WORDS * WORD && w->at.fp &&
 	    by_stack_switch(w, caller))
 		return true;
-	return by_call(w, caller);
+	return by_call(w, caller) || by_top_word(w, caller);
 }

@@ -9,7 +9,6 @@
 #include "core/walk/walk.h"
 
 bool dwu_check_caller(struct dwu_walk *w, struct dwu_frame *caller);
-bool dwu_no_frame_below(struct dwu_walk *w, unsigned long end);
 
 bool dwu_by_signal_frame(struct dwu_walk *w, struct dwu_frame *caller);
 bool dwu_by_wild_call(struct dwu_walk *w, struct dwu_frame *frame,

@@ -8,67 +8,6 @@
 
 #include "core/code/runtimes.h"
 
-/* Code may have changed since the last look, or be another task's. */
-static struct dwu_text *fresh_text(struct dwu_walk *w)
-{
-	w->reader->paths.text.size = 0;
-	return &w->reader->paths.text;
-}
-
-/* A reader's &dwu_text.read for an environment that has nothing faster. */
-unsigned int dwu_read_code_by_words(void *walk, unsigned long addr,
-				    void *buffer, unsigned int size)
-{
-	unsigned int done = 0;
-
-	while (done < size) {
-		unsigned int skip = (addr + done) % sizeof(long);
-		unsigned int part =
-			min_t(u32, sizeof(long) - skip, size - done);
-		unsigned long word;
-
-		if (!dwu_read_word(walk, addr + done - skip, &word))
-			break;
-		memcpy(buffer + done, (u8 *)&word + skip, part);
-		done += part;
-	}
-	return done;
-}
-
-/* Is @frame in the code that a signal handler returns to? */
-bool dwu_is_sigreturn(struct dwu_walk *w, const struct dwu_frame *frame)
-{
-	return w->reader && w->abi->signal &&
-	       w->abi->signal->is_trampoline(fresh_text(w), frame->pc,
-					     frame->exact);
-}
-
-static bool is_constant(struct dwu_walk *w, unsigned long pc)
-{
-	return w->ops->is_constant && w->ops->is_constant(w, pc);
-}
-
-/*
- * A JIT's code is read again and again for as long as a profile runs, so it is
- * allowed less than a file's, which is soon all known.
- */
-static int allowance(const struct dwu_walk *w, bool constant)
-{
-	int limit = constant ? DWU_MAX_WALK_INSNS : DWU_MAX_WALK_JIT_INSNS;
-	int left = limit - (int)w->nr_insns;
-
-	/* With so little, the reader would take the code for a JIT's. */
-	if (constant && left <= DWU_MAX_WALK_JIT_INSNS)
-		return 0;
-	return min(left, DWU_MAX_FRAME_INSNS);
-}
-
-/* Returns how many instructions the walk may still read at @pc. */
-int dwu_reading_allowance(struct dwu_walk *w, unsigned long pc)
-{
-	return allowance(w, is_constant(w, pc));
-}
-
 static __always_inline u64 mix_in(struct dwu_walk *w, u64 hash,
 				  unsigned long addr)
 {
@@ -118,6 +57,57 @@ static bool is_unfinished(const struct dwu_lesson *lesson)
 	return lesson->rule.flags & DWU_CODE_UNFINISHED;
 }
 
+/*
+ * Does @rule lead to the nearest return address on the stack? Then it skips no
+ * frame, and a weak sign in the code is enough to trust it.
+ */
+static bool is_nearest(struct dwu_walk *w, const struct dwu_frame *frame,
+		       const struct dwu_code_rule *rule)
+{
+	unsigned long slot = rule->cfa_reg == w->abi->fp ? frame->fp :
+							   frame->sp;
+	struct dwu_frame caller;
+	unsigned long target;
+
+	slot += rule->cfa_offset + rule->ra * sizeof(long);
+	return !dwu_code_needs_regs(w->abi, rule) &&
+	       dwu_no_frame_between(w, frame, slot) &&
+	       dwu_holds_return_address(w, slot, &caller, &target);
+}
+
+/*
+ * Settles what a glance has left in doubt by the stack, which is quicker than to
+ * read on. Most of a runtime's stubs end here, and its functions that use FP.
+ */
+static bool guess(struct dwu_walk *w, const struct dwu_frame *frame,
+		  struct dwu_code_rule *rule)
+{
+	const struct dwu_code_reader *r = w->reader;
+	bool is_jit = !r->paths.thorough;
+	struct dwu_code_rule other;
+
+	if (is_jit && rule->method && !rule->flags &&
+	    is_nearest(w, frame, rule))
+		return true;
+	if (is_jit && frame->exact && dwu_stub_rule(r, &other) &&
+	    is_nearest(w, frame, &other)) {
+		*rule = other;
+		return true;
+	}
+	/*
+	 * A compiler may point FP at a local that holds an old return address. And
+	 * that of a leaf may be in a register, and in no word of the stack.
+	 */
+	if (!(is_jit || r->uses_fp) ||
+	    (frame->exact && w->abi->link != DWU_NO_REG))
+		return false;
+	dwu_record_rule(w->abi, &other);
+	if (!is_nearest(w, frame, &other))
+		return false;
+	*rule = other;
+	return true;
+}
+
 /* Returns whether the result is worth keeping. */
 static bool read_rule(struct dwu_walk *w, const struct dwu_frame *frame,
 		      int budget, struct dwu_lesson *lesson)
@@ -126,35 +116,32 @@ static bool read_rule(struct dwu_walk *w, const struct dwu_frame *frame,
 	struct dwu_code_rule *rule = &lesson->rule;
 	bool is_resumed = is_unfinished(lesson);
 	bool had_time = budget >= DWU_MAX_WALK_JIT_INSNS * 3 / 4, found;
+	u32 before = w->nr_insns;
 
 	if (is_resumed) {
 		r->searched = rule->cfa_offset;
 		found = dwu_read_further(r, frame->pc, budget, rule);
+	} else if (dwu_glance(r, frame->pc, frame->exact, budget, rule) ||
+		   guess(w, frame, rule)) {
+		found = true;
+		had_time = true;
 	} else {
-		found = dwu_read_rule(r, frame->pc, frame->exact, budget, rule);
-		if (r->uses_fp && rule->method != DWU_BY_RECORD)
-			rule->flags |= DWU_CODE_USES_FP;
+		r->paths.budget -= w->nr_insns - before;
+		w->nr_insns = before;
+		found = dwu_read_rest(r, frame->pc, frame->exact, rule);
 	}
 	w->nr_insns += budget - r->paths.budget;
 	lesson->witness = r->paths.witness - frame->pc;
+	if (!is_resumed && r->uses_fp && rule->method != DWU_BY_RECORD)
+		rule->flags |= DWU_CODE_USES_FP;
 	if (found)
 		return rule->method != DWU_BY_RECORD || had_time;
 
-	/*
-	 * Code with no return and no prologue, which ends in an indirect jump, is
-	 * most likely a runtime's stub. That is too weak without the checks.
-	 */
-	if (w->abi->link == DWU_NO_REG && had_time && !is_resumed &&
-	    r->paths.jump_sp >= 0 &&
-	    (frame->exact || is_constant(w, frame->pc))) {
-		*rule = (struct dwu_code_rule){
-			.cfa_reg = w->abi->sp,
-			.cfa_offset = r->paths.jump_sp + sizeof(long),
-			.ra = -1,
-			.method = DWU_BY_GUESSED_RETURN,
-		};
+	/* Code with no return and no prologue is most likely a runtime's stub. */
+	if (had_time && !is_resumed &&
+	    (frame->exact || dwu_is_constant(w, frame->pc)) &&
+	    dwu_stub_rule(r, rule))
 		return true;
-	}
 
 	/* With more code, or more time, a later walk may do better. */
 	*rule = (struct dwu_code_rule){};
@@ -170,23 +157,26 @@ static bool read_rule(struct dwu_walk *w, const struct dwu_frame *frame,
 static noinline bool study(struct dwu_walk *w, const struct dwu_frame *frame,
 			   struct dwu_lesson *lesson)
 {
-	bool constant = is_constant(w, frame->pc), keep = true;
-	int budget = allowance(w, constant);
+	bool constant = dwu_is_constant(w, frame->pc), keep = true;
+	int budget = dwu_allowance(w, constant);
+	u32 before = w->nr_insns;
 
 	if (budget <= 0)
 		return false;
 	w->nr_insns += DWU_LOOK_INSNS;
 	/* Each try at a page that is not there costs a fault. */
-	if (frame->exact && !dwu_text_at(fresh_text(w), frame->pc, 1))
+	if (frame->exact && !dwu_text_at(dwu_fresh_text(w), frame->pc, 1))
 		return false;
 	if (dwu_is_sigreturn(w, frame))
 		lesson->rule.flags = DWU_CODE_SIGRETURN;
 	else if (!frame->exact &&
-		 dwu_is_outermost(w->abi, fresh_text(w), frame->pc))
+		 dwu_is_outermost(w->abi, dwu_fresh_text(w), frame->pc))
 		lesson->rule.flags = DWU_CODE_OUTERMOST;
 	else
 		keep = read_rule(w, frame, budget, lesson);
-	if (!constant)
+	if (constant)
+		w->nr_file_insns += w->nr_insns - before;
+	else
 		lesson->proof = prove(w, frame->pc, lesson->witness);
 	return keep;
 }

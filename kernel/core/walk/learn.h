@@ -3,8 +3,7 @@
 #ifndef DWU_LEARN_H
 #define DWU_LEARN_H
 
-#include "core/code/reader.h"
-#include "core/walk/walk.h"
+#include "core/walk/look.h"
 
 #define DWU_LESSONS 2048
 #define DWU_EXACT_LESSONS 256
@@ -40,10 +39,6 @@ struct dwu_lessons {
 	struct dwu_lesson exact[DWU_EXACT_LESSONS];
 };
 
-unsigned int dwu_read_code_by_words(void *walk, unsigned long addr,
-				    void *buffer, unsigned int size);
-bool dwu_is_sigreturn(struct dwu_walk *w, const struct dwu_frame *frame);
-int dwu_reading_allowance(struct dwu_walk *w, unsigned long pc);
 bool dwu_has_learnt(struct dwu_walk *w, unsigned long ra);
 void dwu_learn(struct dwu_walk *w, const struct dwu_frame *frame,
 	       struct dwu_lesson *lesson);

@@ -139,6 +139,7 @@ struct dwu_walk_ops {
  * @nr_switches: steps that did not move up the stack
  * @nr_expr_steps: operations of expressions
  * @nr_insns: machine instructions read, and other work counted as such
+ * @nr_file_insns: the part of those that was read in constant code
  * @anchor_nr_frames: @nr_frames at @anchor
  * @stalled: the step to @anchor left SP as it was
  * @has_first_regs: @ops->first_regs() has been called
@@ -169,6 +170,7 @@ struct dwu_walk {
 		u32 nr_switches;
 		u32 nr_expr_steps;
 		u32 nr_insns;
+		u32 nr_file_insns;
 		u32 anchor_nr_frames;
 		bool stalled;
 		bool has_first_regs;

@@ -208,6 +208,71 @@ TEST(stub_that_jumps_on)
 	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
 }
 
+/* Fills [@from, @to) with code that leads nowhere within a glance. */
+static void long_body(unsigned long from, unsigned long to)
+{
+	memset(task.text + (from - CODE), 0xf8 /* clc */, to - from);
+}
+
+/* FP is still the caller's, and the body goes on to use it. */
+TEST(entry_of_a_long_generated_function_keeps_its_caller)
+{
+	new_bare_task(IN_JIT(FN(BARE)) + 1);
+	long_body(FN(BARE), FN(20));
+	code(FN(BARE) + 4, OPS(PUSH_RBP, SET_RBP, 0x48, 0x89, 0x75, 0xf8));
+	function(1, OPS(CFA_OFFSET(24)));
+	call(RET(1), FN(22));
+	task.regs.r[RBP] = WORD(2);
+	set_words(0, WORDS(RET(1), 0, 0, RET(START)));
+	check_walk(DWU_END_COMPLETE, WORDS(RET(1), RET(START)));
+}
+
+TEST(generated_function_between_its_push_and_its_sub)
+{
+	new_bare_task(IN_JIT(FN(BARE)) + 1);
+	long_body(FN(BARE), FN(20));
+	code(FN(BARE), OPS(PUSH_RBP, SUB_RSP(16)));
+	stack[1] = RET(START);
+	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
+}
+
+/* The path from the prologue that comes closest to the PC is an early return. */
+TEST(long_generated_function_with_many_exits)
+{
+	new_bare_task(IN_JIT(FN(12)));
+	long_body(FN(BARE), FN(20));
+	code(FN(BARE), OPS(PUSH_RBP, SUB_RSP(16)));
+	for (int i = 0; i < 12; i++)
+		code(FN(BARE) + 5 + 8 * i,
+		     OPS(0x74, 0, ADD_RSP(16), POP_RBP, RETURN));
+	stack[3] = RET(START);
+	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
+}
+
+/* HotSpot patches an entry with a jump, whose bytes may read as a push. */
+TEST(prologue_after_a_patched_entry)
+{
+	new_bare_task(IN_JIT(FN(12)));
+	long_body(FN(BARE), FN(20));
+	code(FN(BARE), OPS(0xe9, 0x1b, PUSH_RBX, 0x03, 0x07, 0x03, 0xff,
+			   PUSH_RBP, SUB_RSP(16)));
+	stack[3] = RET(START);
+	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
+}
+
+/* What follows its jump is another stub, whose return would skip a frame. */
+TEST(adapter_that_realigns_and_jumps_on)
+{
+	new_bare_task(IN_JIT(FN(BARE)));
+	code(FN(BARE), OPS(0x48, 0x8b, 0x04, 0x24, ALIGN_RSP, 0x50, JMP_RAX,
+			   0xc9, RETURN));
+	function(1, OPS(CFA_OFFSET(24)));
+	call(RET(1), FN(22));
+	task.regs.r[RBP] = WORD(2);
+	set_words(0, WORDS(RET(1), 0, 0, RET(START)));
+	check_walk(DWU_END_COMPLETE, WORDS(RET(1), RET(START)));
+}
+
 TEST(zero_frame_pointer_does_not_make_a_stack_complete)
 {
 	new_bare_task(FN(BARE));

@@ -60,11 +60,11 @@ static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
 static enum dwu_end fallback(struct dwu_walk *w, struct dwu_frame *caller,
 			     struct dwu_regs *regs)
 {
+	unsigned long start = live_of(w)->state->start_stack;
+
 	/* A program's entry may have no CFI to say that it has no caller. */
-	return w->reader && dwu_no_frame_below(w,
-					       live_of(w)->state->start_stack) ?
-		       DWU_END_COMPLETE :
-		       DWU_END_NO_CFI;
+	return dwu_no_frame_between(w, &w->at, start) ? DWU_END_COMPLETE :
+							DWU_END_NO_CFI;
 }
 
 static bool pseudo_reg(struct dwu_walk *w, u64 reg, unsigned long *value)
@@ -109,7 +109,7 @@ void live_walk_begin(struct live_walk *walk, struct space *space,
 		.regs = &walk->regs[0],
 		.spare = &walk->regs[1],
 		.other_source = DWU_FROM_CODE,
-		.reader = machine_abi->decode ? &reader : NULL,
+		.reader = &reader,
 		.lessons = &lessons,
 		.ops = &ops,
 		.abi = machine_abi,

@@ -11,6 +11,9 @@
 /* How far apart two instructions of one prologue can be. */
 #define MAX_GAP 24
 #define MAX_PUSHES 8
+#define MAX_PUSH_SIZE 2
+/* How much is read at a time. */
+#define STRIDE 256
 
 #define EACH_BYTE(byte) (0x0101010101010101ULL * (byte))
 
@@ -55,11 +58,28 @@ static __always_inline u64 likely_places(const u8 *at)
 			     ((next ^ EACH_BYTE(0x54)) & EACH_BYTE(0xfc)));
 }
 
+/* Likewise for opens_large_frame(), whose third byte is e5 or ec. */
+static __always_inline u64 likely_large_places(const u8 *at)
+{
+	return has_zero_byte((le64_at(at + 2) | EACH_BYTE(0xe5 ^ 0xec)) ^
+			     EACH_BYTE(0xe5 | 0xec));
+}
+
+/* "sub $n, %rsp", or "mov %rsp, %rbp" after "push %rbp" */
+static __always_inline bool opens_large_frame(const u8 *at)
+{
+	if (at[0] != 0x48)
+		return false;
+	if ((at[1] & 0xfd) == 0x81)
+		return at[2] == 0xec;
+	return at[-1] == 0x55 && ((at[1] == 0x89 && at[2] == 0xe5) ||
+				  (at[1] == 0x8b && at[2] == 0xec));
+}
+
 static bool opens_frame(const u8 *at, unsigned long addr)
 {
-	/* sub $n, %rsp */
-	if (at[0] == 0x48 && (at[1] & 0xfd) == 0x81)
-		return at[2] == 0xec;
+	if (opens_large_frame(at))
+		return true;
 	/* lea -n(%rsp), %rsp */
 	if (at[0] == 0x48)
 		return !memcmp(at, "\x48\x8d\xa4\x24", 4) ||
@@ -70,10 +90,6 @@ static bool opens_frame(const u8 *at, unsigned long addr)
 		       (!(addr % 16) || at[-1] == 0xc3 || at[-1] == 0xfa);
 	if (!is_saving_push(at) || at[-1] == 0x41)
 		return false;
-	/* push %rbp; mov %rsp, %rbp */
-	if (!memcmp(at, "\x55\x48\x89\xe5", 4) ||
-	    !memcmp(at, "\x55\x48\x8b\xec", 4))
-		return true;
 	return is_saving_push(at + 1 + (at[0] == 0x41)) ||
 	       (follows_boundary(at) && (!(addr % 16) || at[-1]));
 }
@@ -92,13 +108,14 @@ static bool leads_to(struct dwu_text *text, unsigned long addr,
 	return addr == end;
 }
 
-/* Compilers mix other instructions in among the pushes. */
-static unsigned long first_push(struct dwu_text *text, unsigned long addr)
+/* Compilers mix other instructions in among the pushes, in up to @gap bytes. */
+static unsigned long first_push(struct dwu_text *text, unsigned long addr,
+				unsigned int gap)
 {
 	unsigned int pushes = 0;
 
 	for (unsigned long at = addr - 1;
-	     addr - at <= MAX_GAP && pushes < MAX_PUSHES; at--) {
+	     addr - at <= gap && pushes < MAX_PUSHES; at--) {
 		const u8 *bytes =
 			dwu_text_at(text, addr - MAX_GAP - 1, MAX_GAP + 3);
 
@@ -115,42 +132,53 @@ static unsigned long first_push(struct dwu_text *text, unsigned long addr)
 	return addr;
 }
 
-unsigned long dwu_x86_find_prologue(struct dwu_text *text, unsigned long low,
-				    unsigned long high)
+/* Returns the last of @count places from @bytes on that opens a frame, or -1. */
+static __always_inline int last_opening(const u8 *bytes, unsigned long addr,
+					int count, bool only_large)
 {
-	while (high > low) {
-		unsigned int count = min_t(unsigned long, high - low,
-					   DWU_TEXT_WINDOW - BEFORE - AFTER);
-		const u8 *bytes;
+	for (int first = (count - 1) & ~7; first >= 0; first -= 8) {
+		u64 places = only_large ? likely_large_places(bytes + first) :
+					  likely_places(bytes + first);
 
-		high -= count;
-		bytes = dwu_text_at(text, high - BEFORE,
-				    BEFORE + count + AFTER);
+		while (unlikely(places)) {
+			unsigned int bit = fls64(places) - 1;
+			int at = first + bit / 8;
+
+			if (at < count &&
+			    (only_large ? opens_large_frame(bytes + at) :
+					  opens_frame(bytes + at, addr + at)))
+				return at;
+			places -= BIT_ULL(bit);
+		}
+	}
+	return -1;
+}
+
+unsigned long dwu_x86_find_prologue(struct dwu_text *text, unsigned long low,
+				    unsigned long high, bool only_large)
+{
+	u8 buffer[BEFORE + STRIDE + AFTER + DWU_TEXT_SLACK] = {};
+	const u8 *bytes = buffer + BEFORE;
+	unsigned int count = STRIDE;
+
+	while (high > low && count) {
+		unsigned int size;
+		int at;
+
+		count = min_t(unsigned long, high - low, count);
+		size = BEFORE + count + AFTER;
 		/* Near the start of a mapping, go on in smaller steps. */
-		while (!bytes && count > 1) {
-			high += count - count / 2;
+		if (text->read(text->ctx, high - count - BEFORE, buffer,
+			       size + DWU_TEXT_SLACK) < size) {
 			count /= 2;
-			bytes = dwu_text_at(text, high - BEFORE,
-					    BEFORE + count + AFTER);
+			continue;
 		}
-		if (!bytes)
-			return 0;
-		for (bytes += BEFORE; count;) {
-			unsigned int end = count;
-			u64 places;
-
-			count -= min(count, 8U);
-			places = likely_places(bytes + count);
-			while (places) {
-				unsigned int bit = fls64(places) - 1;
-				unsigned int at = count + bit / 8;
-
-				if (at < end &&
-				    opens_frame(bytes + at, high + at))
-					return first_push(text, high + at);
-				places -= BIT_ULL(bit);
-			}
-		}
+		high -= count;
+		at = only_large ? last_opening(bytes, high, count, true) :
+				  last_opening(bytes, high, count, false);
+		if (at >= 0)
+			return first_push(text, high + at,
+					  only_large ? MAX_PUSH_SIZE : MAX_GAP);
 	}
 	return 0;
 }

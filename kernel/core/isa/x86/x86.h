@@ -24,6 +24,6 @@ static __always_inline s32 dwu_x86_le32(const u8 *p)
 bool dwu_x86_decode(struct dwu_text *text, unsigned long pc,
 		    struct dwu_insn *insn);
 unsigned long dwu_x86_find_prologue(struct dwu_text *text, unsigned long low,
-				    unsigned long high);
+				    unsigned long high, bool only_large);
 
 #endif /* DWU_ISA_X86_H */
