@@ -43,4 +43,9 @@ static inline void dwu_unexported_init(void)
 }
 #endif
 
+/* With CONFIG_PROVE_RCU_LIST, for_each_thread() refers to tasklist_lock. */
+#define dwu_for_each_thread_rcu(process, task)                         \
+	list_for_each_entry_rcu(task, &(process)->signal->thread_head, \
+				thread_node)
+
 #endif /* DWU_UNEXPORTED_H */

@@ -11,31 +11,9 @@ struct dwunwind_iter {
 	struct dwu_kwalk kw;
 };
 
-static __always_inline bool skip_frames(struct dwu_kwalk *kw,
-					unsigned int count)
-{
-	while (count) {
-		unsigned int batch =
-			min_t(unsigned int, count, ARRAY_SIZE(kw->skipped));
-
-		if (dwu_kwalk_run(kw, kw->skipped, batch) < batch)
-			return false;
-		count -= batch;
-	}
-	return true;
-}
-
 void *dwu_return_address(const struct dwu_saved *saved, unsigned int n)
 {
-	struct dwu_kwalk *kw = dwu_kwalk_from_saved(saved);
-	void *address = NULL;
-
-	if (unlikely(!kw))
-		return NULL;
-	if (skip_frames(kw, n + 1 ?: n))
-		address = (void *)kw->walk.at.pc;
-	dwu_kwalk_end(kw);
-	return address;
+	return (void *)dwu_kwalk_caller(saved, n + 1 ?: n);
 }
 EXPORT_SYMBOL_GPL(dwunwind_return_address);
 
@@ -46,7 +24,7 @@ static unsigned int save(struct dwu_kwalk *kw, unsigned long *store,
 
 	if (unlikely(!kw))
 		return 0;
-	if (size && skip_frames(kw, skip)) {
+	if (size && dwu_kwalk_skip(kw, skip)) {
 		store[0] = kw->walk.at.pc;
 		count = 1 + dwu_kwalk_run(kw, store + 1, size - 1);
 	}

@@ -263,34 +263,58 @@ void dwu_kwalk_pass(struct dwu_kwalk *kw, unsigned long sp)
  * A whole walk in one function, with the hot loop inlined: most stacks are so
  * short that the calls would cost as much as the frames. @size is not 0.
  */
-static __always_inline unsigned int save(struct pt_regs *regs,
-					 const struct dwu_saved *saved,
-					 unsigned long *store,
-					 unsigned int size)
+static __always_inline unsigned int
+save(struct dwu_kwalk *kw, unsigned long *store, unsigned int size)
 {
 	struct dwu_output out = { store + 1, store + size };
-	struct dwu_kwalk *kw = begin(current, regs, saved);
 	struct dwu_walk *w = &kw->walk;
 
-	if (unlikely(!kw))
-		return 0;
 	store[0] = w->at.pc;
 	if (size > 1 && !w->end &&
 	    follow(w, &out, &w->caller) != DWU_PAUSE_DONE)
 		out.next += dwu_kwalk_run(kw, out.next, out.end - out.next);
-	dwu_walk_put(w);
 	return out.next - store;
+}
+
+static __always_inline unsigned int
+save_and_end(struct dwu_kwalk *kw, unsigned long *store, unsigned int size)
+{
+	if (unlikely(!kw))
+		return 0;
+	size = save(kw, store, size);
+	dwu_walk_put(&kw->walk);
+	return size;
 }
 
 /* Both store the first PC and its callers', and return how many that is. */
 unsigned int dwu_kwalk_save_regs(struct pt_regs *regs, unsigned long *store,
 				 unsigned int size)
 {
-	return regs && size ? save(regs, NULL, store, size) : 0;
+	if (!regs || !size)
+		return 0;
+	return save_and_end(begin(current, regs, NULL), store, size);
 }
 
 unsigned int dwu_kwalk_save(const struct dwu_saved *saved, unsigned long *store,
 			    unsigned int size)
 {
-	return size ? save(NULL, saved, store, size) : 0;
+	if (!size)
+		return 0;
+	return save_and_end(begin(current, NULL, saved), store, size);
+}
+
+/* Returns the PC that is @up frames above the first, or 0. */
+unsigned long dwu_kwalk_caller(const struct dwu_saved *saved, unsigned int up)
+{
+	struct dwu_kwalk *kw = begin(current, NULL, saved);
+	unsigned long pc = 0;
+
+	if (unlikely(!kw))
+		return 0;
+	if (likely(up < ARRAY_SIZE(kw->skipped)) ?
+		    save(kw, kw->skipped, up + 1) > up :
+		    dwu_kwalk_skip(kw, up))
+		pc = kw->walk.at.pc;
+	dwu_walk_put(&kw->walk);
+	return pc;
 }

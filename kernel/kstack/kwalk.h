@@ -20,11 +20,26 @@ unsigned int dwu_kwalk_save_regs(struct pt_regs *regs, unsigned long *store,
 				 unsigned int size);
 unsigned int dwu_kwalk_save(const struct dwu_saved *saved, unsigned long *store,
 			    unsigned int size);
+unsigned long dwu_kwalk_caller(const struct dwu_saved *saved, unsigned int up);
 
 /* Moves up by one frame. */
 static inline bool dwu_kwalk_next(struct dwu_kwalk *kw)
 {
 	return dwu_kwalk_run(kw, kw->skipped, 1);
+}
+
+/* Moves up by @count frames, if there are so many. */
+static inline bool dwu_kwalk_skip(struct dwu_kwalk *kw, unsigned int count)
+{
+	while (count) {
+		unsigned int batch =
+			min_t(unsigned int, count, ARRAY_SIZE(kw->skipped));
+
+		if (dwu_kwalk_run(kw, kw->skipped, batch) < batch)
+			return false;
+		count -= batch;
+	}
+	return true;
 }
 
 static __always_inline void dwu_kwalk_end(struct dwu_kwalk *kw)

@@ -4,6 +4,7 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "compat/unexported.h"
 #include "ustack/reserve.h"
 
 /* Work that is queued or running. Only the sum over all CPUs has a meaning. */
@@ -57,10 +58,11 @@ void dwu_work_cancel(task_work_func_t func)
 	struct callback_head *head;
 
 	rcu_read_lock();
-	for_each_process_thread(process, task)
-		while ((head = dwu_task_work_cancel(task, func)))
-			dwu_work_done(
-				container_of(head, struct dwu_work, head));
+	for_each_process(process)
+		dwu_for_each_thread_rcu(process, task)
+			while ((head = dwu_task_work_cancel(task, func)))
+				dwu_work_done(container_of(
+					head, struct dwu_work, head));
 	rcu_read_unlock();
 }
 

@@ -38,7 +38,7 @@ KERNELS: dict[str, Kernel] = {kernel.name: kernel for kernel in (
     BuiltKernel("6.12-fp-server", X86_64, "6.12", _SERVER_FP),
     BuiltKernel("5.10-fp", X86_64, "5.10", _SERVER_FP, suite="bullseye"),
     BuiltKernel("6.12-kcfi", X86_64, "6.12",
-                f"{_MODULAR} x86_64-fp probes cross-section kcfi builtin",
+                f"{_MODULAR} x86_64-fp tracing faults system kcfi module",
                 clang="19"),
     *ports.KERNELS,
     superh.KERNEL,

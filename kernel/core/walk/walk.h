@@ -218,8 +218,11 @@ static inline enum dwu_kind dwu_cfi_kind(const struct dwu_walk *w)
 /* The walk has moved up by @count frames, which all have the source of @at. */
 static __always_inline void dwu_count_frames(struct dwu_walk *w, u32 count)
 {
+	/* UBSAN would check an array's index by a call, which the hot loop bans. */
+	unsigned long *frames = w->counts->frames;
+
 	w->nr_frames += count;
-	w->counts->frames[w->at.source] += count;
+	frames[w->at.source] += count;
 }
 
 static __always_inline struct dwu_cached_rule *

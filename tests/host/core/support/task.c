@@ -120,7 +120,7 @@ struct dwu_walk *task_begin(struct task *task, bool keep_cache, bool may_fill)
 		.regs = &task->walk_regs[0],
 		.spare = &task->walk_regs[1],
 		.other_source = DWU_FROM_CODE,
-		.reader = task->reads_code && TASK_ABI.decode ? &reader : NULL,
+		.reader = task->reads_code ? &reader : NULL,
 		.lessons = &lessons,
 		.ops = &ops,
 		.abi = &TASK_ABI,
