@@ -61,9 +61,12 @@ def test_races(profiler, tmp_path, seconds, loads, walks):
 def test_user_stack_from_nmi(profiler):
     guest = profiler.guest
     guest.insmod(module(guest, "nmi_source"))
+    # On the sender's own CPU, the NMI only ever hits the sender.
+    guest.run("taskset -p 1 $(pgrep -x nmi_source)")
     before = profiler.counters()
     samples = profiler.record(
-        "sh -c 'i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done'",
+        "taskset 2 sh -c"
+        " 'i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done'",
         "tp:nmi/nmi_handler")
     guest.rmmod("nmi_source")
 
