@@ -1,0 +1,162 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Whole stacks through real runtimes and codecs, which have no CFI."""
+import re
+import shutil
+
+import pytest
+
+from harness.cache import CACHE, digest, once, product, run
+from sampling import expect, profile, stacks_in
+from userprograms import HERE
+
+slow = pytest.mark.slow
+
+GO_CALLS_C = ("spin work _cgo_[0-9a-f]+_Cfunc_work runtime.asmcgocall.abi0"
+              " runtime.cgocall main._Cfunc_work.abi0 main.inner main.outer"
+              " main.main runtime.main runtime.goexit.abi0")
+JAVA_FRAMES = ["spin", "inner", "middle", "outer", "main"]
+
+
+def built(name, source, command):
+    """The directory in which `command` has compiled a workload."""
+    path = HERE / "workloads" / source
+    return product(CACHE / "programs" / name, digest(path.read_text()),
+                   lambda out: run(*command(out), path))
+
+
+def from_conda_forge(package):
+    """Newer runtimes than Debian has. The guest sees them in the cache."""
+    if not shutil.which("micromamba"):
+        pytest.skip(f"without micromamba, there is no {package}")
+    return once(CACHE / "conda" / package.replace("=", "-"), lambda top: run(
+        "micromamba", "create", "--yes", "--root-prefix", CACHE / "conda",
+        "--prefix", top / "env", "--override-channels",
+        "--channel", "conda-forge", package)) / "env"
+
+
+def expect_whole(profiler, samples, counted):
+    complete, total, cuts = profiler.judge(samples)
+    print(f"{complete} of {total} are whole: {dict(counted)}")
+    assert complete >= 0.98 * total > 50, cuts
+    assert counted["code"] > total / 10
+
+
+def need(*programs):
+    for program in programs:
+        if not shutil.which(program):
+            pytest.skip(f"{program} is in scripts/packages/runtimes.txt")
+
+
+@pytest.mark.parametrize("newer", [False, pytest.param(True, marks=slow)],
+                         ids=["debian", "newer"])
+def test_go_calls_c(profiler, newer):
+    program = "./cgo"
+    if newer:
+        go = from_conda_forge("go-nocgo=1.26") / "bin/go"
+        program = built("go-newer", "cgo.go", lambda out: [
+            "env", "CC=gcc", "CGO_ENABLED=1", f"GOCACHE={CACHE}/programs/go",
+            go, "build", "-o", out / "newer"]) / "newer"
+    stacks, counted = stacks_in(profiler, f"{program} 50", "spin")
+    expect(stacks, lambda stack: re.fullmatch(GO_CALLS_C, stack))
+    assert counted["code"] >= 6 * len(stacks)
+    assert counted["complete"] >= 0.98 * len(stacks)
+
+
+@slow
+def test_python_with_perf_trampolines(profiler):
+    python = from_conda_forge("python=3.12") / "bin/python3"
+    samples, counted = profile(
+        profiler, f"{python} -X perf {HERE}/workloads/documents.py 20")
+    expect_whole(profiler, samples, counted)
+    assert sum("anon" in profiler.names(sample).split()
+               for sample in samples) > len(samples) / 2
+
+
+@slow
+def test_free_pascal(profiler):
+    need("fpc")
+    out = built("pascal", "spin.pas", lambda out: ["fpc", "-O2", f"-FE{out}"])
+    samples, counted = profile(profiler, profiler.guest.put(out / "spin"),
+                               lambda sample: not sample.kernel)
+    # spin, inner, the main program, and two frames of the runtime's start
+    assert sum(len(s.user) == 5 for s in samples) >= 0.9 * len(samples)
+    assert counted["complete"] >= 0.98 * len(samples)
+    assert counted["code"] >= 3 * len(samples)
+
+
+@slow
+def test_x264(profiler):
+    need("x264")
+    samples, counted = profile(
+        profiler, "x264 --quiet --threads 1 --frames 30 --input-res 176x144"
+        " -o /dev/null --demuxer raw /usr/bin/python3")
+    expect_whole(profiler, samples, counted)
+
+
+@slow
+def test_dav1d(profiler, tmp_path):
+    need("dav1d", "aomenc")
+    run("aomenc", "--rt", "--cpu-used=8", "--limit=30", "--width=176",
+        "--height=144", "--end-usage=q", "--cq-level=60", "--ivf",
+        "-o", tmp_path / "film.ivf", "/usr/bin/python3")
+    film = profiler.guest.put(tmp_path / "film.ivf")
+    expect_whole(profiler, *profile(
+        profiler, f"dav1d --quiet --threads 1 --muxer null -i {film}"))
+
+
+def java_names(perf_map, sample):
+    """Each generated frame's method, from the leaf to the call from C++."""
+    names = []
+    for address in sample.user:
+        name = next((name for span, name in perf_map
+                     if address - bool(names) in span), "")
+        if not name or "StubRoutines" in name:
+            break
+        method = re.search(r"Frames[$\w]*\.(\w+)\(", name)
+        names.append(method[1] if method else name)
+    return names
+
+
+@slow
+@pytest.mark.parametrize("jdk, flags", [
+    ("", ""), ("", "-Xint"), ("", "-XX:TieredStopAtLevel=1"),
+    ("", "-XX:+PreserveFramePointer"), ("openjdk=25", "")],
+    ids=["default", "interpreted", "c1", "control", "newer"])
+def test_java(profiler, jdk, flags):
+    """Only inlining is off, so that each method has a frame to be checked."""
+    need("javac")
+    classes = profiler.guest.put(
+        built("java", "Frames.java", lambda out: ["javac", "-d", out]))
+    java = from_conda_forge(jdk) / "bin/java" if jdk else "java"
+    rounds = 1 if flags == "-Xint" else 150000
+    pid = int(profiler.run(
+        f"setsid {java} {flags} -Xshare:auto -XX:+UseSerialGC -cp {classes}"
+        " -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"
+        " -XX:CompileCommand=dontinline,Frames*::*"
+        f" Frames {rounds} > java.out 2>&1 < /dev/null & echo $!;"
+        " until grep -q ready java.out; do sleep 1; kill -0 $!; done",
+        timeout=900))
+    try:
+        before = profiler.counters(parts=True)
+        profiler.run("perf record -g -F 499 -B -N --no-bpf-event -o perf.data"
+                     f" -p {pid} sleep 3 > /dev/null")
+        counted = profiler.counters(parts=True) - before
+    finally:
+        profiler.run(f"kill {pid}; while kill -0 {pid}; do sleep 1; done")
+    perf_map = [(range(int(start, 16), int(start, 16) + int(size, 16)), name)
+                for start, size, name in re.findall(
+                    r"(\w+) (\w+) (.*)",
+                    profiler.guest.get(f"/tmp/perf-{pid}.map").decode())]
+
+    in_java = [(sample, names) for sample in profiler.fetch().samples
+               if (names := java_names(perf_map, sample))]
+    whole = [names for sample, names in in_java if profiler.is_complete(sample)]
+    print(f"{len(whole)} of {len(in_java)} are whole: {dict(counted)}")
+    assert len(whole) >= 0.98 * len(in_java) > 50
+    assert counted["code"] >= 4 * len(whole)
+    assert len(JAVA_FRAMES) in map(len, whole)
+    for names in whole:
+        # The leaf may be a stub between two methods.
+        assert len(names) <= len(JAVA_FRAMES) and all(
+            name in (wanted, "Interpreter") for name, wanted
+            in zip(reversed(names[1:]), reversed(JAVA_FRAMES))), names
