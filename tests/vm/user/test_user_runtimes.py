@@ -17,6 +17,13 @@ GO_CALLS_C = ("spin work _cgo_[0-9a-f]+_Cfunc_work runtime.asmcgocall.abi0"
 JAVA_FRAMES = ["spin", "inner", "middle", "outer", "main"]
 
 
+@pytest.fixture(scope="module", autouse=True)
+def deep_stacks(guest):
+    """Python's imports, and javac, go deeper than the default."""
+    with guest.setting("/proc/sys/kernel/perf_event_max_stack", "512"):
+        yield
+
+
 def built(name, source, command):
     """The directory in which `command` has compiled a workload."""
     path = HERE / "workloads" / source
@@ -102,6 +109,14 @@ def test_dav1d(profiler, tmp_path):
     film = profiler.guest.put(tmp_path / "film.ivf")
     expect_whole(profiler, *profile(
         profiler, f"dav1d --quiet --threads 1 --muxer null -i {film}"))
+
+
+@slow
+def test_javac(profiler):
+    """A real program's start: the interpreter, adapters and new methods."""
+    need("javac")
+    expect_whole(profiler, *profile(
+        profiler, f"javac -J-XX:+UseSerialGC -d . {HERE}/workloads/Frames.java"))
 
 
 def java_names(perf_map, sample):
