@@ -50,6 +50,11 @@ static inline void dwu_escape_nap(struct seq_file *out, const char *text,
 	((struct pid *)idr_get_next(&(ns)->idr, &(int){ nr }))
 #endif
 
+/* If the process has just ended, one of our threads then tears it down. */
+#ifdef DWU_UNEXPORTED_mmput_async
+#define mmput_async mmput
+#endif
+
 /* We only call it in process context. */
 #if defined(DWU_UNEXPORTED_int_active_memcg) && defined(CONFIG_MEMCG)
 #define set_active_memcg(memcg) xchg(&current->active_memcg, memcg)
