@@ -56,7 +56,7 @@ static bool same_outer_frames(void)
 
 static void *function_at(unsigned int level)
 {
-	return level < CHAIN_DEPTH ? chain_function(level) : leaf;
+	return level < CHAIN_DEPTH ? chain_function(level) : (void *)leaf;
 }
 
 static bool is_ahead_of_cfi(const struct dwunwind_frame *frame,
