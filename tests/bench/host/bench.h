@@ -28,6 +28,8 @@ struct file {
 	/* An address in the text, less its offset in the file. */
 	unsigned long bias;
 	struct dwu_table *table;
+	/* Walks are to do as if it had no CFI. */
+	bool is_hidden;
 };
 
 struct space {
@@ -57,6 +59,7 @@ struct stack {
 /* replay.c */
 extern struct stack *stacks;
 extern size_t nr_stacks;
+void record_samples(size_t count, char **command);
 size_t record_stacks(size_t wanted, char **command);
 void check_frames(const char *name, const struct stack *stack,
 		  const unsigned long *pcs, unsigned int depth);
@@ -82,6 +85,7 @@ void libunwind_forget(void);
 int bench_warm(char **args);
 int bench_replay(char **args);
 int bench_flushed(char **args);
+int bench_hidden(char **args);
 int bench_compile(char **args);
 int bench_synthetic(char **args);
 

@@ -9,10 +9,12 @@ int main(int argc, char **argv)
 		return bench_replay(argv + 2);
 	if (argc > 4 && !strcmp(argv[1], "flushed"))
 		return bench_flushed(argv + 2);
+	if (argc > 3 && !strcmp(argv[1], "hidden"))
+		return bench_hidden(argv + 2);
 	if (argc == 3 && !strcmp(argv[1], "compile"))
 		return bench_compile(argv + 2);
 	if (argc == 3 && !strcmp(argv[1], "synthetic"))
 		return bench_synthetic(argv + 2);
 	errx(2,
-	     "usage: warm | replay STACKS COMMAND... | flushed KIB STACKS COMMAND... | compile FILE | synthetic ROWS");
+	     "usage: warm | replay STACKS COMMAND... | flushed KIB STACKS COMMAND... | hidden SAMPLES COMMAND... | compile FILE | synthetic ROWS");
 }

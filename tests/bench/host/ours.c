@@ -16,6 +16,8 @@ static __always_inline struct dwu_found find(struct dwu_walk *w,
 
 	if (!file || site < file->text_start || site >= file->text_end)
 		return (struct dwu_found){};
+	if (file->is_hidden)
+		return (struct dwu_found){ &dwu_rule_no_cfi };
 	if (!file->table)
 		return (struct dwu_found){ &dwu_rule_no_table };
 	return dwu_user_rule(w, frame, file->table, frame->pc - file->bias);
@@ -46,10 +48,16 @@ follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller)
 	return dwu_follow(w, out, caller, peek, dwu_strip_nothing);
 }
 
+static bool is_constant(struct dwu_walk *w, unsigned long pc)
+{
+	return true;
+}
+
 static const struct dwu_walk_ops ops = {
 	.find = find,
 	.read = read_any,
 	.first_regs = first_regs,
+	.is_constant = is_constant,
 };
 
 static struct dwu_cache cache __attribute__((aligned(64)));

@@ -106,14 +106,20 @@ static size_t keep_distinct(size_t limit)
 	return nr_left_out;
 }
 
-/* Fills stacks[], and returns how many samples were left out. */
-size_t record_stacks(size_t wanted, char **command)
+/* Fills in the samples of stacks[]. */
+void record_samples(size_t count, char **command)
 {
 	pid_t pid = start(command);
 
-	record(pid, wanted * SAMPLES_PER_STACK);
+	record(pid, count);
 	space_read(pid);
 	peers_attach(pid);
+}
+
+/* Fills stacks[], and returns how many samples were left out. */
+size_t record_stacks(size_t wanted, char **command)
+{
+	record_samples(wanted * SAMPLES_PER_STACK, command);
 	return keep_distinct(wanted);
 }
 
