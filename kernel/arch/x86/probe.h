@@ -29,7 +29,8 @@ static __always_inline bool dwu_x86_is_at_probe(const struct dwu_walk *w,
 {
 	if ((unsigned long)regs <= w->stack_first || regs->sp > w->stack_last)
 		return false;
-	if (regs->sp == (unsigned long)(regs + 1))
+	/* Older kernels leave no room for ss. */
+	if (regs->sp - (unsigned long)&regs->ss <= sizeof(regs->ss))
 		return dwu_x86_is_detour(regs);
 	return dwu_x86_is_breakpoint(regs);
 }

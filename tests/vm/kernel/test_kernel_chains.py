@@ -29,7 +29,6 @@ EVENTS = [
      "^__netif_receive_skb.* __local_bh_enable_ip"),
     ("calls:udp_rcv", "INET", "^udp_rcv.* __local_bh_enable_ip"),
 ]
-# In Linux 5.10, a softirq too runs under asm_call_sysvec_on_stack.
 # Linux 5.10 also enters softirqs through asm_call_sysvec_on_stack.
 INTERRUPTED = "sysvec_(?!on_stack)|common_interrupt"
 
@@ -104,12 +103,15 @@ def steady(kernel, chains):
     return found
 
 
+def undoubled(chains):
+    """Linux 5.10 gives a tracepoint's first frame twice."""
+    return {re.sub(r"^(\S+) \1 ", r"\1 ", chain) for chain in chains}
+
+
 @pytest.fixture(scope="module")
 def expected(guest, record):
     with unhooked(guest):
-        # Linux 5.10 gives a tracepoint's first frame twice.
-        return {re.sub(r"^(\S+) \1 ", r"\1 ", chain)
-                for chain in steady(guest.kernel, record())}
+        return undoubled(steady(guest.kernel, record()))
 
 
 @pytest.mark.cross_section
@@ -207,27 +209,29 @@ def test_timer_samples(guest, record):
     assert frames["dwarf"] > 4 * frames["fallback"]
 
 
-def test_bpftrace(guest, load):
+def test_bpftrace(guest, load, name):
     def stacks():
         script = ("kprobe:xfs_file_fsync, kprobe:udp_rcv, "
                   "tracepoint:xfs:xfs_file_buffered_write "
-                  "/pid == cpid/ { @[kstack] = count(); }")
+                  "/pid == cpid/ { @[kstack(perf)] = count(); }")
         output = guest.execute(
             ["bpftrace", "-e", script, "-c", f"{load} 1"]).stdout
-        return {tuple(stack.split())
-                for stack in re.findall(r"@\[(.*?)\]: ", output, re.S)
-                if not re.search(INTERRUPTED, stack)}
+        # Of a function's aliases, bpftrace picks any.
+        chains = (" ".join(name(int(pc, 16)) for pc
+                           in re.findall(r"^\t(\w+) ", stack, re.M))
+                  for stack in re.findall(r"@\[(.*?)\]: ", output, re.S))
+        return {chain for chain in chains if not re.search(INTERRUPTED, chain)}
 
     guest.run("dwunwind load")
     with unhooked(guest):
-        stock = stacks()
+        stock = undoubled(stacks())
     with counting(guest) as frames:
         ours = stacks()
     if "UNWINDER_FRAME_POINTER" in guest.kernel.config:
-        ours = {stack if stack in stock else stack[:1] + stack[2:]
+        ours = {stack if stack in stock else re.sub(r" \S+", "", stack, 1)
                 for stack in ours}
     assert ours == stock
-    assert len(stock) >= 3 and min(map(len, stock)) > 3
+    assert len(stock) >= 3 and all(len(s.split()) > 3 for s in stock)
     assert frames["dwarf"] > 4 * frames["fallback"]
 
 
@@ -237,6 +241,6 @@ def test_rmmod_restores_the_stock_kernel(guest, record, expected):
     guest.rmmod("dwunwind")
     try:
         assert not guest.run(hooked).stdout
-        assert steady(guest.kernel, record()) == expected
+        assert undoubled(steady(guest.kernel, record())) == expected
     finally:
         guest.load()

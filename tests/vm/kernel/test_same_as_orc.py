@@ -46,7 +46,10 @@ class Report:
 
 
 def orc_is_at_fault(ours, orc):
-    """ORC drops a kretprobe's return address while it is being planted."""
+    # Linux 5.10 has no ORC data for this module.
+    if orc.endswith(" [crc32c_intel]"):
+        return ours.startswith(orc)
+    # ORC drops a kretprobe's return address while it is being planted.
     return re.fullmatch(re.escape(orc) + r" arch_rethook_trampoline\+0x0/\w+",
                         ours)
 

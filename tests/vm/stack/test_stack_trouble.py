@@ -49,6 +49,9 @@ def test_page_that_never_comes(waiters):
 def test_stuck_mmap_lock(waiters, fuse):
     fuse("stalls")
     pid = waiters.start("locked fuse/file", "SD")
+    if not waiters.guest.run(f"timeout -s KILL 2 cat /proc/{pid}/maps",
+                             check=False).returncode:
+        pytest.skip("this kernel lets readers pass a writer that waits")
     other = waiters.start("pool 1")
     processes = waiters.stacks(pid, other, status=1)
     assert_others_are_whole(processes, other)
