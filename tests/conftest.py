@@ -49,6 +49,14 @@ def kernel(request):
     return harness.find_kernel(request.param)
 
 
+@pytest.fixture(autouse=True)
+def needs(request):
+    for marker in request.node.iter_markers("needs"):
+        for option in marker.args:
+            if option not in request.getfixturevalue("kernel").config:
+                pytest.skip(f"this kernel has no CONFIG_{option}")
+
+
 @pytest.fixture(scope="session")
 def shared_guests():
     with closing(harness.SharedGuests()) as guests:

@@ -94,13 +94,18 @@ static void run_with_breakpoint(struct kunit *test, void (*function)(void),
 				unsigned int offset)
 {
 	static struct kprobe probe;
+	int err;
 
 	probe = (struct kprobe){
 		.addr = (kprobe_opcode_t *)function + offset,
 		.pre_handler = in_kprobe,
 		.post_handler = after_kprobe,
 	};
-	KUNIT_ASSERT_EQ(test, register_kprobe(&probe), 0);
+	err = register_kprobe(&probe);
+	/* Where a frame record is made, not each byte begins an instruction. */
+	if (err == -EILSEQ && offset && IS_ENABLED(CONFIG_FRAME_POINTER))
+		return;
+	KUNIT_ASSERT_EQ(test, err, 0);
 	run_chain_to(function);
 	unregister_kprobe(&probe);
 	/* ORC is no judge if the probe is on a push. */
@@ -116,13 +121,19 @@ static void breakpoint_exception(struct kunit *test)
 #ifdef CONFIG_X86
 static noinline notrace void dwunwind_pushes(void)
 {
+#ifdef CONFIG_FRAME_POINTER
+	asm volatile("nop" : : : "rbx");
+#else
 	asm volatile("nop" : : : "rbx", "rbp");
+#endif
 }
 
 /* Two pushes, a nop and two pops, each seen before and after it runs. */
 static void breakpoint_on_one_byte(struct kunit *test)
 {
-	for (unsigned int i = 0; i < 5 * 4; i++) {
+	unsigned int size = IS_ENABLED(CONFIG_FRAME_POINTER) ? 8 : 5;
+
+	for (unsigned int i = 0; i < size * 4; i++) {
 		from_regs = i & 1;
 		afterwards = i & 2;
 		memset(&trace, 0, sizeof(trace));

@@ -42,7 +42,9 @@ def backtrace(guest, command):
                       r"dwunwind: end of backtrace: complete", log, re.S)
     assert found, log
     frames = re.findall(r"^ (\w+)\S*\+0x(.*)", found[1], re.M)
-    names = [name for name, _ in frames]
+    # Which of the two names kallsyms has first depends on the linker.
+    names = [re.sub("^init_module", "subject_init", name)
+             for name, _ in frames]
     by_dwarf = ["(fallback)" not in rest for _, rest in frames[1:]]
     return dict(list(zip(names, by_dwarf))[names.index(CHAIN[0]):])
 

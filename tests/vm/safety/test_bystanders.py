@@ -16,16 +16,12 @@ TRACING = "/sys/kernel/tracing"
 LIB = "spot lib_inner lib_outer"
 MIB = 1 << 20
 
-
-def needs(guest, *options):
-    for option in options:
-        if option not in guest.kernel.config:
-            pytest.skip(f"this kernel has no CONFIG_{option}")
+needs = pytest.mark.needs
+needs_cgroups = needs("MEMCG", "CFS_BANDWIDTH")
 
 
 @contextmanager
 def cgroup(guest, **limits):
-    needs(guest, "MEMCG", "CFS_BANDWIDTH")
     guest.run(f"mountpoint -q {CGROUPS} || mount -t cgroup2 none {CGROUPS};"
               f" echo +cpu +memory > {CGROUPS}/cgroup.subtree_control;"
               f" mkdir {GROUP}")
@@ -66,8 +62,8 @@ def code_range(guest, function):
 
 
 @pytest.mark.cross_section
+@needs("FANOTIFY_ACCESS_PERMISSIONS")
 def test_virus_scanner(profiler):
-    needs(profiler.guest, "FANOTIFY_ACCESS_PERMISSIONS")
     profiler.install("libtwo.so", "static")
     try:
         samples = profiler.record_script("""
@@ -80,8 +76,8 @@ def test_virus_scanner(profiler):
     assert profiler.stacks(samples) == [f"{LIB} library {STATIC_MAIN}"] * 2
 
 
+@needs("INOTIFY_USER")
 def test_reads_raise_no_event(profiler):
-    needs(profiler.guest, "INOTIFY_USER")
     offset = profiler.programs.symbols("libtwo.so").offset("lib_outer")
     path = copy(profiler, "libtwo.so", "watched")
     before = profiler.counters()
@@ -90,6 +86,7 @@ def test_reads_raise_no_event(profiler):
     assert set(profiler.counters() - before) == {"dwarf", "complete"}
 
 
+@needs_cgroups
 def test_throttled_neighbour(profiler):
     """With a thousandth of a CPU, the first process needs minutes."""
     huge = copy(profiler, "libhuge.so", "throttled")
@@ -105,6 +102,7 @@ def test_throttled_neighbour(profiler):
     assert f"{LIB} loads {MAIN}" in profiler.stacks(samples)
 
 
+@needs_cgroups
 def test_flips_take_no_memory(profiler):
     def flip():
         with cgroup(profiler.guest, memory="64M"):
@@ -159,6 +157,7 @@ def test_large_file_compiles_in_the_background(profiler):
 
 
 @pytest.mark.parametrize("limit, error", [("max", None), ("24M", "no-memory")])
+@needs_cgroups
 def test_compile_memory(profiler, limit, error):
     """The cgroup pays for it, and only if it has room to spare."""
     huge = copy(profiler, "libhuge.so", limit)

@@ -128,6 +128,7 @@ def test_traced(waiters):
     assert_server(process)
 
 
+@pytest.mark.needs("CGROUPS")
 def test_frozen_cgroup(waiters):
     pid = waiters.start("server")
     waiters.run(f"""mkdir -p groups; mount -t cgroup2 none groups

@@ -34,6 +34,7 @@ def assert_others_are_whole(processes, pid):
         "complete"] * 2
 
 
+@pytest.mark.needs("USERFAULTFD")
 def test_page_that_never_comes(waiters):
     pid = waiters.start("lost-page")
     process = waiters.stacks(pid, status=1)[pid]
@@ -145,6 +146,7 @@ def test_needs_the_right_to_attach(waiters):
     assert refused.returncode == 2 and "CAP_SYS_ADMIN" in refused.stderr
 
 
+@pytest.mark.needs("SECURITY_LOCKDOWN_LSM", "SECURITY_YAMA")
 def test_hardened_kernel(own_guest):
     """Names are no secret, but a security module's refusal holds for root."""
     waiters = Waiters(own_guest)

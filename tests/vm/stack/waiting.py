@@ -73,7 +73,9 @@ class Waiters:
             last = now
 
     def child_of(self, pid: int) -> int:
-        return int(self.run(f"cat /proc/{pid}/task/{pid}/children"))
+        found = self.run(f"grep -lsx 'PPid:.{pid}' /proc/[0-9]*/status || :")
+        path, = found.split()
+        return int(path.split("/")[2])
 
     def kill_all(self) -> None:
         pids = " ".join(map(str, self.pids))
