@@ -93,6 +93,7 @@ def test_missing_files_get_one_hint(fresh, kernel):
     assert advised != has_orc_table(fresh)
 
 
+@pytest.mark.needs("DEBUG_INFO")
 def test_debuginfod_serves_files_split_as_for_an_rpm(fresh, debug_module,
                                                      tmp_path):
     files = tmp_path / "buildid" / build_id(debug_module("xfs"))
@@ -114,6 +115,7 @@ def test_debuginfod_serves_files_split_as_for_an_rpm(fresh, debug_module,
     assert fresh.run(load).stderr.count("going on without it") == 1
 
 
+@pytest.mark.needs("BLK_DEV_DM")
 def test_one_module(fresh):
     fresh.run("modprobe dm-mod && dwunwind load --module=dm-mod")
     assert set(tables(fresh)) - {"dwunwind"} == {"dm_mod"}
@@ -124,7 +126,7 @@ def test_one_module(fresh):
 def test_a_refusal_leaves_the_table(fresh, debug_module, tmp_path):
     small, forged = tmp_path / "small", tmp_path / "forged"
     run(tool(), "extract", debug_module("xfs"), small)
-    run(tool(), "extract", debug_module("tun"), tmp_path / "tun")
+    run(tool(), "extract", debug_module("loop"), tmp_path / "loop")
     real = build_id(small)
     forged.write_bytes(small.read_bytes().replace(bytes.fromhex(real),
                                                   bytes(range(20))))
@@ -137,7 +139,7 @@ def test_a_refusal_leaves_the_table(fresh, debug_module, tmp_path):
     for status, name, *words in [
             (1, "forged", real, bytes(range(20)).hex()),
             (1, "renamed", "the module refused it", "symbol"),
-            (1, "tun", "modprobe tun"), (2, "missing", "No such file"),
+            (1, "loop", "modprobe loop"), (2, "missing", "No such file"),
             (2, "../../../../bin/sh", "neither a vmlinux nor")]:
         result = fresh.run(f"dwunwind load {files}/{name}", check=False)
         [line] = result.stderr.splitlines()

@@ -30,7 +30,7 @@ static __always_inline bool dwu_x86_is_at_probe(const struct dwu_walk *w,
 	if ((unsigned long)regs <= w->stack_first || regs->sp > w->stack_last)
 		return false;
 	/* Older kernels leave no room for ss. */
-	if (regs->sp - (unsigned long)&regs->ss <= sizeof(regs->ss))
+	if (regs->sp - (unsigned long)&regs->ss <= sizeof(long))
 		return dwu_x86_is_detour(regs);
 	return dwu_x86_is_breakpoint(regs);
 }

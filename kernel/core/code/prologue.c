@@ -14,6 +14,7 @@
 #define SEARCH_STEP 16
 #define FUNCTION_ALIGN 16
 #define LONG_FUNCTION 128
+#define FAR_ENOUGH 1024
 #define CANDIDATE_COST 16
 #define QUICK_LOOK 32
 /* How far before a candidate the same prologue may begin, in instructions. */
@@ -268,6 +269,20 @@ static bool read_frame(struct dwu_paths *s, unsigned long entry,
 	return goes_on && describe(s, rule);
 }
 
+/*
+ * The budget ran out on the way from @entry to the return address @pc. A path that
+ * has come so far, with no other prologue ahead of it, is in the same function.
+ */
+static bool was_on_its_way(const struct dwu_paths *s, unsigned long entry,
+			   unsigned long pc)
+{
+	const struct dwu_path *path = &s->now;
+
+	return s->budget <= 0 && path->pc - entry < pc - entry &&
+	       path->pc - entry > FAR_ENOUGH && path->has_called &&
+	       path->call_sp.bits == s->regs[s->abi->sp].bits;
+}
+
 static bool try_entry(struct dwu_paths *s, unsigned long entry,
 		      unsigned long pc, bool exact, struct dwu_code_rule *rule)
 {
@@ -275,6 +290,8 @@ static bool try_entry(struct dwu_paths *s, unsigned long entry,
 			     read_frame(s, entry, pc, rule) :
 			     dwu_read_from_entry(s, entry, pc, rule);
 
+	if (!found && !exact && was_on_its_way(s, entry, pc))
+		found = describe(s, rule);
 	return found && is_whole_frame(s, exact, rule) &&
 	       !(exact && s->thorough &&
 		 is_too_small(s->abi, pc - entry, rule));

@@ -75,7 +75,8 @@ static __always_inline size_t dwu_cache_hash(u64 key, u32 limit)
 static __always_inline struct dwu_cached_rule *
 dwu_cache_bucket(struct dwu_cache *cache, u64 key)
 {
-	return &cache->entries[dwu_cache_hash(key, DWU_CACHE_ENTRIES) & ~1];
+	/* As in dwu_count_frames(), an array's index would have UBSAN make a call. */
+	return cache->entries + (dwu_cache_hash(key, DWU_CACHE_ENTRIES) & ~1);
 }
 
 static __always_inline struct dwu_cached_rule *

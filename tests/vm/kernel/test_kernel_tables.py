@@ -12,7 +12,7 @@ PARAMETERS = "/sys/module/dwunwind/parameters"
 WARN = "echo warn > /sys/module/subject/parameters/now"
 CHAIN = ["subject_inner", "subject_outer"]
 # Small, and loaded in every guest.
-DRIVER = "kernel/drivers/block/virtio_blk.ko"
+DRIVER = "kernel/drivers/block/loop.ko"
 
 
 def put_subject(guest):
@@ -93,13 +93,14 @@ def test_backtraces_are_opt_in(guest, subject):
 @pytest.mark.parametrize("compress, suffix", [
     ("xz -0", "xz"), ("zstd", "zst"), ("gzip -1", "gz")])
 def test_load_finds_compressed_files(stock, guest, compress, suffix):
+    guest.run("modprobe loop")
     place = f"lib/modules/{guest.kernel.release}/{DRIVER}"
     guest.run(f"mkdir -p $(dirname {suffix}/{place}) && {compress} "
               f"< /usr/lib/debug/{place} > {suffix}/{place}.{suffix}")
     result = guest.run(
-        f"dwunwind load --debug-dir=/tmp/{suffix} --module=virtio_blk")
+        f"dwunwind load --debug-dir=/tmp/{suffix} --module=loop")
     assert f"{DRIVER}.{suffix}" in result.stdout
-    assert tables(guest)["virtio_blk"]
+    assert tables(guest)["loop"]
 
 
 def test_a_refused_vmlinux_leaves_the_table(stock, guest, subject, tmp_path):

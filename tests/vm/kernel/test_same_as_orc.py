@@ -60,6 +60,9 @@ def frame_pointers_are_at_fault(ours, theirs):
     if theirs[-1].startswith("arch_rethook_trampoline+"):
         rest = iter(ours)
         return all(frame in rest for frame in theirs) and any(rest)
+    # The trampoline's registers are only filled in here. We stop at stale ones.
+    if ours[0].startswith("arch_rethook_trampoline_callback+"):
+        return ours == theirs[:len(ours)]
     # From the prologue of a handler, they skip the code that saved registers,
     # the function that was interrupted, and perhaps its caller.
     return any(ours[:1] + ours[1 + skipped:] == theirs and

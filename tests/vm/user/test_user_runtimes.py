@@ -115,8 +115,9 @@ def test_dav1d(profiler, tmp_path):
 def test_javac(profiler):
     """A real program's start: the interpreter, adapters and new methods."""
     need("javac")
+    source = HERE / "workloads/Frames.java"
     expect_whole(profiler, *profile(
-        profiler, f"javac -J-XX:+UseSerialGC -d . {HERE}/workloads/Frames.java"))
+        profiler, f"javac -J-XX:+UseSerialGC -d . {source}"))
 
 
 def java_names(perf_map, sample):
