@@ -85,6 +85,9 @@ static struct dwu_extent find_eh_frame(const struct module *mod,
 	while (rest.size >= sizeof(u32)) {
 		struct dwu_extent run = { rest.start, measure_records(rest) };
 
+		/* Other data can look like one CIE, and reach over the real ones. */
+		if (run.size == record_size(rest, 0))
+			run.size = 0;
 		if (run.size && describes(run, mod))
 			return run;
 		rest.start += run.size ?: sizeof(u32);

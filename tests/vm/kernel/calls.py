@@ -11,6 +11,7 @@ LINE = re.compile(r"^(\w+) <.*>:$|^(\w+):\t(?:(?:cs|notrack) )?(\S+) *(.*)$",
                   re.M)
 # Where these lead is only known at run time.
 ANYWHERE = re.compile(r"\*|\w+ <(__SCT__|__x86_indirect_thunk)")
+ENDS_CODE = re.compile("ret|jmp|call|ud2|int3|nop|data16|xchg")
 
 
 class Calls:
@@ -21,15 +22,18 @@ class Calls:
         self.calls = {}  # by return address: the operand
         self.jumps = defaultdict(set)  # by function: the operands
         self.shift = shift
-        call = None
+        call, runs_on = None, False
         for start, address, name, operand in LINE.findall(cache.run(
                 "objdump", "-d", "--no-show-raw-insn", "-j.text", vmlinux)):
             if start:
+                if runs_on:  # as assembly may, into the next symbol
+                    self.jumps[self.starts[-1]].add(start)
                 self.starts.append(int(start, 16))
                 continue
             if call:
                 self.calls[int(address, 16)] = call
             call = operand if name == "call" else None
+            runs_on = not ENDS_CODE.match(name)
             if name.startswith("j"):
                 self.jumps[self.starts[-1]].add(operand)
 

@@ -57,12 +57,15 @@ def orc_is_at_fault(ours, orc):
 def frame_pointers_are_at_fault(ours, theirs):
     ours, theirs = ours.split(), theirs.split()
     # They end at a kretprobe's trampoline, and we go on.
-    if theirs[-1].startswith("arch_rethook_trampoline+"):
+    if re.match(r"(arch_rethook|kretprobe)_trampoline\+", theirs[-1]):
         rest = iter(ours)
         return all(frame in rest for frame in theirs) and any(rest)
     # The trampoline's registers are only filled in here. We stop at stale ones.
     if ours[0].startswith("arch_rethook_trampoline_callback+"):
         return ours == theirs[:len(ours)]
+    # From ftrace's trampoline, they skip the traced function and its caller.
+    if re.match("ftrace_regs_call|0x", ours[0]):
+        return ours[:1] + ours[3:] == theirs
     # From the prologue of a handler, they skip the code that saved registers,
     # the function that was interrupted, and perhaps its caller.
     return any(ours[:1] + ours[1 + skipped:] == theirs and

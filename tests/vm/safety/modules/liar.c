@@ -32,6 +32,8 @@ asm(".text\n"
 	".size liar_call, . - liar_call\n");
 /* clang-format on */
 
+/* These look like a CIE that is long enough to hide the real one. */
+static const u32 decoy[] __used = { 1024, 0, 1 };
 static unsigned long off_stack;
 
 noinline void liar_look(void)
