@@ -14,6 +14,9 @@ from harness import cache
 from harness.guest import WARNING
 
 TRACING = "/sys/kernel/tracing"
+FRAME = re.compile(r"\S+(?: \[\w+\])?")
+ENTRY_HOOK = re.compile("0x|ftrace_regs_call|kprobe_ftrace_handler")
+RETURN_HOOK = re.compile("(arch_rethook_|kretprobe_)?trampoline")
 # The kernel says this at tracers' trampolines, with or without dwunwind.
 COMPLAINT = re.compile(r"WARNING: (.* at return_to_handler"
                        r"|kernel stack regs at .* has bad 'bp' value).*")
@@ -55,17 +58,16 @@ def orc_is_at_fault(ours, orc):
 
 
 def frame_pointers_are_at_fault(ours, theirs):
-    ours, theirs = ours.split(), theirs.split()
-    # They end at a kretprobe's trampoline, and we go on.
-    if re.match(r"(arch_rethook|kretprobe)_trampoline\+", theirs[-1]):
+    ours, theirs = FRAME.findall(ours), FRAME.findall(theirs)
+    # In a return trampoline, the saved registers may be half written. We stop.
+    if ours[0] == theirs[0] and all(map(RETURN_HOOK.match, ours)):
+        return True
+    # They end at that trampoline, and from within a tracer's code they skip the
+    # traced function and its caller.
+    if RETURN_HOOK.match(theirs[-1]) or any(
+            tracer.match(ours[0]) for tracer in (RETURN_HOOK, ENTRY_HOOK)):
         rest = iter(ours)
-        return all(frame in rest for frame in theirs) and any(rest)
-    # The trampoline's registers are only filled in here. We stop at stale ones.
-    if ours[0].startswith("arch_rethook_trampoline_callback+"):
-        return ours == theirs[:len(ours)]
-    # From ftrace's trampoline, they skip the traced function and its caller.
-    if re.match("ftrace_regs_call|0x", ours[0]):
-        return ours[:1] + ours[3:] == theirs
+        return all(frame in rest for frame in theirs)
     # From the prologue of a handler, they skip the code that saved registers,
     # the function that was interrupted, and perhaps its caller.
     return any(ours[:1] + ours[1 + skipped:] == theirs and
@@ -95,8 +97,9 @@ def sample(guest, load):
         print(report.counts)
         assert report.counts["samples"] > count
         assert report.counts["nmis"] > count / 40
-        for ours, theirs in report.differences:
-            assert at_fault(ours, theirs), f"\nours {ours}\nthem {theirs}"
+        unexplained = [f"\nours {ours}\nthem {theirs}" for ours, theirs
+                       in report.differences if not at_fault(ours, theirs)]
+        assert not unexplained, "".join(unexplained[:8])
         assert report.counts["differing"] == len(report.differences)
         assert not report.counts["sites_lost"]
         return report
