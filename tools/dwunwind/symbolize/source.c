@@ -31,6 +31,7 @@ struct unit {
 	Dwarf_Die tree; /* has the functions: the same, or a split unit */
 	struct ranges functions;
 	enum reach indexed;
+	bool is_listed; /* in .debug_aranges */
 };
 
 /* The code of a unit or of a function */
@@ -44,10 +45,19 @@ struct range {
 struct source_index {
 	Dwarf_Addr bias;
 	struct ranges units;
-	struct dict
-		calls; /* struct ranges, by the DIE that they are inlined in */
+	struct dict by_offset; /* struct unit */
+	struct dict calls; /* struct ranges, by the DIE that holds them */
 	struct dict known; /* struct source, by address */
 };
+
+static void add_range(const struct image *image, struct ranges *ranges,
+		      struct range range)
+{
+	/* Linkers leave the ranges of discarded code, at 0 or -1. */
+	if (range.start < range.end &&
+	    image_section(image, range.start + image->source->bias))
+		*array_add(ranges->all, ranges->count) = range;
+}
 
 static void add_ranges(const struct image *image, struct ranges *ranges,
 		       Dwarf_Die *die, struct unit *unit)
@@ -55,12 +65,9 @@ static void add_ranges(const struct image *image, struct ranges *ranges,
 	Dwarf_Addr base, start, end;
 	ptrdiff_t at = 0;
 
-	/* Linkers leave the ranges of discarded code, at 0 or -1. */
 	while ((at = dwarf_ranges(die, at, &base, &start, &end)) > 0)
-		if (start < end &&
-		    image_section(image, start + image->source->bias))
-			*array_add(ranges->all, ranges->count) =
-				(struct range){ start, end, *die, unit };
+		add_range(image, ranges,
+			  (struct range){ start, end, *die, unit });
 }
 
 static int by_start(const void *left, const void *right)
@@ -86,6 +93,36 @@ static struct range *find_range(const struct ranges *ranges, u64 address)
 		       sizeof(*ranges->all), holds);
 }
 
+static struct unit *unit_at(struct source_index *index, Dwarf_Off offset)
+{
+	return dict_get(&index->by_offset, &offset, sizeof(offset),
+			sizeof(struct unit));
+}
+
+/* To get them from the units instead, libdw has to read all their abbreviations. */
+static void add_listed_ranges(struct image *image, Dwarf *dwarf)
+{
+	struct source_index *index = image->source;
+	Dwarf_Aranges *listed;
+	size_t count;
+
+	if (dwarf_getaranges(dwarf, &listed, &count))
+		return;
+	for (size_t i = 0; i < count; i++) {
+		Dwarf_Addr start;
+		Dwarf_Word size;
+		Dwarf_Off offset;
+
+		if (dwarf_getarangeinfo(dwarf_onearange(listed, i), &start,
+					&size, &offset))
+			continue;
+		add_range(image, &index->units,
+			  (struct range){ start, start + size,
+					  .unit = unit_at(index, offset) });
+		unit_at(index, offset)->is_listed = true;
+	}
+}
+
 static struct source_index *index_units(struct image *image)
 {
 	struct source_index *index = image->source;
@@ -99,20 +136,20 @@ static struct source_index *index_units(struct image *image)
 	index = xcalloc(1, sizeof(*index));
 	image->source = index;
 	dwarf = dwfl_module_getdwarf(image->module, &index->bias);
+	if (dwarf)
+		add_listed_ranges(image, dwarf);
 
 	while (dwarf &&
 	       !dwarf_get_units(dwarf, cu, &cu, NULL, &type, &die, &split)) {
-		size_t before = index->units.count;
 		struct unit *unit;
 
 		if (type != DW_UT_compile && type != DW_UT_skeleton)
 			continue;
-		unit = xcalloc(1, sizeof(*unit));
+		unit = unit_at(index, dwarf_dieoffset(&die));
 		unit->die = die;
 		unit->tree = type == DW_UT_skeleton && split.addr ? split : die;
-		add_ranges(image, &index->units, &die, unit);
-		if (index->units.count == before)
-			free(unit);
+		if (!unit->is_listed)
+			add_ranges(image, &index->units, &die, unit);
 	}
 	array_sort(index->units.all, index->units.count, by_start);
 	return index;
@@ -257,7 +294,8 @@ static void read_dwarf(struct image *image, struct source *source)
 	struct unit *unit;
 	Dwarf_Line *row;
 
-	if (!range)
+	/* The list may name a unit that is not there. */
+	if (!range || !range->unit->die.addr)
 		return;
 	source->has_dwarf = true;
 	unit = range->unit;
