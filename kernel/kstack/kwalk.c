@@ -120,6 +120,13 @@ static __always_inline struct dwu_found find(struct dwu_walk *w,
 	found = lookup(kw, dwu_frame_site(frame));
 	if (unlikely(found.rule == &dwu_rule_no_table || kw->has_return_hooks))
 		return find_with_care(kw, frame, found);
+	/*
+	 * Linux 5.10 hides its kretprobes. Their trampoline can directly follow a
+	 * C function, whose last rule is then no rule for a call.
+	 */
+	if (BY_RBP && !frame->exact && found.rule->cfa_reg == w->abi->sp &&
+	    lookup(kw, frame->pc).rule->kind == DWU_RULE_NO_CFI)
+		return (struct dwu_found){ &dwu_rule_no_cfi };
 	return found;
 }
 

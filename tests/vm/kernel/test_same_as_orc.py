@@ -226,6 +226,10 @@ def test_kretprobes(guest, tables, sample):
     finally:
         guest.run(f"cd {TRACING}; echo 0 > events/returns/enable; "
                   "echo > kprobe_events")
-    assert report.fell_back_in("vfs_write")
-    assert report.fell_back_in("arch_rethook_trampoline|_*kretprobe_trampoline")
+    if "KRETPROBE_ON_RETHOOK" in guest.kernel.config:
+        assert report.fell_back_in("vfs_write")
+        assert report.fell_back_in("arch_rethook_trampoline")
+    else:  # Linux 5.10 keeps the real return address from all unwinders.
+        assert report.counts["incomplete"] or report.fell_back_in(
+            "_*kretprobe_trampoline")
     assert report.counts["dwarf"] > 4 * report.fell_back_in("")
