@@ -60,6 +60,9 @@ static bool fill_row(struct dwu_row *row, const struct orc_entry *entry)
 		*ra = (struct dwu_column){ .how = DWU_UNDEFINED };
 		return true;
 	}
+	/* A return trampoline's address has been popped, so its slot is stale. */
+	if (entry->sp_reg == ORC_REG_SP && entry->sp_offset < WORD)
+		return false;
 	*ra = (struct dwu_column){ -WORD, .how = DWU_AT_OFFSET };
 	return dwu_orc_type(entry) == DWU_ORC_TYPE_CALL &&
 	       !dwu_orc_is_signal(entry) &&
