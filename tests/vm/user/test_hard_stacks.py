@@ -227,14 +227,15 @@ def test_node(profiler):
 @pytest.mark.cross_section
 def test_32_bit_task(profiler):
 
-    def stacks():
+    def stack():
+        # In some runs the prologue faults first, on a new page of the stack.
         return [stack for stack in profiler.stacks(
-            profiler.record("./i386", "faults")) if "toucher" in stack]
+            profiler.record("./i386", "faults")) if "toucher" in stack][-1]
 
-    ours = stacks()
-    assert ours[0].startswith("toucher inner _start")
+    ours = stack()
+    assert ours.startswith("toucher inner _start")
     profiler.run(f"echo 0 > {MODULE}/perf_hook")
     try:
-        assert ours == stacks()
+        assert ours == stack()
     finally:
         profiler.run(f"echo 1 > {MODULE}/perf_hook")
