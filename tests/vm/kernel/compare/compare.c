@@ -24,7 +24,7 @@
 
 #define DEPTH 128
 #define SHOWN 256
-#define SITE_BITS 13
+#define SITE_BITS 15
 /* Walks that start in the handler cost more, so take them less often. */
 #define FROM_HANDLER_EVERY 8
 #define FROM_NMI_EVERY 32
