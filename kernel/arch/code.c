@@ -107,21 +107,24 @@ bool dwu_kcode_apply(struct dwu_kcode *code, struct dwu_walk *w,
 {
 	struct dwu_paths *paths = &code->reader.paths;
 	bool with_regs = dwu_code_needs_regs(w->abi, &code->rule);
+	bool to_entry = code->rule.method == DWU_BY_RETURN &&
+			spares_link(paths);
 	unsigned int link = w->abi->link;
 	unsigned long unused;
 
 	/* No register has kept a return address across a call. */
 	if (code->rule.flags & DWU_CODE_RA_IN_REG && !w->at.exact)
 		return false;
-	/* This brings all of the walk's registers up to date. */
-	if (with_regs && !dwu_walk_reg(w, code->rule.cfa_reg, &unused))
+	/* Bringing the registers up to date overwrites @w->spare, so do it now. */
+	if ((with_regs || to_entry) &&
+	    !dwu_walk_reg(w, code->rule.cfa_reg, &unused))
 		return false;
 	w->spare->known = 0;
 	if (dwu_apply_code_rule(w, &w->at, &code->rule, caller, with_regs))
 		return false;
 
 	/* ftrace returns into a function that has yet to save its link. */
-	if (code->rule.method == DWU_BY_RETURN && spares_link(paths)) {
+	if (to_entry) {
 		caller->exact = true;
 		if (last_link(paths, w, &w->spare->r[link]))
 			w->spare->known |= BIT_ULL(link);
