@@ -130,12 +130,14 @@ class PortProfiler(Profiler):
         return offset == 0 and bool(re.search(_WRONG_CFI, text))
 
     def _is_in_plt_entry(self, sample: Sample) -> bool:
-        mapping = sample.mapping(sample.user[0])
+        # While a signal frame is set up, a sample has registers but no frames.
+        pc = sample.regs[_PC_AND_LR[self.arch][0]]
+        mapping = sample.mapping(pc)
         file = self.file(mapping.path) if mapping else None
         if not mapping or not file or ".plt" not in file.sections:
             return False
         plt = file.sections[".plt"]
-        offset = sample.user[0] - mapping.start + mapping.offset
+        offset = pc - mapping.start + mapping.offset
         return _PLT_HEADER_SIZE <= offset - plt.offset < plt.size
 
     def _libdw_stacks(self, samples: list[Sample]) -> list[tuple[int, ...]]:
