@@ -227,15 +227,14 @@ def test_node(profiler):
 @pytest.mark.cross_section
 def test_32_bit_task(profiler):
 
-    def stack():
-        # In some runs the prologue faults first, on a new page of the stack.
+    def stacks():
         return [stack for stack in profiler.stacks(
-            profiler.record("./i386", "faults")) if "toucher" in stack][-1]
+            profiler.record("./i386", "faults")) if "toucher" in stack]
 
-    ours = stack()
-    assert ours.startswith("toucher inner _start")
+    ours = stacks()
+    assert ours[0].startswith("toucher inner _start")
     profiler.run(f"echo 0 > {MODULE}/perf_hook")
     try:
-        assert ours == stack()
+        assert ours == stacks()
     finally:
         profiler.run(f"echo 1 > {MODULE}/perf_hook")

@@ -16,8 +16,17 @@ static FRAME void inner(void)
 	toucher();
 }
 
+/* The stack starts at a random offset, so a prologue could fault on it too. */
+static FRAME void grow_stack(void)
+{
+	char room[256];
+
+	*(volatile char *)room = 1;
+}
+
 void _start(void)
 {
+	grow_stack();
 	inner();
 	asm volatile("int $0x80" : : "a"(NR_EXIT), "b"(0));
 }
