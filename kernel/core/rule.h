@@ -96,6 +96,30 @@ struct dwu_save {
 #define DWU_FROM_FP 1 /* the CFA is based on FP */
 #define DWU_NOT_DWARF 2
 
+/*
+ * When GCC realigns a frame, CFA = *(FP + slot), the caller's FP = *FP, and the
+ * return address is just below the CFA. That takes two DWARF expressions, so
+ * the rule is a general one, but the hot loop knows it by this flag.
+ */
+#define DWU_REALIGNED 1 /* in ra_offset, whose other bits are the slot */
+#define DWU_LOWEST_SLOT (-64) /* that one byte of an expression can hold */
+
+struct dwu_realigned_exprs {
+	u8 cfa[3];
+	u8 fp[2];
+};
+
+static inline struct dwu_realigned_exprs
+dwu_realigned_exprs(const struct dwu_abi *abi, int slot)
+{
+	const u8 op_breg_fp = 0x70 + abi->fp, op_deref = 0x06;
+
+	return (struct dwu_realigned_exprs){
+		.cfa = { op_breg_fp, slot & 0x7f, op_deref },
+		.fp = { op_breg_fp, 0 },
+	};
+}
+
 /**
  * struct dwu_rule - how to get from a frame to its caller
  * @cfa_offset: CFA = register + this; or, for dwu_table_expr(), its expression.
@@ -106,9 +130,10 @@ struct dwu_save {
  * @signal: the caller was interrupted, so its PC is not a return address
  * @not_dwarf: as in &struct dwu_row
  * @kind: an &enum dwu_kind
- * @ra_offset: for a plain rule, as the chain has it; else -1
- * @fp_offset: for a plain rule, as the chain has it, or 0, with its flags;
- *	else @kind << 1. The rule cache takes both as they are.
+ * @ra_offset: for a plain rule, as the chain has it; see %DWU_REALIGNED; else -1
+ * @fp_offset: for a plain rule, as the chain has it, or 0, with its flags; for a
+ *	realigned frame, only the flags; else @kind << 1. The rule cache takes
+ *	both as they are.
  */
 struct dwu_rule {
 	s32 cfa_offset;

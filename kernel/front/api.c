@@ -17,9 +17,20 @@ void *dwu_return_address(const struct dwu_saved *saved, unsigned int n)
 }
 EXPORT_SYMBOL_GPL(dwunwind_return_address);
 
-static unsigned int save(struct dwu_kwalk *kw, unsigned long *store,
-			 unsigned int size, unsigned int skip)
+static struct dwu_kwalk *begin(const struct dwu_saved *saved,
+			       struct task_struct *task, struct pt_regs *regs)
 {
+	if (task && task != current)
+		return dwu_kwalk_from_task(task);
+	return regs ? dwu_kwalk_from_regs(regs) : dwu_kwalk_from_saved(saved);
+}
+
+static noinline unsigned int save(const struct dwu_saved *saved,
+				  struct task_struct *task,
+				  struct pt_regs *regs, unsigned long *store,
+				  unsigned int size, unsigned int skip)
+{
+	struct dwu_kwalk *kw = begin(saved, task, regs);
 	unsigned int count = 0;
 
 	if (unlikely(!kw))
@@ -37,7 +48,7 @@ unsigned int dwu_stack_save(const struct dwu_saved *saved, unsigned long *store,
 {
 	if (!skip)
 		return dwu_kwalk_save(saved, store, size);
-	return save(dwu_kwalk_from_saved(saved), store, size, skip);
+	return save(saved, NULL, NULL, store, size, skip);
 }
 EXPORT_SYMBOL_GPL(dwunwind_stack_save);
 
@@ -45,25 +56,17 @@ unsigned int dwunwind_stack_save_regs(struct pt_regs *regs,
 				      unsigned long *store, unsigned int size,
 				      unsigned int skip)
 {
-	if (!skip)
+	if (!skip || !regs)
 		return dwu_kwalk_save_regs(regs, store, size);
-	return save(dwu_kwalk_from_regs(regs), store, size, skip);
+	return save(NULL, NULL, regs, store, size, skip);
 }
 EXPORT_SYMBOL_GPL(dwunwind_stack_save_regs);
-
-static struct dwu_kwalk *begin(const struct dwu_saved *saved,
-			       struct task_struct *task, struct pt_regs *regs)
-{
-	if (task && task != current)
-		return dwu_kwalk_from_task(task);
-	return regs ? dwu_kwalk_from_regs(regs) : dwu_kwalk_from_saved(saved);
-}
 
 unsigned int dwu_stack_save_tsk(const struct dwu_saved *saved,
 				struct task_struct *task, unsigned long *store,
 				unsigned int size, unsigned int skip)
 {
-	return save(begin(saved, task, NULL), store, size, skip);
+	return save(saved, task, NULL, store, size, skip);
 }
 EXPORT_SYMBOL_GPL(dwunwind_stack_save_tsk);
 

@@ -232,10 +232,10 @@ struct dwu_kwalk *dwu_kwalk_from_task(struct task_struct *task)
 	return kw;
 }
 
-static __always_inline enum dwu_pause
-follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller)
+static __always_inline enum dwu_pause follow(struct dwu_walk *w,
+					     struct dwu_output *out)
 {
-	enum dwu_pause pause = dwu_follow(w, out, caller, peek, dwu_arch_strip);
+	enum dwu_pause pause = dwu_follow(w, out, peek, dwu_arch_strip);
 
 	/* Nearly every walk ends here, so spare it the general step. */
 	if (pause == DWU_PAUSE_STUCK &&
@@ -262,7 +262,7 @@ void dwu_kwalk_pass(struct dwu_kwalk *kw, unsigned long sp)
 	unsigned long last = w->stack_last;
 
 	w->stack_last = min(sp, last);
-	dwu_follow(w, &out, &w->caller, peek, dwu_arch_strip);
+	dwu_follow(w, &out, peek, dwu_arch_strip);
 	w->stack_last = last;
 }
 
@@ -277,8 +277,7 @@ save(struct dwu_kwalk *kw, unsigned long *store, unsigned int size)
 	struct dwu_walk *w = &kw->walk;
 
 	store[0] = w->at.pc;
-	if (size > 1 && !w->end &&
-	    follow(w, &out, &w->caller) != DWU_PAUSE_DONE)
+	if (size > 1 && !w->end && follow(w, &out) != DWU_PAUSE_DONE)
 		out.next += dwu_kwalk_run(kw, out.next, out.end - out.next);
 	return out.next - store;
 }

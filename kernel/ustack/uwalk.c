@@ -70,15 +70,15 @@ fault:
 	return false;
 }
 
-static __always_inline enum dwu_pause
-follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller)
+static __always_inline enum dwu_pause follow(struct dwu_walk *w,
+					     struct dwu_output *out)
 {
 	enum dwu_pause pause;
 
 	/* This only opens access; the walk's own bounds cover each read. */
 	if (!user_read_access_begin((void __user *)PAGE_SIZE, 1))
 		return DWU_PAUSE_STUCK;
-	pause = dwu_follow(w, out, caller, peek, dwu_arch_user_strip);
+	pause = dwu_follow(w, out, peek, dwu_arch_user_strip);
 	user_read_access_end();
 	return pause;
 }

@@ -29,6 +29,9 @@ static const struct ops programs[] = {
 	    BLOCK(DW_OP_breg6, SLEB(-8), DW_OP_deref), DW_CFA_expression, RBP,
 	    BLOCK(DW_OP_breg6, 0), DW_CFA_val_expression, RSP,
 	    BLOCK(DW_OP_plus_uconst, 8)),
+	OPS(DW_CFA_def_cfa_expression,
+	    BLOCK(DW_OP_breg6, SLEB(-16), DW_OP_deref), DW_CFA_expression, RBP,
+	    BLOCK(DW_OP_breg6, 0)),
 	OPS(CFA_OFFSET(0), DW_CFA_register, RIP, RDI, DW_CFA_GNU_window_save),
 	OPS(DW_CFA_undefined, RIP),
 };

@@ -110,22 +110,15 @@ static bool read_word(const struct dwu_walk *w, unsigned long addr,
 	return true;
 }
 
-static bool by_indirect_cfa(struct dwu_kwalk *kw, union dwu_hint hint,
-			    struct dwu_frame *caller)
+static bool to_other_stack(struct dwu_kwalk *kw, union dwu_hint hint,
+			   struct dwu_frame *caller)
 {
 	const struct dwu_walk *w = &kw->walk;
-	long offset = hint.sp_words * (long)sizeof(long);
 
+	if (!read_word(w, w->at.sp, &caller->sp))
+		return false;
+	caller->sp += hint.sp_words * (long)sizeof(long);
 	caller->fp = w->at.fp;
-	if (hint.kind == DWU_HINT_REALIGNED) {
-		if (!read_word(w, w->at.fp + offset, &caller->sp) ||
-		    !read_word(w, w->at.fp, &caller->fp))
-			return false;
-	} else {
-		if (!read_word(w, w->at.sp, &caller->sp))
-			return false;
-		caller->sp += offset;
-	}
 	dwu_x86_find_stack(kw, caller->sp - sizeof(long));
 	return read_word(w, caller->sp - sizeof(long), &caller->pc) &&
 	       (!hint.bp_words ||
@@ -149,6 +142,5 @@ enum dwu_end dwu_native_step(struct dwu_kwalk *kw, struct dwu_frame *caller,
 		return by_exception(
 			kw, w->at.sp + hint.sp_words * (long)sizeof(long),
 			caller, regs);
-	return by_indirect_cfa(kw, hint, caller) ? DWU_GOING :
-						   DWU_END_BAD_STACK;
+	return to_other_stack(kw, hint, caller) ? DWU_GOING : DWU_END_BAD_STACK;
 }

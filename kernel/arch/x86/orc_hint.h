@@ -13,7 +13,6 @@ enum dwu_hint_kind {
 	DWU_HINT_NONE,
 	DWU_HINT_EXCEPTION, /* a struct pt_regs at rsp + A */
 	DWU_HINT_OTHER_STACK, /* CFA = *rsp + A; rbp = *(CFA - B), if B */
-	DWU_HINT_REALIGNED, /* CFA = *(rbp + A); rbp = *rbp */
 };
 
 union dwu_hint {

@@ -21,6 +21,7 @@ struct recent {
 struct converter {
 	struct recent recent[1 << RECENT_BITS];
 	struct dwu_row row;
+	struct dwu_realigned_exprs exprs; /* of @row */
 	struct dwu_builder builder;
 };
 
@@ -38,9 +39,27 @@ static void init_row(struct dwu_row *row)
 		row->columns[reg].how = DWU_UNDEFINED;
 }
 
-/* Returns false if a row cannot say what @entry does. */
-static bool fill_row(struct dwu_row *row, const struct orc_entry *entry)
+static bool fill_realigned(struct converter *c, const struct orc_entry *entry)
 {
+	c->exprs = dwu_realigned_exprs(&dwu_abi_x86, entry->sp_offset);
+	c->row.cfa = (struct dwu_cfa){
+		.how = DWU_IS_EXPR,
+		.expr = offsetof(struct dwu_realigned_exprs, cfa),
+		.expr_size = sizeof(c->exprs.cfa),
+	};
+	c->row.columns[dwu_abi_x86.fp] = (struct dwu_column){
+		.how = DWU_AT_EXPR,
+		.value = offsetof(struct dwu_realigned_exprs, fp),
+		.expr_size = sizeof(c->exprs.fp),
+	};
+	return entry->sp_offset >= DWU_LOWEST_SLOT && entry->sp_offset < 0 &&
+	       entry->bp_reg == ORC_REG_BP && !entry->bp_offset;
+}
+
+/* Returns false if a row cannot say what @entry does. */
+static bool fill_row(struct converter *c, const struct orc_entry *entry)
+{
+	struct dwu_row *row = &c->row;
 	struct dwu_column *ra = &row->columns[DWU_COLUMN_RA];
 	struct dwu_column *bp = &row->columns[dwu_abi_x86.fp];
 
@@ -64,9 +83,12 @@ static bool fill_row(struct dwu_row *row, const struct orc_entry *entry)
 	if (entry->sp_reg == ORC_REG_SP && entry->sp_offset < WORD)
 		return false;
 	*ra = (struct dwu_column){ -WORD, .how = DWU_AT_OFFSET };
-	return dwu_orc_type(entry) == DWU_ORC_TYPE_CALL &&
-	       !dwu_orc_is_signal(entry) &&
-	       (entry->sp_reg == ORC_REG_SP || entry->sp_reg == ORC_REG_BP) &&
+	if (dwu_orc_type(entry) != DWU_ORC_TYPE_CALL ||
+	    dwu_orc_is_signal(entry))
+		return false;
+	if (entry->sp_reg == ORC_REG_BP_INDIRECT)
+		return fill_realigned(c, entry);
+	return (entry->sp_reg == ORC_REG_SP || entry->sp_reg == ORC_REG_BP) &&
 	       (entry->bp_reg == ORC_REG_UNDEFINED ||
 		entry->bp_reg == ORC_REG_PREV_SP);
 }
@@ -84,9 +106,6 @@ static enum dwu_hint_kind hint_kind(const struct orc_entry *entry)
 	if (entry->sp_reg == ORC_REG_SP_INDIRECT && DWU_ORC_ADDS_AFTER_LOAD &&
 	    (bp_stays || entry->bp_reg == ORC_REG_PREV_SP))
 		return DWU_HINT_OTHER_STACK;
-	if (entry->sp_reg == ORC_REG_BP_INDIRECT &&
-	    entry->bp_reg == ORC_REG_BP && !entry->bp_offset)
-		return DWU_HINT_REALIGNED;
 	return DWU_HINT_NONE;
 }
 
@@ -116,7 +135,7 @@ static u32 rule_for(struct converter *c, const struct orc_entry *entry)
 		return recent->rule;
 
 	recent->entry = key;
-	if (fill_row(&c->row, entry))
+	if (fill_row(c, entry))
 		recent->rule = dwu_builder_rule(&c->builder, &c->row, true);
 	else
 		recent->rule = dwu_builder_gap(&c->builder, hint_for(entry));
@@ -152,7 +171,7 @@ enum dwu_error dwu_arch_orc_table(const struct module *mod,
 				  struct dwu_extent *text,
 				  struct dwu_table **table)
 {
-	static const struct dwu_format format = { .abi = &dwu_abi_x86 };
+	struct dwu_format format = { .abi = &dwu_abi_x86 };
 	struct dwu_orc_data orc = dwu_orc_data(mod);
 	enum dwu_error error;
 	struct converter *c;
@@ -171,6 +190,7 @@ enum dwu_error dwu_arch_orc_table(const struct module *mod,
 		return DWU_ERR_MEMORY;
 	memset(c->recent, 0xff, sizeof(c->recent));
 	init_row(&c->row);
+	format.exprs = (const u8 *)&c->exprs;
 	error = dwu_builder_init(&c->builder, &format) ?:
 			add_entries(c, &orc, text, &nr_rows);
 	if (!error)

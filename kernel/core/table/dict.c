@@ -271,6 +271,47 @@ static enum dwu_kind classify(const struct dwu_dict *dict,
 	return plain ? DWU_RULE_PLAIN : DWU_RULE_GENERAL;
 }
 
+static bool expr_is(const struct dwu_dict *dict, u32 expr, const u8 *code,
+		    u8 size)
+{
+	const u8 *stored = dict->exprs + expr;
+
+	return stored[0] == size && !stored[1] &&
+	       !memcmp(stored + 2, code, size);
+}
+
+/* Returns the slot of a rule as %DWU_REALIGNED describes, and 0 for others. */
+static int realigned_slot(const struct dwu_dict *dict,
+			  const struct dwu_rule *rule)
+{
+	const struct dwu_abi *abi = dict->format.abi;
+	struct dwu_realigned_exprs want;
+	bool saves_fp = false;
+	union save_key at;
+	int slot;
+
+	if (!rule->cfa_is_expr || rule->signal)
+		return 0;
+	for (slot = DWU_LOWEST_SLOT; slot; slot += abi->word_size) {
+		want = dwu_realigned_exprs(abi, slot);
+		if (expr_is(dict, rule->cfa_offset, want.cfa, sizeof(want.cfa)))
+			break;
+	}
+	for (u32 i = rule->saves;; i = at.save.next) {
+		at.key = dict->saves.keys[i];
+		if (at.save.column == DWU_COLUMN_RA)
+			break;
+		if (at.save.column == abi->sp)
+			return 0;
+		if (at.save.column == abi->fp && at.save.how == DWU_AT_EXPR)
+			saves_fp = expr_is(dict, at.save.value, want.fp,
+					   sizeof(want.fp));
+	}
+	if (at.save.how != DWU_AT_OFFSET || at.save.value != -abi->word_size)
+		return 0;
+	return saves_fp ? slot : 0;
+}
+
 /* Returns the finished rule with a number from dwu_dict_add(). */
 struct dwu_rule dwu_dict_rule(const struct dwu_dict *dict, u32 number)
 {
@@ -283,9 +324,14 @@ struct dwu_rule dwu_dict_rule(const struct dwu_dict *dict, u32 number)
 		.signal = found.signal,
 		.not_dwarf = found.not_dwarf,
 	};
+	int slot;
 
 	rule.kind = rule.saves ? classify(dict, &rule) : DWU_RULE_NO_CFI;
-	if (rule.kind != DWU_RULE_PLAIN) {
+	slot = realigned_slot(dict, &rule);
+	if (slot) {
+		rule.ra_offset = slot | DWU_REALIGNED;
+		rule.fp_offset = rule.not_dwarf ? DWU_NOT_DWARF : 0;
+	} else if (rule.kind != DWU_RULE_PLAIN) {
 		rule.ra_offset = -1;
 		rule.fp_offset = rule.kind << 1;
 	}

@@ -230,8 +230,8 @@ static bool recover_frame(struct callee *c, const struct dwu_rule *rule,
 }
 
 /*
- * Finds the caller of @frame from PC, SP and FP alone, as for a
- * function that realigns its stack. Returns false if that takes more.
+ * Finds the caller of @frame from PC, SP and FP alone, as for a frame too large
+ * for a plain rule. Returns false if that takes more.
  */
 bool dwu_apply_rule_briefly(struct dwu_walk *w, const struct dwu_frame *frame,
 			    struct dwu_found found, struct dwu_frame *caller)

@@ -49,6 +49,7 @@ struct dwu_cache {
 	struct dwu_cached_rule exact[DWU_CACHE_EXACT];
 };
 
+/* Any rule that the hot loop can follow counts as plain here. */
 static inline enum dwu_kind
 dwu_cached_kind(const struct dwu_cached_rule *cached)
 {
@@ -61,7 +62,7 @@ static __always_inline void dwu_cached_set(struct dwu_cached_rule *cached,
 {
 	cached->cfa_offset = rule->cfa_offset;
 	cached->ra_offset = rule->ra_offset;
-	/* Of all offsets, only -1 is odd. */
+	/* Only a plain rule's ra_offset is even. */
 	cached->fp_offset = rule->fp_offset | (rule->ra_offset & DWU_FROM_FP);
 }
 

@@ -10,7 +10,7 @@
 
 enum dwu_pause {
 	DWU_PAUSE_DONE, /* the output is full, or the walk has ended */
-	DWU_PAUSE_MISS, /* the caller was found, but its rule is not cached */
+	DWU_PAUSE_MISS, /* w->caller was found, but its rule is not cached */
 	DWU_PAUSE_SOURCE, /* the next rule is from another source */
 	DWU_PAUSE_STUCK, /* the next step is not a plain one */
 };
@@ -26,8 +26,7 @@ typedef bool dwu_peek_t(struct dwu_walk *w, unsigned long addr,
 			unsigned long *value);
 /* Removes the signature from a return address. */
 typedef unsigned long dwu_strip_t(unsigned long ra);
-typedef enum dwu_pause dwu_follow_t(struct dwu_walk *w, struct dwu_output *out,
-				    struct dwu_frame *caller);
+typedef enum dwu_pause dwu_follow_t(struct dwu_walk *w, struct dwu_output *out);
 
 /*
  * Takes plain steps for as long as the rules are cached and from one source. It
@@ -36,15 +35,18 @@ typedef enum dwu_pause dwu_follow_t(struct dwu_walk *w, struct dwu_output *out,
  *
  * A plain rule's slots lie below the CFA, and a table holds none based on SP
  * that lies below SP. So if the CFA is on the stack, the slots are too, and SP
- * rises at every step. No stack is so high that adding a frame overflows.
+ * rises at every step. No stack is so high that adding a frame overflows. A
+ * rule based on FP has its slots checked against SP here.
  */
-static __always_inline enum dwu_pause
-dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
-	   dwu_peek_t peek, dwu_strip_t strip)
+static __always_inline enum dwu_pause dwu_follow(struct dwu_walk *w,
+						 struct dwu_output *out,
+						 dwu_peek_t peek,
+						 dwu_strip_t strip)
 {
 	unsigned long sp = w->at.sp, fp = w->at.fp, last = w->stack_last;
 	unsigned long *store = out->next, *end = out->end;
 	struct dwu_cached_rule *cached = w->rule;
+	struct dwu_frame *caller = &w->caller;
 	struct dwu_cache *cache = w->cache;
 	enum dwu_pause pause = DWU_PAUSE_STUCK;
 	long not_dwarf = cached->fp_offset & DWU_NOT_DWARF;
@@ -53,28 +55,39 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
 	if (unlikely(sp > last))
 		return pause;
 
-	for (;;) {
-		long fp_offset = cached->fp_offset ^ not_dwarf;
-		unsigned long cfa = cached->cfa_offset, ra, caller_fp = fp;
-		long ra_offset = cached->ra_offset;
+	caller->source = dwu_source_of(w, not_dwarf);
+	do {
+		/* This leaves the flag set only if the source differs. */
+		long fp_offset = cached->fp_offset - not_dwarf, ra_offset;
+		unsigned long cfa, ra, caller_fp = fp;
 		struct dwu_cached_rule *next;
 
 		if (likely(!(fp_offset & (DWU_FROM_FP | DWU_NOT_DWARF)))) {
-			cfa += sp;
-		} else {
-			if (ra_offset == -1)
-				break;
-			if (fp_offset & DWU_NOT_DWARF) {
-				pause = DWU_PAUSE_SOURCE;
-				break;
-			}
+			cfa = sp + cached->cfa_offset;
+			ra_offset = cached->ra_offset;
+		} else if (cached->ra_offset == -1) {
+			goto out;
+		} else if (fp_offset & DWU_NOT_DWARF) {
+			pause = DWU_PAUSE_SOURCE;
+			goto out;
+		} else if (likely(!(cached->ra_offset & DWU_REALIGNED))) {
+			cfa = fp + cached->cfa_offset;
+			ra_offset = cached->ra_offset;
 			fp_offset -= DWU_FROM_FP;
-			cfa += fp;
 			if (unlikely(cfa < sp - min(ra_offset, fp_offset)))
-				break;
+				goto out;
+		} else {
+			unsigned long slot =
+				fp + cached->ra_offset - DWU_REALIGNED;
+
+			if (slot < sp || slot > last || !peek(w, slot, &cfa) ||
+			    cfa <= fp)
+				goto out;
+			ra_offset = -sizeof(long);
+			fp_offset = fp - cfa;
 		}
 		if (unlikely(cfa > last || !peek(w, cfa + ra_offset, &ra)))
-			break;
+			goto out;
 		ra = strip(ra);
 
 		next = (struct dwu_cached_rule *)((u8 *)cache + cached->link);
@@ -83,15 +96,12 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
 			if (!next) {
 				if (fp_offset &&
 				    !peek(w, cfa + fp_offset, &caller_fp))
-					break;
-				*caller = (struct dwu_frame){
-					.pc = ra,
-					.sp = cfa,
-					.fp = caller_fp,
-					.source = dwu_source_of(w, not_dwarf),
-				};
+					goto out;
+				caller->pc = ra;
+				caller->sp = cfa;
+				caller->fp = caller_fp;
 				pause = DWU_PAUSE_MISS;
-				break;
+				goto out;
 			}
 			cached->link = (u8 *)next - (u8 *)cache;
 		}
@@ -99,24 +109,21 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller,
 		/* FP comes last, so that the old one is not needed any more. */
 		if (fp_offset) {
 			if (unlikely(!peek(w, cfa + fp_offset, &caller_fp)))
-				break;
+				goto out;
 			fp = caller_fp;
 		}
 		cached = next;
 		sp = cfa;
 		*store++ = ra;
-		if (unlikely(store == end)) {
-			pause = DWU_PAUSE_DONE;
-			break;
-		}
-	}
-
+	} while (likely(store != end));
+	pause = DWU_PAUSE_DONE;
+out:
 	if (store != out->next) {
 		w->at.pc = store[-1];
 		w->at.sp = sp;
 		w->at.fp = fp;
 		w->at.exact = false;
-		w->at.source = dwu_source_of(w, not_dwarf);
+		w->at.source = caller->source;
 		w->rule = cached;
 		dwu_count_frames(w, store - out->next);
 		out->next = store;
@@ -148,15 +155,18 @@ dwu_walk_run(struct dwu_walk *w, unsigned long *store, unsigned int size,
 		struct dwu_cached_rule *cached = NULL;
 		enum dwu_pause pause;
 
-		pause = follow(w, &out, caller);
+		pause = follow(w, &out);
 		if (pause == DWU_PAUSE_DONE)
 			break;
 		if (pause == DWU_PAUSE_SOURCE)
 			continue;
 		if (pause == DWU_PAUSE_MISS &&
 		    (caller->source != DWU_FROM_CODE ||
-		     dwu_check_caller(w, caller)))
+		     dwu_check_caller(w, caller))) {
+			caller->exact = false;
+			caller->sp_is_bound = false;
 			cached = dwu_resolve_miss(w, caller, find);
+		}
 
 		if (cached) {
 			w->at = *caller;

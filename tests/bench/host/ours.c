@@ -42,10 +42,10 @@ static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
 	memcpy(regs->r, sample->regs, sizeof(sample->regs));
 }
 
-static noinline enum dwu_pause
-follow(struct dwu_walk *w, struct dwu_output *out, struct dwu_frame *caller)
+static noinline enum dwu_pause follow(struct dwu_walk *w,
+				      struct dwu_output *out)
 {
-	return dwu_follow(w, out, caller, peek, dwu_strip_nothing);
+	return dwu_follow(w, out, peek, dwu_strip_nothing);
 }
 
 static bool is_constant(struct dwu_walk *w, unsigned long pc)

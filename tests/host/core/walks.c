@@ -4,6 +4,9 @@
 
 #define WITH_FP OPS(DW_CFA_def_cfa, RBP, 16, SAVED(RBP, 2))
 #define CFA_IS(...) LIST(DW_CFA_def_cfa_expression, BLOCK(__VA_ARGS__))
+#define REALIGNED(slot)                                                       \
+	CFA_IS(DW_OP_breg6, SLEB(slot), DW_OP_deref), DW_CFA_expression, RBP, \
+		BLOCK(DW_OP_breg6, 0)
 #define FOREVER BLOCK(DW_OP_skip, 0xfd, 0xff)
 #define assert_complete(...) check_walk(DWU_END_COMPLETE, WORDS(__VA_ARGS__))
 
@@ -142,14 +145,76 @@ TEST(cfa_in_rbx_above_a_realigned_frame)
 {
 	new_task(FN(0));
 	function(0, NO_OPS);
-	function(1, OPS(CFA_IS(DW_OP_breg6, 0x78, DW_OP_deref),
-			DW_CFA_expression, RBX, BLOCK(DW_OP_breg6, 0x70),
-			DW_CFA_expression, RBP, BLOCK(DW_OP_breg6, 0)));
+	function(1, OPS(REALIGNED(-8), DW_CFA_expression, RBX,
+			BLOCK(DW_OP_breg6, SLEB(-16))));
 	function(2, OPS(DW_CFA_def_cfa, RBX, 8));
 	task.regs.r[RBP] = WORD(3);
 	set_words(0,
 		  WORDS(RET(1), WORD(7), WORD(6), 0, 0, RET(2), 0, RET(START)));
 	assert_complete(RET(1), RET(2), RET(START));
+}
+
+/* Only the first two are as GCC writes them. All say the same of this stack. */
+static const struct {
+	const char *name;
+	struct ops program;
+	bool is_hot;
+} realigned[] = {
+	{ "nearest_slot", OPS(REALIGNED(-8)), true },
+	{ "furthest_slot", OPS(REALIGNED(-64)), true },
+	{ "slot_above_fp", OPS(REALIGNED(8)) },
+	{ "more_operations",
+	  OPS(REALIGNED(-8),
+	      CFA_IS(DW_OP_breg6, SLEB(-8), DW_OP_deref, DW_OP_nop)) },
+	{ "fp_elsewhere",
+	  OPS(REALIGNED(-8), DW_CFA_expression, RBP, BLOCK(DW_OP_breg6, 16)) },
+	{ "return_address_elsewhere", OPS(REALIGNED(-8), SAVED(RIP, 2)) },
+	{ "sp_has_a_rule", OPS(REALIGNED(-8), DW_CFA_val_offset, RSP, 0) },
+};
+
+TEST_EACH(realigned)
+{
+	unsigned long pcs[4];
+
+	new_task(FN(0));
+	function(0, c->program);
+	function(1, WITH_FP);
+	task.regs.r[RBP] = WORD(8);
+	set_words(0, WORDS(WORD(14)));
+	set_words(7, WORDS(WORD(14), WORD(20), WORD(14), WORD(20), 0, RET(1),
+			   RET(1)));
+	set_words(21, WORDS(RET(START)));
+	assert_complete(RET(1), RET(START));
+
+	task_begin(&task, true, true);
+	assert_int_equal(task_run(&task, pcs, ARRAY_SIZE(pcs)), 2);
+	assert_int_equal(!task.walk.nr_expr_steps, c->is_hot);
+}
+
+/* SP is at word 4. The hot loop must leave each of these to the general step. */
+static const struct {
+	const char *name;
+	unsigned long fp, cfa;
+	enum dwu_end end;
+} broken_realigned[] = {
+	{ "fp_is_zero", 0, WORD(10), DWU_END_BAD_STACK },
+	{ "slot_below_the_stack", WORD(0), WORD(10), DWU_END_BAD_STACK },
+	{ "fp_above_the_stack", WORD(1 << 20), WORD(10), DWU_END_BAD_STACK },
+	{ "cfa_is_zero", WORD(8), 0, DWU_END_BAD_STACK },
+	{ "cfa_is_all_ones", WORD(8), -1UL, DWU_END_BAD_STACK },
+	{ "cfa_above_the_stack", WORD(8), WORD(1 << 20), DWU_END_BAD_STACK },
+	{ "cfa_below_sp", WORD(8), WORD(2), DWU_END_NO_PROGRESS },
+};
+
+TEST_EACH(broken_realigned)
+{
+	new_task(FN(0));
+	function(0, OPS(REALIGNED(-8)));
+	task.regs.r[RSP] = WORD(4);
+	task.regs.r[RBP] = c->fp;
+	set_words(1, WORDS(RET(START)));
+	set_words(7, WORDS(c->cfa, 0, RET(START)));
+	check_walk(c->end, NO_FRAMES);
 }
 
 TEST(cfa_in_rbx_several_frames_up)

@@ -119,10 +119,9 @@ void live_walk_begin(struct live_walk *walk, struct space *space,
 	dwu_walk_begin(&walk->w, find_rule);
 }
 
-static enum dwu_pause follow(struct dwu_walk *w, struct dwu_output *out,
-			     struct dwu_frame *caller)
+static enum dwu_pause follow(struct dwu_walk *w, struct dwu_output *out)
 {
-	return dwu_follow(w, out, caller, dwu_read_word, strip_signature);
+	return dwu_follow(w, out, dwu_read_word, strip_signature);
 }
 
 unsigned int live_walk_run(struct live_walk *walk, unsigned long *store,

@@ -57,6 +57,30 @@ static void check_plain(const struct dwu_abi *abi, const struct dwu_rule *rule,
 		assert(!fp || fp->how == DWU_SAME);
 }
 
+/* As above. The bytes are spelt out, so as not to share the builder's mistakes. */
+static void check_realigned(const struct dwu_table *table,
+			    const struct dwu_rule *rule,
+			    const struct dwu_save *const *saves)
+{
+	const struct dwu_abi *abi = table->abi;
+	const struct dwu_save *ra = saves[DWU_COLUMN_RA], *fp = saves[abi->fp];
+	int slot = rule->ra_offset - DWU_REALIGNED;
+	struct dwu_cursor code;
+
+	assert(rule->kind == DWU_RULE_GENERAL && !rule->fp_offset);
+	assert(rule->cfa_is_expr && !rule->signal && !saves[abi->sp]);
+	assert(slot < 0 && slot % abi->word_size == 0);
+	assert(ra->how == DWU_AT_OFFSET && ra->value == -abi->word_size);
+
+	code = dwu_table_expr(table, rule->cfa_offset);
+	assert(dwu_u8(&code) == 0x70 + abi->fp && dwu_sleb(&code) == slot);
+	assert(dwu_u8(&code) == 0x06 && !dwu_left(&code));
+	assert(fp && fp->how == DWU_AT_EXPR);
+	code = dwu_table_expr(table, fp->value);
+	assert(dwu_u8(&code) == 0x70 + abi->fp && !dwu_sleb(&code));
+	assert(!code.failed && !dwu_left(&code));
+}
+
 /* Fills in @saves, by column. */
 static void check_rule_shape(const struct dwu_table *table,
 			     const struct dwu_rule *rule,
@@ -64,11 +88,12 @@ static void check_rule_shape(const struct dwu_table *table,
 {
 	const struct dwu_save *save;
 
-	if (rule->kind != DWU_RULE_PLAIN)
-		assert(rule->ra_offset == -1 &&
-		       rule->fp_offset == rule->kind << 1);
-	if (rule->kind == DWU_RULE_NO_CFI)
+	if (rule->ra_offset == -1)
+		assert(rule->fp_offset == rule->kind << 1);
+	if (rule->kind == DWU_RULE_NO_CFI) {
+		assert(rule->ra_offset == -1);
 		return;
+	}
 
 	if (rule->cfa_is_expr)
 		check_expr_shape(table, rule->cfa_offset);
@@ -86,6 +111,8 @@ static void check_rule_shape(const struct dwu_table *table,
 	       (rule->kind == DWU_RULE_OUTERMOST));
 	if (rule->kind == DWU_RULE_PLAIN)
 		check_plain(table->abi, rule, saves);
+	else if (rule->ra_offset != -1)
+		check_realigned(table, rule, saves);
 }
 
 void check_table_shape(const struct dwu_table *table)

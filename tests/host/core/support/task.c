@@ -82,10 +82,9 @@ static bool pseudo_reg(struct dwu_walk *w, u64 reg, unsigned long *value)
 	return reg == PSEUDO_REG;
 }
 
-static enum dwu_pause follow(struct dwu_walk *w, struct dwu_output *out,
-			     struct dwu_frame *caller)
+static enum dwu_pause follow(struct dwu_walk *w, struct dwu_output *out)
 {
-	return dwu_follow(w, out, caller, peek, dwu_strip_nothing);
+	return dwu_follow(w, out, peek, dwu_strip_nothing);
 }
 
 struct dwu_walk *task_begin(struct task *task, bool keep_cache, bool may_fill)
