@@ -24,6 +24,8 @@
  *	dwu_arch_is_fetched_frame(walk, regs)
  *					has the walk reached the frame that such
  *					registers stand for?
+ *	dwu_arch_fetched_frame(walk, regs, frame)
+ *					optional; finds that frame with no walk
  *
  * arch_user.h, for user stacks:
  *	dwu_arch_user_is_native(regs)	false for a 32-bit task
@@ -43,6 +45,10 @@
 
 #include "arch_inline.h"
 #include "compat/compat.h"
+
+#ifndef dwu_arch_fetched_frame
+#define dwu_arch_fetched_frame(walk, regs, frame) false
+#endif
 
 struct module;
 

@@ -15,8 +15,14 @@ __ADDRESSABLE(dwu_perf_kernel_stub);
  */
 static bool reach_caller(struct dwu_kwalk *kw, struct pt_regs *regs)
 {
+	struct dwu_walk *w = &kw->walk;
+
+	if (!kw->has_return_hooks &&
+	    dwu_arch_fetched_frame(w, regs, &w->caller) &&
+	    dwu_walk_leap(w, &w->caller))
+		return true;
 	dwu_kwalk_pass(kw, kernel_stack_pointer(regs));
-	while (!dwu_arch_is_fetched_frame(&kw->walk, regs))
+	while (!dwu_arch_is_fetched_frame(w, regs))
 		if (!dwu_kwalk_next(kw))
 			return false;
 	return true;

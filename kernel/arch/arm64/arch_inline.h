@@ -40,4 +40,25 @@ static inline bool dwu_arch_regs_are_real(const struct pt_regs *regs)
 	return regs->pstate != PSR_MODE_EL1h || regs->regs[30];
 }
 
+/* Those registers point at the frame record of the function that fetched them. */
+static inline bool dwu_arch_fetched_frame(const struct dwu_walk *w,
+					  const struct pt_regs *regs,
+					  struct dwu_frame *frame)
+{
+	unsigned long addr = regs->regs[29];
+	const unsigned long *record = (const unsigned long *)addr;
+
+	if (addr < w->at.sp || addr >= w->stack_last ||
+	    !IS_ALIGNED(addr, sizeof(long)))
+		return false;
+	*frame = (struct dwu_frame){
+		.pc = dwu_arch_strip(READ_ONCE_NOCHECK(record[1])),
+		.sp = (unsigned long)(record + 2),
+		.fp = READ_ONCE_NOCHECK(record[0]),
+		.sp_is_bound = true,
+	};
+	return frame->pc == regs->pc;
+}
+#define dwu_arch_fetched_frame dwu_arch_fetched_frame
+
 #endif /* DWU_ARM64_ARCH_INLINE_H */

@@ -134,6 +134,20 @@ static bool recover_sp_by_cfi(struct dwu_walk *w, struct dwu_frame *frame)
 	return !frame->sp_is_bound;
 }
 
+/* The same, from a rule that the hot loop can follow. */
+static bool recover_sp_by_cache(struct dwu_walk *w, struct dwu_frame *frame,
+				const struct dwu_cached_rule *rule)
+{
+	bool from_fp = rule->fp_offset & DWU_FROM_FP;
+
+	if (rule->ra_offset & DWU_REALIGNED || rule->fp_offset & DWU_NOT_DWARF)
+		return false;
+	frame->sp_is_bound =
+		!recover_sp(w, frame, from_fp ? w->abi->fp : w->abi->sp,
+			    rule->cfa_offset, rule->ra_offset, rule->fp_offset);
+	return !frame->sp_is_bound;
+}
+
 /* Moves to @caller, whose registers are in @w->spare, if it can be real. */
 static enum dwu_end move_to(struct dwu_walk *w, struct dwu_frame *caller)
 {
@@ -150,7 +164,7 @@ static enum dwu_end move_to(struct dwu_walk *w, struct dwu_frame *caller)
 		return DWU_END_BAD_PC;
 	/* The hot loop must not follow a plain rule from an SP that is vague. */
 	if (caller->sp_is_bound && cached->ra_offset != -1 &&
-	    !recover_sp_by_cfi(w, caller)) {
+	    !recover_sp_by_cache(w, caller, cached)) {
 		cached = &w->uncached;
 		dwu_cached_set(cached, &dwu_rule_no_cfi);
 	}
@@ -197,6 +211,20 @@ static noinline enum dwu_end step_by_cfi(struct dwu_walk *w)
 static bool try_caller(struct dwu_walk *w, struct dwu_frame *caller)
 {
 	return is_on_stack(w, caller) && !move_to(w, caller);
+}
+
+/*
+ * Makes @frame, which is further up the same stack, the walk's first. Of its
+ * registers, only PC, SP and FP are then known. Returns false if it cannot be real.
+ */
+bool dwu_walk_leap(struct dwu_walk *w, struct dwu_frame *frame)
+{
+	frame->source = DWU_FROM_START;
+	w->spare->known = 0;
+	if (!try_caller(w, frame))
+		return false;
+	w->has_first_regs = true;
+	return true;
 }
 
 /* catch_up() repeats only a frame's first choice of rule, so a @second is final. */

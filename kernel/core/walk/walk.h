@@ -189,6 +189,7 @@ struct dwu_walk {
 };
 
 bool dwu_walk_step(struct dwu_walk *w);
+bool dwu_walk_leap(struct dwu_walk *w, struct dwu_frame *frame);
 bool dwu_walk_reg(struct dwu_walk *w, unsigned int reg, unsigned long *value);
 const char *dwu_end_name(enum dwu_end end);
 

@@ -21,7 +21,9 @@ def test_tracepoint(profiler):
     ours, counted = profiler.at_kill()
     assert re.search(SYSCALL[profiler.arch] + "$",
                      *profiler.kernel_stacks([ours]))
-    assert counted["dwarf"] >= len(ours.kernel)
+    # All but arm64 walk through perf's own frames, in each of the two samples.
+    passed = counted["dwarf"] - 2 * (len(ours.kernel) - 1)
+    assert passed == 0 if profiler.arch == "arm64" else passed > 0
     assert set(counted) == {"dwarf", "complete"}
     with profiler.setting(HOOK, "0", "1"):
         theirs, counted = profiler.at_kill()

@@ -80,8 +80,8 @@ def test_bpftrace(profiler):
     # The program is gone too soon for its frames to be named.
     assert len(frames[frames.index("el0t_64_sync") + 1:]) == 9, output
     assert user == {"dwarf": 8, "complete": 1}
-    # The walk begins inside the BPF program, which has no CFI.
-    assert (kernel["complete"], kernel["fallback"]) == (1, 1)
+    # The walk leaps over the BPF program, which has no CFI.
+    assert kernel == {"dwarf": frames.index("el0t_64_sync"), "complete": 1}
     assert kernel["dwarf"] >= frames.index("el0t_64_sync")
 
 
