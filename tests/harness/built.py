@@ -19,6 +19,7 @@ _RENAMED = {"5.10": {"X86_KERNEL_IBT": ""}, "7.3": {"PROC_SYSCTL": "SYSCTL"}}
 _FIXED_BANNER = ["KBUILD_BUILD_TIMESTAMP=@0", "KBUILD_BUILD_VERSION=1",
                  "KBUILD_BUILD_USER=test", "KBUILD_BUILD_HOST=dwunwind"]
 # gcc spends a fifth of its time noting where each token of a macro came from.
+# Without those notes it warns of a macro in Linux 7.3, so that keeps them.
 _QUICK_GCC = "KCPPFLAGS=-ftrack-macro-expansion=0"
 # .debug_frame and line numbers, at a fraction of the cost of CONFIG_DEBUG_INFO.
 _LEAST_DEBUG_INFO = "KCFLAGS=-g1"
@@ -63,7 +64,8 @@ class BuiltKernel(Kernel):
     def _compiler_args(self) -> list[str]:
         if self._clang:
             return [f"CC=clang-{self._clang}", f"LD=ld.lld-{self._clang}"]
-        return [_QUICK_GCC, *self.machine.make_args()]
+        quick = [] if self._series == "7.3" else [_QUICK_GCC]
+        return [*quick, *self.machine.make_args()]
 
     def _make(self, *args: str) -> str:
         return run("make", "-s", JOBS, *self._make_args(), *args)

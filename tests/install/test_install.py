@@ -118,8 +118,9 @@ def test_packages(packages, machine, tmp_path):
     assert any(f"linux-image-{machine.first}-dbg" in line
                for line in lines(output, "journal"))
     assert lines(output, "report")
-    assert [line.split()[1] for line in lines(output, "doctor")
-            if line.startswith("PROBLEM")] == ["tables:"]
+    doctor = "\n".join(lines(output, "doctor"))
+    assert "the kernel's is made of its ORC" in doctor
+    assert "PROBLEM" not in doctor
 
     output = machine.boot(machine.first, PROFILE + f"""
         modprobe {LATER}

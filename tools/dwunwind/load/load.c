@@ -222,7 +222,7 @@ static void print_hint(const struct loader *l)
 		snprintf(more, sizeof(more), " and %zu more",
 			 l->nr_missing - NAMES_IN_HINT);
 	complain(
-		"no debug file for %s%s, where the kernel's own unwinder serves; the distribution's are in %s",
+		"no debug file for %s%s, so ORC data or frame pointers serve there; the distribution's are in %s",
 		l->missing, more, package);
 	free(package);
 }
