@@ -2,6 +2,7 @@
 #include "ustack/file.h"
 
 #include <linux/hashtable.h>
+#include <linux/random.h>
 
 #include "arch_user.h"
 #include "common/show.h"
@@ -155,6 +156,7 @@ static struct dwu_file *create(struct vm_area_struct *vma,
 		return NULL;
 	}
 	file->label.ino = id->ino;
+	file->salt = get_random_u64();
 	file->id = *id;
 	file->is_private = may_change_unseen(inode_of(vma), id->ctime);
 	file->mapped_at = jiffies;

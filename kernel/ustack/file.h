@@ -25,6 +25,7 @@ struct dwu_identity {
 /**
  * struct dwu_file - a file; read under RCU, changed under dwu_files_lock
  * @table: NULL until it is compiled, and after eviction
+ * @salt: random; keeps the rules read from its code apart from other files'
  * @error: why there is no table, or %DWU_OK if that has not been tried
  * @backoff: when a passing @error may be tried again
  * @label: for the status
@@ -39,6 +40,7 @@ struct dwu_identity {
  */
 struct dwu_file {
 	const struct dwu_table __rcu *table;
+	u64 salt;
 	enum dwu_error error;
 	struct dwu_backoff backoff;
 	struct dwu_label label;

@@ -255,12 +255,27 @@ static bool is_constant(struct dwu_walk *w, unsigned long pc)
 	return mapping && mapping->is_constant;
 }
 
+/*
+ * A process can write to its own copy of any code through /proc/self/mem, and
+ * we would not know. So one user's processes teach no other user's.
+ */
+static u64 shared_key(struct dwu_walk *w, unsigned long pc)
+{
+	const struct dwu_mapping *mapping = mapping_at(uwalk_of(w), pc);
+
+	if (!mapping || !mapping->is_constant)
+		return 0;
+	return mapping->file->salt * (2ULL * dwu_user_of(current) + 1) + pc -
+	       mapping->bias;
+}
+
 static const struct dwu_walk_ops user_ops = {
 	.find = find_outlined,
 	.read = read_user,
 	.first_regs = first_regs,
 	.fallback = fallback,
 	.is_constant = is_constant,
+	.shared_key = shared_key,
 	.pseudo_reg = dwu_arch_user_pseudo_reg,
 };
 

@@ -2,7 +2,8 @@
 /*
  * Reading code costs a hundred times more than a step, so its results are kept.
  * A JIT rewrites code with no change of mapping. A result for such code is used
- * again only while the bytes that it most depends on are the same.
+ * again only while the bytes that it most depends on are the same. A rule for a
+ * file's code also serves other processes that map the file.
  */
 #include "core/walk/learn.h"
 
@@ -26,30 +27,54 @@ static u32 prove(struct dwu_walk *w, unsigned long pc, s32 witness)
 	return mix_in(w, mix_in(w, w->salt, pc - 4), pc + witness) >> 32 | 1;
 }
 
-/* Returns the first of the two places where @frame's lesson may be, or NULL. */
-static struct dwu_lesson *bucket_of(struct dwu_walk *w, unsigned long pc,
-				    bool exact)
+static bool keeps_lessons(const struct dwu_walk *w)
 {
-	u32 hash = (u32)(pc + w->salt) * 0x61c88647 >> 16 & ~1;
+	return w->may_fill && w->lessons;
+}
 
-	if (!w->may_fill || !w->lessons)
-		return NULL;
+static u64 shared_key(struct dwu_walk *w, unsigned long pc)
+{
+	return w->ops->shared_key ? w->ops->shared_key(w, pc) : 0;
+}
+
+/* Returns the first of the two places for @key. The second is the next to go. */
+static struct dwu_lesson *bucket_of(struct dwu_walk *w, u64 key, bool exact)
+{
+	u32 hash = (u32)key * 0x61c88647 >> 16 & ~1;
+
 	if (exact)
 		return &w->lessons->exact[hash % DWU_EXACT_LESSONS];
 	return &w->lessons->returns[hash % DWU_LESSONS];
 }
 
-static struct dwu_lesson *find_in(struct dwu_lesson *bucket, u64 key)
+static struct dwu_lesson *find(struct dwu_walk *w, u64 key, bool exact)
 {
-	if (!bucket || bucket[0].key == key)
-		return bucket;
-	return bucket[1].key == key ? &bucket[1] : NULL;
+	struct dwu_lesson *bucket = bucket_of(w, key, exact);
+
+	if (bucket[1].key == key)
+		swap(bucket[0], bucket[1]);
+	return bucket[0].key == key ? bucket : NULL;
+}
+
+static struct dwu_lesson *recall(struct dwu_walk *w, unsigned long pc,
+				 bool exact)
+{
+	struct dwu_lesson *kept;
+	u64 key;
+
+	if (!keeps_lessons(w))
+		return NULL;
+	kept = find(w, pc + w->salt, exact);
+	if (kept)
+		return kept;
+	key = shared_key(w, pc);
+	return key ? find(w, key, exact) : NULL;
 }
 
 /* Has @ra been the return address of some frame? */
 bool dwu_has_learnt(struct dwu_walk *w, unsigned long ra)
 {
-	return find_in(bucket_of(w, ra, false), ra + w->salt);
+	return recall(w, ra, false);
 }
 
 static bool is_unfinished(const struct dwu_lesson *lesson)
@@ -178,6 +203,9 @@ static noinline bool study(struct dwu_walk *w, const struct dwu_frame *frame,
 		w->nr_file_insns += w->nr_insns - before;
 	else
 		lesson->proof = prove(w, frame->pc, lesson->witness);
+	/* Another process may do better, if it has more of the pages mapped. */
+	if (constant && lesson->rule.method && !w->reader->paths.text.missed)
+		lesson->key = shared_key(w, frame->pc) ?: lesson->key;
 	return keep;
 }
 
@@ -185,8 +213,7 @@ static noinline bool study(struct dwu_walk *w, const struct dwu_frame *frame,
 void dwu_learn(struct dwu_walk *w, const struct dwu_frame *frame,
 	       struct dwu_lesson *lesson)
 {
-	struct dwu_lesson *bucket = bucket_of(w, frame->pc, frame->exact);
-	struct dwu_lesson *kept = find_in(bucket, frame->pc + w->salt);
+	struct dwu_lesson *kept = recall(w, frame->pc, frame->exact), *bucket;
 	bool holds = kept &&
 		     (!kept->proof ||
 		      kept->proof == prove(w, frame->pc, kept->witness));
@@ -196,14 +223,15 @@ void dwu_learn(struct dwu_walk *w, const struct dwu_frame *frame,
 	else
 		*lesson = (struct dwu_lesson){ .key = frame->pc + w->salt };
 
-	if (!holds || is_unfinished(lesson)) {
-		if (!study(w, frame, lesson) || !bucket)
-			return;
-	} else if (kept == bucket) {
+	if (holds && !is_unfinished(lesson))
 		return;
-	}
-	/* The second of the two is the next to go. */
-	if (kept != bucket)
+	if (!study(w, frame, lesson) || !keeps_lessons(w))
+		return;
+
+	if (kept)
+		kept->key = 0;
+	bucket = bucket_of(w, lesson->key, frame->exact);
+	if (bucket[0].key)
 		bucket[1] = bucket[0];
 	bucket[0] = *lesson;
 }
@@ -215,6 +243,7 @@ void dwu_learn(struct dwu_walk *w, const struct dwu_frame *frame,
 void dwu_cache_lesson(struct dwu_walk *w, const struct dwu_lesson *lesson)
 {
 	const struct dwu_code_rule *code = &lesson->rule;
+	u64 key = w->at.pc + w->salt;
 	int word = w->abi->word_size;
 	int ra = code->ra * word, fp = code->fp * word;
 	bool from_fp = code->cfa_reg == w->abi->fp;
@@ -226,7 +255,7 @@ void dwu_cache_lesson(struct dwu_walk *w, const struct dwu_lesson *lesson)
 
 	if (lesson->proof || code->flags & ~DWU_CODE_USES_FP || !w->may_fill ||
 	    code->method == DWU_BY_RECORD || w->other_source != DWU_FROM_CODE ||
-	    w->rule == &w->uncached || w->rule->key != lesson->key ||
+	    w->rule == &w->uncached || w->rule->key != key ||
 	    w->rule->ra_offset != -1)
 		return;
 	/* As dwu_follow() expects of a plain rule. */
@@ -241,5 +270,5 @@ void dwu_cache_lesson(struct dwu_walk *w, const struct dwu_lesson *lesson)
 	barrier();
 	dwu_cached_set(w->rule, &rule);
 	barrier();
-	w->rule->key = lesson->key;
+	w->rule->key = key;
 }

@@ -18,7 +18,7 @@
 /**
  * struct dwu_lesson - what reading the code at one PC has shown, if only that
  *	there is no rule
- * @key: as in the rule cache
+ * @key: as in the rule cache, or from &dwu_walk_ops.shared_key
  * @proof: a hash of the bytes at the PC and at @witness; 0 for constant code
  * @witness: from the PC to the instruction on which @rule most depends
  * @rule: the result

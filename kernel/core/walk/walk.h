@@ -112,6 +112,8 @@ typedef struct dwu_found (*dwu_find_t)(struct dwu_walk *w,
  *	stack's bounds, and must if @caller's SP is below them.
  * @pseudo_reg: optional; gets a register that is not a general one
  * @is_constant: optional; will the code at @pc last as long as the salt?
+ * @shared_key: optional; returns a key that the constant code at @pc has in
+ *	other address spaces too, or 0
  */
 struct dwu_walk_ops {
 	dwu_find_t find;
@@ -122,6 +124,7 @@ struct dwu_walk_ops {
 				 struct dwu_regs *regs);
 	bool (*pseudo_reg)(struct dwu_walk *w, u64 reg, unsigned long *value);
 	bool (*is_constant)(struct dwu_walk *w, unsigned long pc);
+	u64 (*shared_key)(struct dwu_walk *w, unsigned long pc);
 };
 
 /**

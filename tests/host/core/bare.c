@@ -160,6 +160,54 @@ TEST(rewritten_code_is_read_again)
 	assert_int_equal(pc, RET(1));
 }
 
+/* Returns the caller that a process finds, after others have been walked. */
+static unsigned long caller_in(unsigned int process)
+{
+	unsigned long pc = 0;
+
+	task.process = process;
+	task_begin(&task, true, true);
+	task_run(&task, &pc, 1);
+	return pc;
+}
+
+static const struct {
+	const char *name;
+	unsigned long pc, caller;
+} second_processes[] = {
+	{ "file", FN(BARE), RET(START) },
+	{ "generated", IN_JIT(FN(BARE)), RET(1) },
+};
+
+/* The code changes, to show whether it is read again. */
+TEST_EACH(second_processes)
+{
+	new_bare_task(c->pc);
+	code(FN(BARE), OPS(ADD_RSP(8), RETURN));
+	call(RET(1), FN(2));
+	set_words(1, WORDS(RET(START), 0, RET(1)));
+	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
+	assert_int_equal(caller_in(0), RET(START));
+
+	code(FN(BARE), OPS(ADD_RSP(24)));
+	assert_int_equal(caller_in(1), c->caller);
+	assert_int_equal(dwu_cached_kind(task_begin(&task, true, true)->rule),
+			 c->pc == FN(BARE) ? DWU_RULE_PLAIN :
+					     DWU_RULE_NO_TABLE);
+}
+
+TEST(failure_to_read_is_not_passed_on)
+{
+	new_bare_task(FN(BARE));
+	stack[1] = RET(START);
+	check_walk(DWU_END_NO_CFI, NO_FRAMES);
+	assert_int_equal(caller_in(0), 0);
+
+	/* A debugger's breakpoint is in one process alone. */
+	code(FN(BARE), OPS(ADD_RSP(8), RETURN));
+	assert_int_equal(caller_in(1), RET(START));
+}
+
 TEST(endless_leaf_is_named_by_its_call)
 {
 	new_bare_task(FN(BARE));

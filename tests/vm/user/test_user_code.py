@@ -31,3 +31,20 @@ def test_case(profiler, case):
     assert counted["code"] >= 2 * len(stacks)
     assert counted["fallback"] == counted["code"] + counted["frame_pointer"]
     assert counted["complete"] >= 0.98 * len(stacks)
+
+
+def test_what_is_read_serves_the_same_users_other_processes(profiler):
+    """The rules are kept by each CPU, so all of them run on one."""
+    other_user = "setpriv --reuid 1000 --regid 1000 --clear-groups"
+    profiler.run("install -m 755 ./bare bare+new; sleep 0.1")
+    before = profiler.counters(parts=True)
+    samples = profiler.record_script(f"""
+        taskset -c 0 ./bare+new page_gone now
+        taskset -c 0 ./bare+new page_gone
+        taskset -c 0 ./bare+new page_gone now
+        taskset -c 0 {other_user} ./bare+new page_gone now""")
+    whole = f"drops_page on_its_own_page page_gone {MAIN}"
+    assert profiler.stacks(samples) == ["drops_page", whole, whole, "drops_page"]
+    counted = profiler.counters(parts=True) - before
+    assert (counted["complete"], counted["no_cfi"]) == (2, 2)
+    assert counted["code"] == 2 * 4

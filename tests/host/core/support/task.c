@@ -76,6 +76,11 @@ static bool is_constant(struct dwu_walk *w, unsigned long pc)
 	return pc - CODE < TEXT_SIZE;
 }
 
+static u64 shared_key(struct dwu_walk *w, unsigned long pc)
+{
+	return is_constant(w, pc) ? pc + 0xa54ff53a5f1d36f1 : 0;
+}
+
 static bool pseudo_reg(struct dwu_walk *w, u64 reg, unsigned long *value)
 {
 	*value = PSEUDO_VALUE;
@@ -94,6 +99,7 @@ struct dwu_walk *task_begin(struct task *task, bool keep_cache, bool may_fill)
 		.read = read_any,
 		.first_regs = first_regs,
 		.is_constant = is_constant,
+		.shared_key = shared_key,
 		.pseudo_reg = pseudo_reg,
 	};
 
@@ -112,7 +118,7 @@ struct dwu_walk *task_begin(struct task *task, bool keep_cache, bool may_fill)
 			.exact = !task->pc_is_return_address },
 		.stack_first = STACK,
 		.stack_last = STACK + (task->stack_words - 1) * 8,
-		.salt = 0x3c6ef372fe94f82b,
+		.salt = 0x3c6ef372fe94f82b * (task->process + 1UL),
 		.cache = &cache,
 		.may_fill = may_fill,
 		.counts = memset(&counts, 0, sizeof(counts)),

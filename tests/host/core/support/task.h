@@ -27,6 +27,8 @@ struct task {
 	bool pc_is_return_address;
 	/* Whether the code of frames with no CFI is read, or they end the walk. */
 	bool reads_code;
+	/* Tasks that differ in this have the same file, and their own JIT code. */
+	unsigned int process;
 
 	/* private: */
 	struct dwu_walk walk;

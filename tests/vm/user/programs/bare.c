@@ -16,6 +16,7 @@
 #define SPIN for (volatile int i = 0; i < 200000; i++)
 #define ROUNDS 150
 #define MOVED __attribute__((section("moved"), noipa))
+#define ALONE __attribute__((section("alone"), aligned(PAGE), noipa))
 
 /* clang-format off */
 #define ASSEMBLY(name, prologue, epilogue)				\
@@ -131,6 +132,29 @@ CASE(python_trampoline)
 
 	for (int i = 0; i < ROUNDS; i++)
 		trampoline(0, 0, 0, spin);
+}
+
+FRAME static void drops_page(void *page)
+{
+	if (page && madvise(page, PAGE, MADV_DONTNEED))
+		err(1, "madvise");
+	bare_syscall(SYS_getpriority, 0, 0);
+}
+
+static ALONE void on_its_own_page(void *page)
+{
+	volatile char pad[72];
+
+	pad[0] = 0;
+	drops_page(page);
+	(void)pad[0];
+}
+
+/* With an argument, a caller's code cannot be read when the sample is taken. */
+CASE(page_gone)
+{
+	on_its_own_page(args[0] ? on_its_own_page : NULL);
+	_exit(0);
 }
 
 static MOVED __attribute__((aligned(PAGE))) void moved_spin(void)
