@@ -82,7 +82,6 @@ def test_bpftrace(profiler):
     assert user == {"dwarf": 8, "complete": 1}
     # The walk leaps over the BPF program, which has no CFI.
     assert kernel == {"dwarf": frames.index("el0t_64_sync"), "complete": 1}
-    assert kernel["dwarf"] >= frames.index("el0t_64_sync")
 
 
 def test_what_perf_prints(profiler):
