@@ -2,6 +2,7 @@
 """Starts and stops QEMU."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -60,6 +61,13 @@ def _storage(stack: ExitStack, temp: Path, log: Path, mem: int) -> list[str]:
         "-device", "virtio-blk-pci,drive=d"]
 
 
+def _tsc_khz() -> int:
+    """The host's, which the guest shares.  BogoMIPS is twice that, in MHz."""
+    bogomips = re.findall(r"^bogomips\s*: (.*)",
+                          Path("/proc/cpuinfo").read_text(), re.M)
+    return round(float(bogomips[0]) * 500)
+
+
 @contextmanager
 def boot(kernel: Kernel | str, *, icount: bool = False, smp: int | None = None,
          mem: int | None = None, append: str = "", load: bool = True,
@@ -98,6 +106,10 @@ def boot(kernel: Kernel | str, *, icount: bool = False, smp: int | None = None,
             "-initrd", str(temp / "initramfs")]
         if icount:
             argv += ["-icount", "shift=0"]
+        elif arch.name == "x86_64":
+            # A guest on a busy host can fail to measure it.  Its clock then
+            # goes by ticks, and perf's records from two CPUs get out of order.
+            cmdline += f" tsc_early_khz={_tsc_khz()}"
         if arch.root:
             cmdline += f" agent_root={arch.root()}"
             argv += _storage(stack, temp, log, mem)
