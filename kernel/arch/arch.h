@@ -47,7 +47,12 @@
 #include "compat/compat.h"
 
 #ifndef dwu_arch_fetched_frame
-#define dwu_arch_fetched_frame(walk, regs, frame) false
+static inline bool dwu_arch_fetched_frame(const struct dwu_walk *w,
+					  const struct pt_regs *regs,
+					  struct dwu_frame *frame)
+{
+	return false;
+}
 #endif
 
 struct module;

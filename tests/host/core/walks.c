@@ -5,8 +5,8 @@
 #define WITH_FP OPS(DW_CFA_def_cfa, RBP, 16, SAVED(RBP, 2))
 #define CFA_IS(...) LIST(DW_CFA_def_cfa_expression, BLOCK(__VA_ARGS__))
 #define REALIGNED(slot)                                                       \
-	CFA_IS(DW_OP_breg6, SLEB(slot), DW_OP_deref), DW_CFA_expression, RBP, \
-		BLOCK(DW_OP_breg6, 0)
+	LIST(CFA_IS(DW_OP_breg6, SLEB(slot), DW_OP_deref), DW_CFA_expression, \
+	     RBP, BLOCK(DW_OP_breg6, 0))
 #define FOREVER BLOCK(DW_OP_skip, 0xfd, 0xff)
 #define assert_complete(...) check_walk(DWU_END_COMPLETE, WORDS(__VA_ARGS__))
 

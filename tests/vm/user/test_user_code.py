@@ -44,7 +44,8 @@ def test_what_is_read_serves_the_same_users_other_processes(profiler):
         taskset -c 0 ./bare+new page_gone now
         taskset -c 0 {other_user} ./bare+new page_gone now""")
     whole = f"drops_page on_its_own_page page_gone {MAIN}"
-    assert profiler.stacks(samples) == ["drops_page", whole, whole, "drops_page"]
+    cut = "drops_page"
+    assert profiler.stacks(samples) == [cut, whole, whole, cut]
     counted = profiler.counters(parts=True) - before
     assert (counted["complete"], counted["no_cfi"]) == (2, 2)
     assert counted["code"] == 2 * 4
