@@ -19,7 +19,7 @@ _RENAMED = {"5.10": {"X86_KERNEL_IBT": ""}, "7.3": {"PROC_SYSCTL": "SYSCTL"}}
 _FIXED_BANNER = ["KBUILD_BUILD_TIMESTAMP=@0", "KBUILD_BUILD_VERSION=1",
                  "KBUILD_BUILD_USER=test", "KBUILD_BUILD_HOST=dwunwind"]
 # gcc spends a fifth of its time noting where each token of a macro came from.
-# Without those notes it warns of a macro in Linux 7.3, so that keeps them.
+# Without those notes it warns of macros in Linux 7.3 and on SuperH.
 _QUICK_GCC = "KCPPFLAGS=-ftrack-macro-expansion=0"
 # .debug_frame and line numbers, at a fraction of the cost of CONFIG_DEBUG_INFO.
 _LEAST_DEBUG_INFO = "KCFLAGS=-g1"
@@ -64,8 +64,8 @@ class BuiltKernel(Kernel):
     def _compiler_args(self) -> list[str]:
         if self._clang:
             return [f"CC=clang-{self._clang}", f"LD=ld.lld-{self._clang}"]
-        quick = [] if self._series == "7.3" else [_QUICK_GCC]
-        return [*quick, *self.machine.make_args()]
+        warns = self._series == "7.3" or self.arch == "sh4"
+        return [*([] if warns else [_QUICK_GCC]), *self.machine.make_args()]
 
     def _make(self, *args: str) -> str:
         return run("make", "-s", JOBS, *self._make_args(), *args)
