@@ -53,7 +53,10 @@ def parse_maps(text: str) -> Space:
 
 
 class Recording:
-    """The samples, in order. `spaces` gives processes that perf missed."""
+    """The samples, in order. `spaces` gives processes that perf missed.
+
+    `announced` has the processes whose start is recorded.
+    """
 
     def __init__(self, data: bytes,
                  spaces: Optional[dict[int, Space]] = None) -> None:
@@ -66,6 +69,7 @@ class Recording:
         mask = struct.unpack_from("Q", data, attr + 80)[0]
         self._nr_regs = bin(mask).count("1")
         self.spaces: dict[int, Space] = defaultdict(tuple, spaces or {})
+        self.announced: set[int] = set()
         self.samples: list[Sample] = []
         self.sample_bytes = 0
         self.lost = 0
@@ -91,6 +95,8 @@ class Recording:
 
     def _apply(self, kind: int, misc: int, body: bytes) -> None:
         pid, parent = struct.unpack_from("II", body)
+        if kind in (COMM, FORK):
+            self.announced.add(pid)
         if kind == SAMPLE:
             self.sample_bytes += 8 + len(body)
             self.samples.append(self._sample(body))

@@ -2,6 +2,7 @@
 """Stock programs under stock perf and bpftrace: whole stacks, and right."""
 import re
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 
@@ -48,7 +49,9 @@ def perf_record(profiler, arguments):
     with kallsyms_hidden(profiler.guest):
         profiler.run("perf record -g -F 999 -B -N --no-bpf-event -o perf.data"
                      f" {arguments} > /dev/null")
-    return profiler.fetch().samples
+    recording = profiler.fetch()
+    # perf misses the mappings of a process that starts while it attaches.
+    return [s for s in recording.samples if s.pid in recording.announced]
 
 
 @pytest.mark.cross_section("python")
@@ -119,10 +122,14 @@ def explain(profiler, ours, theirs):
     """Why libdw's stack is not ours.  Fails if ours may be at fault."""
     if ours.user == theirs:
         return "same"
+    if not ours.user:
+        return "registers in transit"
     other = Sample(ours.pid, (), theirs, ours.space)
     both = profiler.names(ours), profiler.names(other)
-    assert all(follows_call(profiler, ours, address)
-               for address in ours.user[1:]), both
+    # A signal's trampoline and the place that it interrupted follow no call.
+    assert all("sigreturn" in names or follows_call(profiler, ours, address)
+               for names, address in zip(pairwise(both[0].split()),
+                                         ours.user[1:], strict=True)), both
     if ours.user[:len(theirs)] == theirs:
         lost = ours.user[-1].to_bytes(8, "little")
         if lost not in ours.stack:
@@ -137,6 +144,10 @@ def explain(profiler, ours, theirs):
     assert profiler.is_complete(ours), both
     assert not (profiler.is_complete(other)
                 and len(theirs) >= len(ours.user)), both
+    # The copy starts at SP, and OpenSSL keeps its caller's SP below that.
+    _, cfi = profiler.fde(ours, ours.user[0]) or (0, "")
+    if len(theirs) == 1 and "DW_OP_breg7 (rsp): -8; DW_OP_deref" in cfi:
+        return "not copied"
     return "libdw is wrong"
 
 
@@ -170,4 +181,5 @@ def test_same_frames_as_libdw(profiler, names, wanted):
     counted = profiler.counters() - before
     # Only a large table that is still being compiled excuses a cut.
     assert tally["cut"] <= counted["no_table"]
+    assert tally["registers in transit"] <= counted["bad_stack"]
     assert counted["dwarf"] > frames - 2 * total
