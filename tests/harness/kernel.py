@@ -55,6 +55,10 @@ class Kernel(ABC):
         return self.files.release
 
     @property
+    def version(self) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(r"\d+", self.release)[:2]))
+
+    @property
     def debug_vmlinux(self) -> Path:
         return self.files.debug_vmlinux
 

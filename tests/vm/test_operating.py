@@ -72,6 +72,8 @@ def test_a_crash(guest, files):
 
 @pytest.mark.slow
 def test_containers(guest, files):
+    if guest.kernel.version < (5, 12):
+        pytest.skip("this kernel cannot record build IDs with mappings")
     guest.run(f"mkdir app && cp {files}/decoy app/myservice")
     with service(guest, "DOES=spin unshare -m sh -c "
                  f"'mount --bind {files} app; exec app/myservice'"):

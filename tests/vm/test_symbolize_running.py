@@ -23,12 +23,13 @@ def test_kernel_and_module_lines(recorded, options):
         pytest.skip("needs the debug file of xfs")
     folded = recorded.run(
         f"perf script -i data {options} | dwunwind symbolize --lines").stdout
-    version = tuple(map(int, re.findall(r"\d+", recorded.kernel.release)[:2]))
+    version = recorded.kernel.version
     entry = "common.c" if version < (6, 15) else "syscall_64.c"
+    inlined = rf"do_syscall_x64 {entry}:\d+;" if version >= (5, 14) else ""
     assert re.fullmatch(
-        rf"(dd;.*;do_syscall_64 {entry}:\d+;do_syscall_x64 {entry}:\d+;"
+        rf"(dd;.*;do_syscall_64 {entry}:\d+;{inlined}"
         r".*;vfs_write read_write.c:\d+;.*"
-        r";xfs_file_buffered_write xfs_file.c:\d+;"
+        r";xfs_file_buffered_(aio_)?write xfs_file.c:\d+;"
         r"trace_xfs_file_buffered_write xfs_trace.h:\d+.*\n)+", folded)
 
 

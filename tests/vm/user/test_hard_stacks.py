@@ -164,6 +164,9 @@ def test_from_exec_to_exit(profiler, program):
     """ld.so's entry, .init, .fini and the crt helpers have no CFI."""
     samples, counted = sample(profiler, f"./{program} library", "step-all",
                               "-s 8")
+    # On its way out a task can sleep once more, after its memory has gone.
+    while not samples[-1].user:
+        samples.pop()
     wrong, short = set(), []
     for step, truth in zip(samples, true_stacks(samples)):
         if step.user != truth[:len(step.user)]:
