@@ -10,6 +10,8 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def recorded(guest):
+    if guest.kernel.patched:
+        pytest.skip("needs XFS and its debug file")
     guest.mount_xfs()
     guest.run("perf record -qN -o data -g -c 100 "
               "-e xfs:xfs_file_buffered_write "
@@ -19,8 +21,6 @@ def recorded(guest):
 
 @pytest.mark.parametrize("options", ["", "-F comm,ip,dso", "-F comm,ip,sym"])
 def test_kernel_and_module_lines(recorded, options):
-    if recorded.kernel.patched:
-        pytest.skip("needs the debug file of xfs")
     folded = recorded.run(
         f"perf script -i data {options} | dwunwind symbolize --lines").stdout
     version = recorded.kernel.version

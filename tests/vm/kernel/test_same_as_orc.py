@@ -15,7 +15,8 @@ from harness.guest import WARNING
 
 TRACING = "/sys/kernel/tracing"
 FRAME = re.compile(r"\S+(?: \[\w+\])?")
-ENTRY_HOOK = re.compile("0x|ftrace_regs_call|kprobe_ftrace_handler")
+ENTRY_HOOK = re.compile(
+    "0x|ftrace_regs_call|ftrace_graph_caller|kprobe_ftrace_handler")
 RETURN_HOOK = re.compile("(arch_rethook_|kretprobe_)?trampoline")
 # The kernel says this at tracers' trampolines, with or without dwunwind.
 COMPLAINT = re.compile(r"WARNING: (.* at return_to_handler"

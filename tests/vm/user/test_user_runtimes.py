@@ -149,6 +149,8 @@ def test_java(profiler, jdk, flags):
         f"setsid {java} {flags} -Xshare:auto -XX:+UseSerialGC -cp {classes}"
         " -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"
         " -XX:CompileCommand=dontinline,Frames*::*"
+        # perf gives up if a thread ends while it attaches.
+        " -XX:-UseDynamicNumberOfCompilerThreads"
         f" Frames {rounds} > java.out 2>&1 < /dev/null & echo $!;"
         " until grep -q ready java.out; do sleep 1; kill -0 $!; done",
         timeout=900))
