@@ -330,6 +330,15 @@ static void note_prologue(struct dwu_paths *s)
 		s->jump_sp = 0;
 }
 
+/* And one that pushes a copy of its return address, and overwrites the first. */
+static void note_copy(struct dwu_paths *s, const struct exit *exit)
+{
+	if (s->jump_sp < 0 && s->wrote_above && s->now.doubt < PADDED &&
+	    exit->ra.root == s->abi->sp && exit->ra.form == DWU_VALUE_AT &&
+	    exit->ra.offset < 0)
+		s->jump_sp = 0;
+}
+
 /* Returns true at an exit, and false where the path ends or is put aside. */
 static bool follow(struct dwu_paths *s, struct exit *exit)
 {
@@ -409,7 +418,11 @@ bool dwu_read_ahead(struct dwu_paths *s, unsigned long pc, bool exact,
 			s->now.known &= ~BIT_ULL(s->abi->link);
 	}
 	do {
-		if (!follow(s, &exit) || !describe(s, &exit, &found))
+		if (!follow(s, &exit))
+			continue;
+		if (exact)
+			note_copy(s, &exit);
+		if (!describe(s, &exit, &found))
 			continue;
 		if (!is_odd(s, &exit, &found)) {
 			*rule = found;

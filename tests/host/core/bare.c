@@ -321,6 +321,17 @@ TEST(adapter_that_realigns_and_jumps_on)
 	check_walk(DWU_END_COMPLETE, WORDS(RET(1), RET(START)));
 }
 
+/* V8's interpreter calls a function so, from handlers that have no frame. */
+TEST(handler_that_slips_an_argument_under_its_return_address)
+{
+	new_bare_task(FN(BARE) + 1);
+	/* push 8(%rsp); mov %rbx,16(%rsp) */
+	code(FN(BARE) + 1, OPS(SUB_RSP(8), 0xff, 0x74, 0x24, 8, 0x48, 0x89,
+			       0x5c, 0x24, 16, 0xc2, 16, 0));
+	stack[0] = RET(START);
+	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
+}
+
 TEST(zero_frame_pointer_does_not_make_a_stack_complete)
 {
 	new_bare_task(FN(BARE));

@@ -66,6 +66,17 @@ def test_perf_record(profiler, check_complete, name, seconds):
     check_complete(name, samples)
 
 
+@slow
+def test_node_with_only_its_interpreter(profiler, check_complete):
+    samples = perf_record(profiler, "node --jitless words.js 60")
+    check_complete("node", samples)
+    stacks = (stack.split() for stack in profiler.stacks(samples))
+    callers = {caller for leaf, *rest in filter(None, stacks)
+               for caller in rest[:1]
+               if leaf == "Builtins_CallUndefinedReceiver1Handler"}
+    assert callers <= {"Builtins_InterpreterEntryTrampoline"}
+
+
 @pytest.mark.parametrize("target, name", [
     ("-p $!", "python"), ("-a", "perl"),
     *(pytest.param(target, name, marks=slow) for target in ("-p $!", "-a")
