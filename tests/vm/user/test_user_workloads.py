@@ -175,7 +175,7 @@ def test_same_frames_as_libdw(profiler, names, wanted):
     tally = Counter()
     frames = 0
     before = profiler.counters()
-    for turn, name in enumerate(names * 10):
+    for turn, name in enumerate(names * 30):
         if turn >= len(names) and tally.total() >= wanted:
             break
         samples = profiler.record(f"{command(name, 1)} > /dev/null",
