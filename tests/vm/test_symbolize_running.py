@@ -26,10 +26,11 @@ def test_kernel_and_module_lines(recorded, options):
     version = recorded.kernel.version
     entry = "common.c" if version < (6, 15) else "syscall_64.c"
     inlined = rf"do_syscall_x64 {entry}:\d+;" if version >= (5, 14) else ""
+    write = "write" if version >= (5, 12) else "aio_write"
     assert re.fullmatch(
         rf"(dd;.*;do_syscall_64 {entry}:\d+;{inlined}"
         r".*;vfs_write read_write.c:\d+;.*"
-        r";xfs_file_buffered_(aio_)?write xfs_file.c:\d+;"
+        rf";xfs_file_buffered_{write} xfs_file.c:\d+;"
         r"trace_xfs_file_buffered_write xfs_trace.h:\d+.*\n)+", folded)
 
 
