@@ -34,10 +34,10 @@ def test_kernel_and_module_lines(recorded, options):
         r"trace_xfs_file_buffered_write xfs_trace.h:\d+.*\n)+", folded)
 
 
-def test_hidden_addresses(recorded):
-    address = recorded.run("grep ' vfs_read$' /proc/kallsyms").stdout.split()[0]
-    shown = recorded.run(f"dwunwind symbolize {address}")
+def test_hidden_addresses(guest):
+    address = guest.run("grep ' vfs_read$' /proc/kallsyms").stdout.split()[0]
+    shown = guest.run(f"dwunwind symbolize {address}")
     assert re.search(r"vfs_read\+0x0 .*\n  \S*fs/read_write.c:", shown.stdout)
-    hidden = recorded.run(f"setpriv --reuid=65534 dwunwind symbolize {address}")
+    hidden = guest.run(f"setpriv --reuid=65534 dwunwind symbolize {address}")
     assert f"{address} [unknown]" in hidden.stdout
     assert "kernel addresses are hidden" in hidden.stderr

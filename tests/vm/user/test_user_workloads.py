@@ -68,8 +68,11 @@ def test_perf_record(profiler, check_complete, name, seconds):
 
 @slow
 def test_node_with_only_its_interpreter(profiler, check_complete):
+    before = profiler.counters(parts=True)
     samples = perf_record(profiler, "node --jitless words.js 60")
     check_complete("node", samples)
+    # V8's handlers have no CFI, and most of them make no frame.
+    assert (profiler.counters(parts=True) - before)["code"] > len(samples) / 4
     stacks = (stack.split() for stack in profiler.stacks(samples))
     callers = {caller for leaf, *rest in filter(None, stacks)
                for caller in rest[:1]
