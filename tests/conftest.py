@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 import harness
+from harness.resume import Resume
 
 DEFAULT_KERNEL = "6.12"
 
@@ -21,6 +22,14 @@ def pytest_addoption(parser):
                           f"(default: {DEFAULT_KERNEL})")
     parser.addoption("--cross-section", action="store_true",
                      help="only the tests marked cross_section")
+    parser.addoption("--resume", action="store_true",
+                     help="leave out the files that have passed, with this "
+                          "option, on the same sources")
+
+
+def pytest_configure(config):
+    if config.getoption("resume"):
+        config.pluginmanager.register(Resume(config))
 
 
 def pytest_generate_tests(metafunc):
