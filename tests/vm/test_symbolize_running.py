@@ -37,7 +37,9 @@ def test_kernel_and_module_lines(recorded, options):
 def test_hidden_addresses(guest):
     address = guest.run("grep ' vfs_read$' /proc/kallsyms").stdout.split()[0]
     shown = guest.run(f"dwunwind symbolize {address}")
-    assert re.search(r"vfs_read\+0x0 .*\n  \S*fs/read_write.c:", shown.stdout)
+    # The patched kernels are built with no line numbers.
+    line = "" if guest.kernel.patched else r".*\n  \S*fs/read_write.c:"
+    assert re.search(rf"vfs_read\+0x0 {line}", shown.stdout)
     hidden = guest.run(f"setpriv --reuid=65534 dwunwind symbolize {address}")
     assert f"{address} [unknown]" in hidden.stdout
     assert "kernel addresses are hidden" in hidden.stderr
