@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""dwunwind stack of a JVM with default flags, whose code has no CFI."""
+"""dwunwind stack of a JVM, whose code has no CFI and no frame pointers."""
 import pytest
 
 from harness.cache import run
@@ -25,7 +25,9 @@ def generated(stack):
 def test_every_thread_is_whole(waiters, tmp_path):
     run("javac", "-d", tmp_path / "classes", HERE / "Waits.java")
     classes = waiters.guest.put(tmp_path / "classes")
-    pid = waiters.spawn(f"{java(waiters.guest.kernel)} -cp {classes} Waits")
+    # Without -Xbatch the thread may come to wait before its code is compiled.
+    pid = waiters.spawn(
+        f"{java(waiters.guest.kernel)} -Xbatch -cp {classes} Waits")
     process = waiters.stacks(pid)[pid]
     for stack in process["stacks"]:
         # Its periodic tasks may happen to be on a CPU.
