@@ -80,6 +80,8 @@ def test_text(waiters):
 
 @pytest.mark.slow
 def test_kernel_frames_have_lines(waiters):
+    if waiters.guest.kernel.patched:
+        pytest.skip("this kernel is built with no line numbers")
     pid = waiters.start("pool 0")
     text = waiters.run(
         f"unshare -m sh -c 'umount /usr/lib/debug; dwunwind stack {pid}'")
