@@ -23,7 +23,8 @@ _PACKAGES = ("systemd-sysv udev sudo dkms linux-perf git xz-utils pkg-config "
              "liblzma-dev libzstd-dev pahole").split()
 _UNIT = """\
 [Unit]
-After=multi-user.target
+Requires=dev-vda.device
+After=multi-user.target dev-vda.device
 SuccessAction=poweroff
 FailureAction=poweroff
 
@@ -32,7 +33,7 @@ Type=oneshot
 RuntimeDirectory=job
 WorkingDirectory=/run/job
 Environment=HOME=/root INITRD=No DEBIAN_FRONTEND=noninteractive
-ExecStart=tar -xf /dev/nvme0n2
+ExecStart=tar -xf /dev/vda
 ExecStart=sh -c 'sh -ex script >/dev/ttyS1 2>&1 && echo passed >/dev/ttyS1'
 
 [Install]
@@ -100,6 +101,7 @@ class Machine:
         _archive(self.work / "job",
                  {"script": script.encode(), **(files or {})})
         # These kernels have NVMe and ext4 built in, so need no initramfs.
+        # Only the root is NVMe: two such disks get their names in any order.
         # Time goes by instructions, lest systemd give up on a busy host.
         argv = [
             "setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64",
@@ -109,8 +111,8 @@ class Machine:
             "-serial", "file:console", "-serial", "file:output",
             "-drive", "file=disk,format=raw,if=none,id=root,cache=unsafe",
             "-drive", "file=job,format=raw,if=none,id=job",
-            "-device", "nvme,serial=0", "-device", "nvme-ns,drive=root",
-            "-device", "nvme-ns,drive=job",
+            "-device", "nvme,serial=0,drive=root",
+            "-device", "virtio-blk-pci,drive=job",
             "-kernel", str(self.top / f"vmlinuz-{release}"),
             "-append", "root=/dev/nvme0n1 rootwait rw console=ttyS0 panic=-1 "
                        "no_timer_check tsc=reliable mitigations=off "
