@@ -67,7 +67,9 @@ class Profiler:
 
     def record(self, command: str, event: str = SPOT,
                options: str = "") -> list[Sample]:
-        self.run(f"./record {options} -e {event} -o perf.data {command}")
+        # To step through a whole program takes a debug kernel some minutes.
+        self.run(f"./record {options} -e {event} -o perf.data {command}",
+                 timeout=1800 if event == "step-all" else 300)
         recording = self.fetch()
         assert not recording.lost
         return recording.samples
