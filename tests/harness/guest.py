@@ -24,6 +24,11 @@ WARNING = re.compile(
     r"^(-+\[ cut here|WARNING:|BUG:|UBSAN:|Oops|kernel BUG|Kernel panic"
     r"|general protection|Internal error|Unable to handle|INFO: task "
     r"|INFO: trying to register|watchdog: BUG|rcu: INFO:)", re.MULTILINE)
+# An NMI in __switch_to() can find one task current and another's stack in use.
+# The kernel's own frame-pointer walk then complains, and dumps its stack.
+_LOST_IN_SWITCH = re.compile(
+    r"WARNING: kernel stack regs at .* has bad 'bp' value .*\n(?=.*\n.*\n"
+    r".* \(perf_callchain_kernel\+.*\n(.*\n){0,20}?.* \(__switch_to\+)")
 
 
 class GuestDown(HarnessError):
@@ -222,9 +227,9 @@ class Guest:
         result = Result(parts[b"x"][0], _text(parts[b"1"]), _text(parts[b"2"]),
                         _messages(_text(parts[b"k"])))
         self.log += result.log
-        if not allow_warnings and (warning := WARNING.search(result.log)):
-            raise KernelWarning(
-                f"{what}:\n{result.log[warning.start():][:12000]}")
+        log = _LOST_IN_SWITCH.sub("", result.log)
+        if not allow_warnings and (warning := WARNING.search(log)):
+            raise KernelWarning(f"{what}:\n{log[warning.start():][:12000]}")
         if killed:
             raise GuestTimeout(
                 f"{what}: still running after {timeout:g} s\n"

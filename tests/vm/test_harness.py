@@ -2,7 +2,7 @@
 """The harness must fail when it should, or no other guest test counts."""
 
 import random
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import pytest
 
@@ -45,6 +45,20 @@ def test_timeout_kills_only_the_command(guest):
 def test_warning_fails_the_command(guest):
     with pytest.raises(harness.KernelWarning, match="made up"):
         guest.run("echo 'WARNING: made up' >/dev/kmsg")
+
+
+@pytest.mark.parametrize("walker, place, excused", [
+    ("perf_callchain_kernel", "__switch_to", True),
+    ("perf_callchain_kernel", "dwunwind_stack_save", False),
+    ("dwu_arch_fallback", "__switch_to", False)])
+def test_only_the_kernels_walk_may_get_lost(guest, walker, place, excused):
+    lines = ["WARNING: kernel stack regs at 0 in sh:1 has bad 'bp' value 0",
+             "unwind stack type:0", "0: 0 (0)", f"8: 0 ({walker}+0x9e/0x118)",
+             "10: 0 ...", f"18: 0 ({place}+0x144/0x4a8)"]
+    with nullcontext() if excused else pytest.raises(harness.KernelWarning):
+        result = guest.run(
+            ";".join(f'echo "{line}" >/dev/kmsg' for line in lines))
+        assert lines[0] in result.log
 
 
 def test_panic_shows_the_console(own_guest):
