@@ -112,6 +112,7 @@ def test_dav1d(profiler, tmp_path):
 
 
 @slow
+@pytest.mark.needs("UNIX")
 def test_javac(profiler):
     """A real program's start: the interpreter, adapters and new methods."""
     need("javac")
