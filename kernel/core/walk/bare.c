@@ -87,6 +87,21 @@ static bool looks_like_entry(unsigned long pc)
 }
 
 /*
+ * A jump through a register leaves the PC in that register. If SP is also as a
+ * call leaves it, the jump was a tail call, such as ld.so's to a library's _fini.
+ */
+static bool after_tail_call(struct dwu_walk *w, const struct dwu_frame *frame,
+			    const struct dwu_regs *regs)
+{
+	if (w->abi->link != DWU_NO_REG || (frame->sp + WORD) % DWU_CALL_ALIGN)
+		return false;
+	for (unsigned int reg = 0; reg < w->abi->nr_regs; reg++)
+		if (regs->known >> reg & 1 && regs->r[reg] == frame->pc)
+			return true;
+	return false;
+}
+
+/*
  * @frame was interrupted where there is no code to read: at a null pointer, or
  * on a page that is not yet mapped. If a call has just gone there, nothing has
  * changed since, and @frame becomes the one that made the call.
@@ -109,7 +124,7 @@ bool dwu_by_wild_call(struct dwu_walk *w, struct dwu_frame *frame,
 	if (!w->ops->find(w, &caller).rule || caller.pc == frame->pc ||
 	    !dwu_follows_call(w->reader, caller.pc, &target) ||
 	    (target && target != frame->pc && !looks_like_entry(frame->pc) &&
-	     !is_stub(w, target)))
+	     !after_tail_call(w, frame, regs) && !is_stub(w, target)))
 		return false;
 	*frame = caller;
 	return true;

@@ -383,6 +383,7 @@ TEST(caller_of_a_stack_switch_is_not_skipped)
 enum {
 	GREGS = 1 + 5,
 	SAVED_RBX = 11,
+	SAVED_RAX = 13,
 	SAVED_RSP = 15,
 	SAVED_RIP
 };
@@ -413,6 +414,34 @@ TEST(signal_after_a_call_through_a_null_pointer)
 	new_task_in_handler(0);
 	stack[50] = RET(START);
 	check_walk(DWU_END_COMPLETE, WORDS(FN(BARE), RET(START)));
+}
+
+#define NOWHERE 0x238
+
+/* START called function 2, which has left for NOWHERE with word @slot on top. */
+static const struct {
+	const char *name;
+	unsigned long rax;
+	unsigned int slot;
+	bool found;
+} jumps[] = {
+	{ "tail_call_to_no_code", NOWHERE, 51, true },
+	{ "jump_to_no_code_from_inside_a_frame", NOWHERE, 50, false },
+	{ "no_code_and_no_sign_of_a_jump", NOWHERE + 8, 51, false },
+};
+
+TEST_EACH(jumps)
+{
+	new_task_in_handler(NOWHERE);
+	code(FN(2), OPS(PUSH_RBX, POP_RBX, JMP_RAX));
+	call(RET(START), FN(2));
+	stack[GREGS + SAVED_RAX] = c->rax;
+	stack[GREGS + SAVED_RSP] = WORD(c->slot);
+	stack[c->slot] = RET(START);
+	if (c->found)
+		check_walk(DWU_END_COMPLETE, WORDS(FN(BARE), RET(START)));
+	else
+		check_walk(DWU_END_NO_CFI, WORDS(FN(BARE)));
 }
 
 TEST(work_on_code_with_no_end_is_bounded)

@@ -33,6 +33,16 @@ def test_case(profiler, case):
     assert counted["complete"] >= 0.98 * len(stacks)
 
 
+def test_fault_after_a_tail_call(profiler):
+    """The sample is taken before the callee's page is there to be read."""
+    before = profiler.counters(parts=True)
+    stacks = profiler.stacks(
+        profiler.record("./bare jump_to_page_gone", "faults"))
+    assert [stack for stack in stacks if stack.startswith("returns_at_once")
+            ] == [f"returns_at_once jump_to_page_gone {MAIN}"]
+    assert (profiler.counters(parts=True) - before)["code"] >= 2
+
+
 def test_what_is_read_serves_the_same_users_other_processes(profiler):
     """The rules are kept by each CPU, so all of them run on one."""
     other_user = "setpriv --reuid 1000 --regid 1000 --clear-groups"

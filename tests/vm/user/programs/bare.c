@@ -150,10 +150,25 @@ static ALONE void on_its_own_page(void *page)
 	(void)pad[0];
 }
 
+static ALONE void returns_at_once(void)
+{
+}
+
 /* With an argument, a caller's code cannot be read when the sample is taken. */
 CASE(page_gone)
 {
 	on_its_own_page(args[0] ? on_its_own_page : NULL);
+	_exit(0);
+}
+
+/* As ld.so leaves for a library's _fini, which nothing has touched yet. */
+void jump_to(void *code);
+asm(".text; jump_to: push %rbx; pop %rbx; jmp *%rdi");
+
+CASE(jump_to_page_gone)
+{
+	drops_page(returns_at_once);
+	jump_to(returns_at_once);
 	_exit(0);
 }
 
