@@ -5,6 +5,7 @@ A file counts as a whole, as a guest's log is checked after its last test.
 """
 
 import json
+import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -12,13 +13,20 @@ import pytest
 
 from .cache import CACHE, NOT_SOURCE, ROOT, SOURCE, digest, snapshot
 
-# No test file reads another, so a change to one concerns only itself.
-_NOT_SHARED = NOT_SOURCE + r"|(^|/)test_[^/]*\.py$"
+# No test file reads another, and one that reads a page of the manual names it.
+_NOT_SHARED = NOT_SOURCE + r"|(^|/)test_[^/]*\.py$|\.(md|rst)$"
+_PAGE = r"[\w/-]+\.(?:md|rst)\b"
 
 
 def _shared_sources() -> str:
     return digest(*(snapshot(top, ".", but=_NOT_SHARED)
                     for top in (ROOT, SOURCE)))
+
+
+def _own_sources(test: Path) -> str:
+    text = test.read_text()
+    return digest(text, *(snapshot(top, *re.findall(_PAGE, text))
+                          for top in (ROOT, SOURCE)))
 
 
 def _file(node_id: str) -> str:
@@ -41,7 +49,7 @@ class Resume:
             chosen[_file(item.nodeid)].append(item.nodeid)
         for file, tests in chosen.items():
             record = CACHE / "passed" / digest(
-                self._sources, (self._root / file).read_text(), *sorted(tests))
+                self._sources, _own_sources(self._root / file), *sorted(tests))
             if record.exists():
                 self._earlier.update(json.loads(record.read_text()))
             else:

@@ -52,6 +52,13 @@ def test_repeats_what_a_change_concerns(project):
     assert resume(project) == ({"a", "b"}, 0)
 
 
+def test_a_page_concerns_the_tests_that_name_it(project):
+    (project / "test_b.py").write_text(GOOD + "PAGE = 'page.rst'\n")
+    resume(project)
+    (project / "page.rst").write_text("new")
+    assert resume(project) == ({"b"}, 2)
+
+
 def test_part_of_a_file_is_no_pass(project):
     resume(project, "-k", "one")
     assert resume(project) == ({"a", "b"}, 0)
