@@ -61,8 +61,9 @@ def test_stuck_mmap_lock(waiters, fuse):
         assert stack["reason"] == (
             "its address space (mmap_lock) does not answer")
         assert stack["kernel_complete"]
-    assert "rwsem_down_write_slowpath" in kernel_functions(
-        stack_of(processes[pid], "writer"))
+    waits = ("rwbase_write_lock" if "PREEMPT_RT" in waiters.guest.kernel.config
+             else "rwsem_down_write_slowpath")
+    assert waits in kernel_functions(stack_of(processes[pid], "writer"))
     assert "mem_rw" in " ".join(kernel_functions(
         stack_of(processes[pid], "holder")))
 
