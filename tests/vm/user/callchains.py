@@ -47,12 +47,14 @@ class Profiler:
                              self.programs.path(name).read_bytes())
             self._installed.add(name)
 
-    def run(self, script: str, timeout: int = 300) -> str:
+    def run(self, script: str, timeout: int = 0) -> str:
         """Run in WORK, installing each program that is named as ./NAME."""
         self.install(*(name for name in re.findall(r"\./([\w.-]+)", script)
                        if self.programs.knows(name)))
+        # The kernel's checkers make a sample several times dearer.
+        usual = 1800 if "KASAN" in self.guest.kernel.config else 300
         result = self.guest.run(f"set -e; cd {WORK}; {script}",
-                                timeout=timeout)
+                                timeout=timeout or usual)
         return str(result.stdout)
 
     def fetch(self, spaces: Optional[dict[int, Space]] = None) -> Recording:
@@ -67,9 +69,7 @@ class Profiler:
 
     def record(self, command: str, event: str = SPOT,
                options: str = "") -> list[Sample]:
-        # To step through a whole program takes a debug kernel some minutes.
-        self.run(f"./record {options} -e {event} -o perf.data {command}",
-                 timeout=1800 if event == "step-all" else 300)
+        self.run(f"./record {options} -e {event} -o perf.data {command}")
         recording = self.fetch()
         assert not recording.lost
         return recording.samples
