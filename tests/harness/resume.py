@@ -16,17 +16,17 @@ from .cache import CACHE, NOT_SOURCE, ROOT, SOURCE, digest, snapshot
 # No test file reads another, and one that reads a page of the manual names it.
 _NOT_SHARED = NOT_SOURCE + r"|(^|/)test_[^/]*\.py$|\.(md|rst)$"
 _PAGE = r"[\w/-]+\.(?:md|rst)\b"
+_TOPS = [ROOT] if SOURCE == ROOT else [ROOT, SOURCE]
 
 
 def _shared_sources() -> str:
-    return digest(*(snapshot(top, ".", but=_NOT_SHARED)
-                    for top in (ROOT, SOURCE)))
+    return digest(*(snapshot(top, ".", but=_NOT_SHARED) for top in _TOPS))
 
 
 def _own_sources(test: Path) -> str:
     text = test.read_text()
     return digest(text, *(snapshot(top, *re.findall(_PAGE, text))
-                          for top in (ROOT, SOURCE)))
+                          for top in _TOPS))
 
 
 def _file(node_id: str) -> str:
