@@ -19,6 +19,7 @@ from .kernel import Kernel
 
 DEFAULT_TIMEOUT = 300.0
 _GRACE_SECONDS = 20
+_KASAN_SLOWDOWN = 6
 _HEADER = struct.Struct("!cI")
 WARNING = re.compile(
     r"^(-+\[ cut here|WARNING:|BUG:|UBSAN:|Oops|kernel BUG|Kernel panic"
@@ -205,6 +206,8 @@ class Guest:
                echo: tuple[BinaryIO, BinaryIO] | None) -> tuple[Result, bytes]:
         parts = {kind: bytearray() for kind in (b"1", b"2", b"k", b"x")}
         streams = dict(zip((b"1", b"2"), echo or ()))
+        if "KASAN" in self.kernel.config:
+            timeout *= _KASAN_SLOWDOWN
         deadline = time.monotonic() + timeout
         killed = False
         while not parts[b"x"]:

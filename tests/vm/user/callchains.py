@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Iterable, Optional
 
 from elfinfo import Elf, elf
+from harness.guest import DEFAULT_TIMEOUT
 from perfdata import Recording, Sample, Space, outside
 from userprograms import Programs
 
@@ -47,14 +48,11 @@ class Profiler:
                              self.programs.path(name).read_bytes())
             self._installed.add(name)
 
-    def run(self, script: str, timeout: int = 0) -> str:
+    def run(self, script: str, timeout: float = DEFAULT_TIMEOUT) -> str:
         """Run in WORK, installing each program that is named as ./NAME."""
         self.install(*(name for name in re.findall(r"\./([\w.-]+)", script)
                        if self.programs.knows(name)))
-        # The kernel's checkers make a sample several times dearer.
-        usual = 1800 if "KASAN" in self.guest.kernel.config else 300
-        result = self.guest.run(f"set -e; cd {WORK}; {script}",
-                                timeout=timeout or usual)
+        result = self.guest.run(f"set -e; cd {WORK}; {script}", timeout)
         return str(result.stdout)
 
     def fetch(self, spaces: Optional[dict[int, Space]] = None) -> Recording:
