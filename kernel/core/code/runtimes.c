@@ -7,6 +7,10 @@
 
 #define IS(text, addr, bytes) dwu_text_is(text, addr, bytes, sizeof(bytes) - 1)
 
+/* The most code that clone()'s child has before its exit(), and in that. */
+#define CLONE_CHILD_SIZE 80
+#define CLONE_EXIT_SIZE 12
+
 /* The same on arm64 as what dwu_interpreter_sp_slot() looks for on x86. */
 static bool is_arm64_dispatch(struct dwu_text *text, unsigned long pc)
 {
@@ -89,18 +93,43 @@ static bool is_go_scheduler(struct dwu_text *text, unsigned long ra)
 	       has(text, ra - 24, 24, "\x49\x8b\x66\x38", 4);
 }
 
-/*
- * _start clears the frame pointer, as the ABI asks, and halts if its one call
- * returns. The child's side of clone() goes straight on to exit().
- */
+/* The child's side of clone() goes on to exit(): in glibc, musl and Go. */
+static bool is_clone_exit(struct dwu_text *text, unsigned long addr)
+{
+	return IS(text, addr, "\x48\x89\xc7\xb8\x3c\0\0\0\x0f\x05") ||
+	       IS(text, addr, "\x89\xc7\x31\xc0\xb0\x3c\x0f\x05") ||
+	       IS(text, addr, "\xbf\x6f\0\0\0\xb8\x3c\0\0\0\x0f\x05");
+}
+
+/* _start clears FP, as the ABI asks, and halts if its one call returns. */
 static bool is_thread_start(struct dwu_text *text, unsigned long ra)
 {
 	if (IS(text, ra, "\xf4"))
 		return has(text, ra - DWU_TEXT_AHEAD - 2, DWU_TEXT_AHEAD,
 			   "\x31\xed", 2);
-	return IS(text, ra, "\x48\x89\xc7\xb8\x3c\0\0\0\x0f\x05") ||
-	       IS(text, ra, "\x89\xc7\x31\xc0\xb0\x3c\x0f\x05") ||
-	       IS(text, ra, "\xbf\x6f\0\0\0\xb8\x3c\0\0\0\x0f\x05");
+	return is_clone_exit(text, ra);
+}
+
+/*
+ * Is @pc in clone(), past its system call? Parent and child both run there, but
+ * only the parent has a caller.
+ */
+bool dwu_is_after_clone(const struct dwu_abi *abi, struct dwu_text *text,
+			unsigned long pc)
+{
+	unsigned long addr = pc - CLONE_EXIT_SIZE;
+
+	if (abi->machine != EM_X86_64 ||
+	    !(has(text, pc - 32, 32, "\x0f\x05", 2) ||
+	      has(text, pc - 63, 32, "\x0f\x05", 2)))
+		return false;
+	for (; addr != pc + CLONE_CHILD_SIZE; addr++) {
+		if (!dwu_text_at(text, addr, CLONE_EXIT_SIZE))
+			break;
+		if (is_clone_exit(text, addr))
+			return true;
+	}
+	return false;
 }
 
 /* Is the frame at the return address @ra one that has no caller? */

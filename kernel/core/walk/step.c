@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One step of any kind: by CFI, else by the environment or the code. */
+#include "core/code/runtimes.h"
 #include "core/walk/apply.h"
 #include "core/walk/bare.h"
 #include "core/walk/learn.h"
@@ -281,6 +282,10 @@ static noinline enum dwu_end step_by_code(struct dwu_walk *w, enum dwu_end why)
 				       try_caller(w, &caller) ?
 			       DWU_GOING :
 			       why;
+	/* A new thread has its parent's FP, which would mislead a search. */
+	if (dwu_is_constant(w, w->at.pc) &&
+	    dwu_is_after_clone(w->abi, dwu_fresh_text(w), w->at.pc))
+		return DWU_END_COMPLETE;
 	return why;
 }
 

@@ -351,6 +351,48 @@ TEST(thread_start_with_no_cfi_is_outermost)
 	check_walk(DWU_END_COMPLETE, WORDS(FN(8) + 4));
 }
 
+#define SYSCALL PIECE(0x0f, 0x05)
+#define SET_EAX(n) PIECE(0xb8, n, 0, 0, 0)
+/* The child calls twice, and exits. */
+#define GO_CLONE                                                              \
+	OPS(SET_EAX(56), SYSCALL, 0x48, 0x83, 0xf8, 0, 0x74, 1, RETURN, 0x48, \
+	    0x89, 0xf4, CALL_RAX, CALL_RAX, 0xbf, 111, 0, 0, 0, SET_EAX(60),  \
+	    SYSCALL, LOOP(12))
+#define MUSL_CLONE                                                     \
+	OPS(0xb0, 56, SYSCALL, 0x85, 0xc0, 0x75, 14, 0x31, 0xed, 0x5f, \
+	    CALL_RAX, 0x89, 0xc7, 0x31, 0xc0, 0xb0, 60, SYSCALL, 0xf4, RETURN)
+
+static const struct {
+	const char *name;
+	struct ops code;
+	unsigned int at;
+	bool is_parent;
+} clones[] = {
+	{ "go_parent", GO_CLONE, 7, true },
+	{ "go_child", GO_CLONE, 7 },
+	{ "go_child_on_its_own_path", GO_CLONE, 17 },
+	{ "go_child_in_exit", GO_CLONE, 33 },
+	{ "musl_parent", MUSL_CLONE, 4, true },
+	{ "musl_child", MUSL_CLONE, 4 },
+};
+
+/* FP points into the parent's stack, where the call of clone() still lies. */
+TEST_EACH(clones)
+{
+	new_bare_task(FN(BARE) + c->at);
+	code(FN(BARE), c->code);
+	call(RET(8), FN(BARE));
+	code(RET(8), OPS(ADD_RSP(16), POP_RBP, RETURN));
+	task.regs.r[RBP] = WORD(1003);
+	set_words(1000, WORDS(RET(8), 0, 0, 0, RET(START)));
+	if (c->is_parent) {
+		stack[0] = RET(START);
+		check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
+	} else {
+		check_walk(DWU_END_COMPLETE, NO_FRAMES);
+	}
+}
+
 /* As HotSpot's: the caller's SP is saved apart, and no call enters a callee. */
 TEST(interpreter_between_compiled_frames)
 {

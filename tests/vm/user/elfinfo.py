@@ -11,7 +11,8 @@ SIGRETURN = bytes.fromhex("48c7c00f0000000f05")
 # The dynamic linker's entry code runs on into _dl_start_user.
 ENTRY_BYTES = 0x48
 GO_ROOTS = ("runtime.goexit.abi0", "runtime.mstart.abi0", "runtime.mcall",
-            "runtime.rt0_go.abi0", "runtime.morestack.abi0")
+            "runtime.rt0_go.abi0", "runtime.morestack.abi0",
+            "runtime.clone.abi0")
 
 
 class Extent(NamedTuple):

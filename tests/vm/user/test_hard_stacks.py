@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Stacks that break unwinders on x86-64, each with its exact frames."""
+from collections import Counter
+
 import pytest
 
 from stackpatterns import LIBRARY, expect_paths, frames_found, matches, sample
@@ -216,6 +218,19 @@ def test_go(profiler):
     assert stack.endswith(" main.inner main.outer main.main runtime.main"
                           " runtime.goexit.abi0")
     assert counted["fallback"] == frames_found(samples)
+
+
+def test_both_sides_of_gos_clone(profiler):
+    """A new thread has no caller, though it has its parent's rbp."""
+    samples, counted = sample(profiler, "./words", "tp:raw_syscalls/sys_exit")
+    clone = "runtime.clone.abi0"
+    stacks = Counter(stack for stack in profiler.stacks(samples)
+                     if stack.startswith(clone))
+    # The child also returns from gettid() there.
+    children = stacks.pop(clone) // 2
+    assert stacks.total() == children > 0, stacks
+    assert all(" runtime.newosproc " in stack for stack in stacks)
+    assert counted["complete"] == len(samples) and counted["fallback"]
 
 
 def test_node(profiler):
