@@ -29,7 +29,8 @@ WARNING = re.compile(
 # The kernel's own frame-pointer walk then complains, and dumps its stack.
 _LOST_IN_SWITCH = re.compile(
     r"WARNING: kernel stack regs at .* has bad 'bp' value .*\n(?=.*\n.*\n"
-    r".* \(perf_callchain_kernel\+.*\n(.*\n){0,20}?.* \(__switch_to\+)")
+    r".* \(perf_callchain_kernel\+.*\n(.*\n){0,20}?"
+    r".* \(__switch_to(_asm)?\+)")
 
 
 class GuestDown(HarnessError):

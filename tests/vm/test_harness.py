@@ -49,6 +49,7 @@ def test_warning_fails_the_command(guest):
 
 @pytest.mark.parametrize("walker, place, excused", [
     ("perf_callchain_kernel", "__switch_to", True),
+    ("perf_callchain_kernel", "__switch_to_asm", True),
     ("perf_callchain_kernel", "dwunwind_stack_save", False),
     ("dwu_arch_fallback", "__switch_to", False)])
 def test_only_the_kernels_walk_may_get_lost(guest, walker, place, excused):
