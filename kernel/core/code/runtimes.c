@@ -93,6 +93,19 @@ static bool is_go_scheduler(struct dwu_text *text, unsigned long ra)
 	       has(text, ra - 24, 24, "\x49\x8b\x66\x38", 4);
 }
 
+/*
+ * To preempt a goroutine, Go's signal handler pushes its PC as a return address,
+ * and goes to asyncPreempt(). That is known by saving the flags. Is @addr in its
+ * "push %rbp; mov %rsp, %rbp; pushf; sub" or its "add; popf; pop %rbp; ret"?
+ */
+bool dwu_is_preemption(const struct dwu_abi *abi, struct dwu_text *text,
+		       unsigned long addr)
+{
+	return abi->machine == EM_X86_64 &&
+	       (IS(text, addr - 5, "\x55\x48\x89\xe5\x9c\x48") ||
+		has(text, addr - 2, 12, "\x9d\x5d\xc3", 3));
+}
+
 /* The child's side of clone() goes on to exit(): in glibc, musl and Go. */
 static bool is_clone_exit(struct dwu_text *text, unsigned long addr)
 {

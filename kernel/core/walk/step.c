@@ -246,12 +246,17 @@ static bool step_by_lesson(struct dwu_walk *w, const struct dwu_lesson *lesson,
 	if (dwu_apply_code_rule(w, &frame, rule, &caller, with_regs) ||
 	    !is_on_stack(w, &caller) ||
 	    (rule->method == DWU_BY_RECORD &&
-	     caller.sp - frame.sp >= MAX_FRAME_SIZE) ||
-	    !dwu_check_caller(w, &caller))
+	     caller.sp - frame.sp >= MAX_FRAME_SIZE))
 		return false;
+	if (!dwu_check_caller(w, &caller)) {
+		if (!dwu_is_preemption(w->abi, dwu_fresh_text(w),
+				       frame.pc + lesson->witness))
+			return false;
+		caller.exact = true;
+	}
 
-	if (with_regs || caller.sp <= frame.sp || caller.sp_is_bound ||
-	    w->at.sp_is_bound) {
+	if (with_regs || caller.exact || caller.sp <= frame.sp ||
+	    caller.sp_is_bound || w->at.sp_is_bound) {
 		if (!with_regs)
 			w->spare->known = 0;
 		return !move_to(w, &caller);

@@ -393,6 +393,41 @@ TEST_EACH(clones)
 	}
 }
 
+#define PUSHF 0x9c
+#define POPF 0x9d
+#define GO_PREEMPT                                                        \
+	OPS(PUSH_RBP, SET_RBP, PUSHF, SUB_RSP(32), CALL_RAX, ADD_RSP(32), \
+	    POPF, POP_RBP, RETURN)
+#define OLDER_GO_PREEMPT                                                      \
+	OPS(PUSH_RBP, SET_RBP, PUSHF, 0x48, 0x81, 0xec, 0, 1, 0, 0, CALL_RAX, \
+	    0x48, 0x81, 0xc4, 0, 1, 0, 0, POPF, POP_RBP, RETURN)
+
+static const struct {
+	const char *name;
+	struct ops code;
+	unsigned int at, slot;
+} preemptions[] = {
+	{ "preempt_entry", GO_PREEMPT, 0, 0 },
+	{ "preempt_sub", GO_PREEMPT, 5, 2 },
+	{ "preempt_body", GO_PREEMPT, 9, 6 },
+	{ "preempt_popf", GO_PREEMPT, 15, 2 },
+	{ "preempt_pop_rbp", GO_PREEMPT, 16, 1 },
+	{ "preempt_return", GO_PREEMPT, 17, 0 },
+	{ "older_preempt_entry", OLDER_GO_PREEMPT, 0, 0 },
+	{ "older_preempt_body", OLDER_GO_PREEMPT, 12, 34 },
+};
+
+/* It returns to the instruction that a signal stopped, which follows no call. */
+TEST_EACH(preemptions)
+{
+	new_bare_task(FN(BARE) + c->at);
+	code(FN(BARE), c->code);
+	code(FN(8), OPS(PUSH_RBX, POP_RBX, RETURN));
+	stack[c->slot] = FN(8) + 1;
+	stack[c->slot + 2] = RET(START);
+	check_walk(DWU_END_COMPLETE, WORDS(FN(8) + 1, RET(START)));
+}
+
 /* As HotSpot's: the caller's SP is saved apart, and no call enters a callee. */
 TEST(interpreter_between_compiled_frames)
 {

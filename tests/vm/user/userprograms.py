@@ -49,7 +49,7 @@ RECIPES = {
     "i386": "{cc} -m32 -O0 -static -nostdlib -fno-pie i386.c",
     "tree": "rustc -O ../workloads/tree.rs",
 }
-GO_PROGRAMS = ("words", "cgo")
+GO_PROGRAMS = ("words", "cgo", "preempted")
 
 
 def drop_section_headers(data: bytearray, _: Elf) -> None:
