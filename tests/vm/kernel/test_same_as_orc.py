@@ -60,8 +60,14 @@ def orc_is_at_fault(ours, orc):
 
 def frame_pointers_are_at_fault(ours, theirs):
     ours, theirs = FRAME.findall(ours), FRAME.findall(theirs)
-    # In a return trampoline, the saved registers may be half written. We stop.
-    if ours[0] == theirs[0] and all(map(RETURN_HOOK.match, ours)):
+    # In a return trampoline, the saved registers may be half written. We stop
+    # if one is interrupted, whether the walk starts there or in the handler.
+    *handler, interrupted = ours
+    while handler and RETURN_HOOK.match(handler[-1]):
+        interrupted = handler.pop()
+    if (all(map(RETURN_HOOK.match, ours[len(handler):])) and
+            (not handler or handler[-1].startswith("asm_")) and
+            theirs[:len(handler) + 1] == [*handler, interrupted]):
         return True
     # They end at that trampoline, and from within a tracer's code they skip the
     # traced function and its caller.
