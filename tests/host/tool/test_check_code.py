@@ -2,6 +2,7 @@
 """`dwunwind check --code` finds planted faults, and none in compiled code."""
 
 import re
+import shutil
 
 import pytest
 
@@ -147,9 +148,11 @@ def test_text_and_status(tmp_path):
     "-O0", "-O2 -fstack-clash-protection", "-Os -fno-omit-frame-pointer"])
 @pytest.mark.parametrize("target", TARGETS)
 def test_compiled_code_is_sound(tmp_path, target, flags):
-    run(f"{target}-linux-gnu-gcc", *flags.split(), "-c",
-        "-fasynchronous-unwind-tables", "-o", tmp_path / "a.o",
-        HERE / "sample.c")
+    gcc = f"{target}-linux-gnu-gcc"
+    if not shutil.which(gcc):
+        pytest.skip(f"`make setup ARCH=all` installs {gcc}")
+    run(gcc, *flags.split(), "-c", "-fasynchronous-unwind-tables",
+        "-o", tmp_path / "a.o", HERE / "sample.c")
     assert contradictions(tmp_path / "a.o") == []
 
 
