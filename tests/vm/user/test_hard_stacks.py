@@ -235,12 +235,14 @@ def test_both_sides_of_gos_clone(profiler):
 
 def test_preempted_goroutine(profiler):
     """Go's signal handler makes it seem that the loop has made a call."""
-    samples, _ = sample(profiler, "./preempted", "tp:raw_syscalls/sys_exit")
+    samples, counted = sample(profiler, "./preempted",
+                              "tp:raw_syscalls/sys_exit")
     preempt = "runtime.asyncPreempt.abi0"
     stacks = [stack for stack in profiler.stacks(samples)
               if stack.startswith(preempt)]
     assert f"{preempt} main.spin main.spinner runtime.goexit.abi0" in stacks
     assert all(stack.endswith(" runtime.goexit.abi0") for stack in stacks)
+    assert counted["fallback"] >= sum(stack.count(" ") for stack in stacks)
 
 
 def test_node(profiler):
