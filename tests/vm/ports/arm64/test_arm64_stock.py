@@ -27,8 +27,11 @@ def scripts(profiler):
 
 
 def workload(name):
-    """Long enough on a fast host for hundreds of samples after start-up."""
-    return command(name, 3 if name in ("python", "xz", "perl") else 1)
+    """Long enough on a fast host for hundreds of samples after start-up.
+
+    One in 200 of the shell's is cut: it takes thousands to tell that from 1%.
+    """
+    return command(name, 1 if name in ("sqlite", "openssl") else 3)
 
 
 def expect_complete(profiler, name, samples, counted):
