@@ -2,8 +2,10 @@
 /* What dwunwind.h promises, in plain task context. */
 #include <linux/completion.h>
 #include <linux/delay.h>
+#include <linux/kasan.h>
 #include <linux/kthread.h>
 #include <linux/sched/task.h>
+#include <linux/sched/task_stack.h>
 
 #include "chain.h"
 #include "trace.h"
@@ -119,6 +121,59 @@ static void sleeping_task(struct kunit *test)
 	expect_chain(test, &trace);
 }
 
+#if defined(CONFIG_KASAN_GENERIC) && defined(CONFIG_PREEMPTION)
+#define REDZONE 0xf2
+
+static DECLARE_COMPLETION(spinning);
+
+static void spin_until_stopped(void)
+{
+	complete(&spinning);
+	while (!kthread_should_stop())
+		cpu_relax();
+	barrier();
+}
+
+static int spinner(void *unused)
+{
+	chain_run(spin_until_stopped);
+	return 0;
+}
+
+/* A task can run again during its walk, and put a redzone anywhere. */
+static void preempted_task_among_redzones(struct kunit *test)
+{
+	static u8 real[THREAD_SIZE >> KASAN_SHADOW_SCALE_SHIFT];
+	struct task_struct *task;
+	bool interrupted = false;
+	void *shadow;
+
+	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(current, cpumask_of(0)), 0);
+	task = kthread_run_on_cpu(spinner, NULL, 0, "spinner/%u");
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, task);
+	shadow = kasan_mem_to_shadow(task_stack_page(task));
+	wait_for_completion(&spinning);
+	/* Only an interrupt can give us the CPU back. */
+	msleep(200);
+
+	preempt_disable();
+	__memcpy(real, shadow, sizeof(real));
+	__memset(shadow, REDZONE, sizeof(real));
+	trace = (struct trace){ .taken = true, .from_regs = true };
+	trace_iterate(&trace, dwunwind_iter_start(task, NULL));
+	trace.saved.count =
+		dwunwind_stack_save_tsk(task, trace.saved.at, TRACE_MAX, 0);
+	__memcpy(shadow, real, sizeof(real));
+	preempt_enable();
+	kthread_stop(task);
+
+	for (unsigned int i = 0; i < trace.count; i++)
+		interrupted |= trace.frames[i].interrupted;
+	KUNIT_EXPECT_TRUE(test, interrupted);
+	expect_chain(test, &trace);
+}
+#endif
+
 /* The values that the register has in the frames of hold(), inmost first. */
 static unsigned long held[2], hold_returns[2];
 
@@ -188,6 +243,9 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(whole_stack),
 	KUNIT_CASE(size_and_skip),
 	KUNIT_CASE(sleeping_task),
+#if defined(CONFIG_KASAN_GENERIC) && defined(CONFIG_PREEMPTION)
+	KUNIT_CASE(preempted_task_among_redzones),
+#endif
 	KUNIT_CASE(callee_saved_registers),
 	KUNIT_CASE(iterators_run_out_and_come_back),
 	{},

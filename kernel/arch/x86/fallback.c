@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Kernel frames that no rule can cross are left to the kernel's own method. */
+#include <linux/kasan.h>
+
 #include "arch/arch.h"
 #include "compat/x86.h"
 
@@ -52,8 +54,16 @@ enum dwu_end dwu_arch_fallback(struct dwu_walk *w, struct dwu_frame *caller,
 	if (dwu_arch_is_outermost(kw))
 		return DWU_END_COMPLETE;
 
+	/*
+	 * Another task can run again, and put a redzone where its registers
+	 * were saved. The kernel's unwinder reads those with KASAN's checks.
+	 */
+	if (kw->task != current)
+		kasan_disable_current();
 	end = dwu_native_step(kw, caller, &saved);
 	if (saved)
 		dwu_arch_regs_from_regs(regs, saved);
+	if (kw->task != current)
+		kasan_enable_current();
 	return end;
 }
