@@ -98,6 +98,8 @@ def test_throttled_neighbour(profiler):
             until grep -q 'r-xp.*{huge}' /proc/$!/maps; do sleep 0.1; done
             sleep 0.5; echo 1000 1000000 > {GROUP}/cpu.max
             timeout -s KILL 30 ./stacks loads {small}
+            # It may be throttled within RCU, for which the recorder waits.
+            echo max > {GROUP}/cpu.max
             pkill -P $$ -x sleep""")
     assert f"{LIB} loads {MAIN}" in profiler.stacks(samples)
 
