@@ -4,6 +4,7 @@ from collections import Counter
 
 import pytest
 
+from sampling import stacks_in
 from stackpatterns import LIBRARY, expect_paths, frames_found, matches, sample
 from userprograms import MAIN, STATIC_MAIN
 
@@ -185,8 +186,7 @@ def test_from_exec_to_exit(profiler, program):
 
 @pytest.mark.cross_section
 def test_vdso_clock(profiler):
-    samples, counted = sample(profiler, "./stacks vdso_loop", "clock")
-    stacks = {s for s in profiler.stacks(samples) if s.startswith("vdso ")}
+    stacks, counted = stacks_in(profiler, "./stacks vdso_loop", "vdso")
     assert stacks
     assert all(matches(f"vdso+ libc vdso_loop {MAIN}", s) for s in stacks)
     assert counted["dwarf"] > 20 * counted["fallback"]
