@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
 """Stacks that break unwinders on x86-64, each with its exact frames."""
-from collections import Counter
-
 import pytest
 
 from sampling import stacks_in
@@ -9,7 +7,7 @@ from stackpatterns import LIBRARY, expect_paths, frames_found, matches, sample
 from userprograms import MAIN, STATIC_MAIN
 
 MODULE = "/sys/module/dwunwind/parameters"
-X86_SP = 7  # its place among perf's registers
+X86_AX, X86_SP = 0, 7  # their places among perf's registers
 
 SIGNAL = "spot handler sigreturn interrupted"
 LINKERS = [f"{linker}-{kind}" for linker in ("bfd", "gold", "lld", "mold")
@@ -222,14 +220,18 @@ def test_go(profiler):
 
 def test_both_sides_of_gos_clone(profiler):
     """A new thread has no caller, though it has its parent's rbp."""
-    samples, counted = sample(profiler, "./words", "tp:raw_syscalls/sys_exit")
+    samples, counted = sample(profiler, "./words", "tp:raw_syscalls/sys_exit",
+                              "-s 8")
     clone = "runtime.clone.abi0"
-    stacks = Counter(stack for stack in profiler.stacks(samples)
-                     if stack.startswith(clone))
-    # The child also returns from gettid() there.
-    children = stacks.pop(clone) // 2
-    assert stacks.total() == children > 0, stacks
-    assert all(" runtime.newosproc " in stack for stack in stacks)
+    inside = [s for s in samples if profiler.names(s).startswith(clone)]
+    # clone() returns 0 to the child, which goes on to call gettid().
+    after_clone = min(s.user[0] for s in inside)
+    parents = [s for s in inside if s.user[0] == after_clone and s.regs[X86_AX]]
+    children = [s for s in inside if s not in parents]
+    assert after_clone in {s.user[0] for s in children}
+    assert set(profiler.stacks(children)) == {clone}
+    assert parents
+    assert all(" runtime.newosproc " in s for s in profiler.stacks(parents))
     assert counted["complete"] == len(samples) and counted["fallback"]
 
 
