@@ -13,10 +13,11 @@ flags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter \
 
 include $(top)/kernel/core/Makefile
 core := $(patsubst %.o,$(top)/kernel/%.c,$(dwu-core) $(dwu-isas))
-sources := $(wildcard $(here)/*.c $(here)/*/*.c)
+sources := $(wildcard $(here)/*.c $(here)/*/*.c $(here)/commands/*/*.c)
 # verify runs programs, so it needs to know the machine that it is built for.
 ifeq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
-sources := $(filter-out $(here)/verify/%,$(sources)) $(here)/verify/verify.c
+verify := $(here)/commands/verify
+sources := $(filter-out $(verify)/%,$(sources)) $(verify)/verify.c
 endif
 objects := $(patsubst $(top)/%.c,$(out)/.obj/%.o,$(sources) $(core))
 

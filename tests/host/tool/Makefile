@@ -4,7 +4,7 @@
 tests := $(dir $(abspath $(lastword $(MAKEFILE_LIST))))
 include $(tests)../../../tools/dwunwind/Makefile
 
-used := $(filter %/util.o $(out)/.obj/tools/dwunwind/file/% \
+used := $(filter %/util.o %/dwunwind/dict.o $(out)/.obj/tools/dwunwind/file/% \
 	$(out)/.obj/kernel/core/%,$(objects))
 
 $(out)/libdw-rows $(out)/hidden-cfi $(out)/insn-sizes: $(out)/%: $(tests)%.c $(used)

@@ -272,7 +272,7 @@ def test_debians_kernel_switches_stacks(kernel):
 
 def test_every_name_is_planted_and_documented():
     sources = ((ROOT / "kernel/core/error.c").read_text() +
-               (ROOT / "tools/dwunwind/check/findings.c").read_text())
+               (ROOT / "tools/dwunwind/commands/check/findings.c").read_text())
     known = set(re.findall(r'\] =[ {\s]+"([a-z-]+)"', sources)) - {"ok"}
     only_in_status = {"over-budget", "cancelled", "not-elf", "wrong-machine"}
     tests = open(__file__).read() + (HERE / "test_check_code.py").read_text()

@@ -74,7 +74,7 @@ def test_help(man_sections, command):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_the_options_are_those_of_the_help(command):
     text = tool(command, "--help").stdout
-    [source] = [path.read_text() for path in SOURCES.glob("*/*.c")
+    [source] = [path.read_text() for path in SOURCES.glob("commands/**/*.c")
                 if f"HELP_{command.upper()}," in path.read_text()]
     parsed = {f"--{name}" + "=" * (kind == "required") for name, kind in
               re.findall(r'{ "([a-z-]+)", (\w+)_argument', source)}
