@@ -5,6 +5,16 @@
 
 #include <linux/perf_event.h>
 
+#include "include/uapi/dwunwind_marks.h"
+
+/* Only perf's own callchains have context entries; BPF's have none. */
+static inline bool
+dwu_callchain_wants_marks(const struct perf_callchain_entry_ctx *ctx)
+{
+	return ctx->max_stack % DWUNWIND_MARKED_STEP == DWUNWIND_MARKED_DEPTH &&
+	       ctx->contexts;
+}
+
 static inline unsigned int
 dwu_callchain_room(const struct perf_callchain_entry_ctx *ctx)
 {

@@ -18,15 +18,24 @@ static bool started;
 static void perf_user(struct perf_callchain_entry_ctx *ctx,
 		      struct pt_regs *regs)
 {
+	unsigned int room = dwu_callchain_room(ctx);
+	bool marked = dwu_callchain_wants_marks(ctx) && room > 1;
+	enum dwu_end why;
+
 	dwu_callchain_commit(ctx, dwu_user_save(regs, dwu_callchain_next(ctx),
-						dwu_callchain_room(ctx)));
+						room - marked, &why));
+	if (marked)
+		perf_callchain_store(ctx, DWUNWIND_MARK_END | why);
 }
 
 #ifdef CONFIG_UNWIND_USER
 /* Deferred callchains come from here, and not from perf_callchain_user(). */
 static int deferred_user(struct unwind_stacktrace *trace, unsigned int size)
 {
-	trace->nr = dwu_user_save(task_pt_regs(current), trace->entries, size);
+	enum dwu_end why;
+
+	trace->nr = dwu_user_save(task_pt_regs(current), trace->entries, size,
+				  &why);
 	return size ? 0 : -EINVAL;
 }
 #endif

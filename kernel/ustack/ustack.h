@@ -16,7 +16,7 @@ void dwu_user_show(struct seq_file *out);
 
 bool dwu_user_can_walk(void);
 unsigned int dwu_user_save(struct pt_regs *regs, unsigned long *store,
-			   unsigned int size);
+			   unsigned int size, enum dwu_end *why);
 void dwu_user_consume(bool (*consume)(void *cookie, unsigned long pc),
 		      void *cookie, struct pt_regs *regs);
 #else

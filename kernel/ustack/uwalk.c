@@ -357,7 +357,7 @@ static __always_inline struct dwu_uwalk *begin(struct pt_regs *regs,
 	return uw;
 }
 
-static noinline void note_cut(struct dwu_uwalk *uw)
+static noinline enum dwu_end note_cut(struct dwu_uwalk *uw)
 {
 	struct dwu_walk *w = &uw->walk;
 	const struct dwu_mapping *mapping =
@@ -379,14 +379,18 @@ static noinline void note_cut(struct dwu_uwalk *uw)
 	else
 		dwu_cuts_note(mapping->file ? &mapping->file->label : NULL,
 			      w->at.pc - mapping->bias, reason);
+	return reason;
 }
 
-static __always_inline void end(struct dwu_uwalk *uw)
+static __always_inline enum dwu_end end(struct dwu_uwalk *uw)
 {
-	if (uw->walk.end != DWU_END_COMPLETE)
-		note_cut(uw);
+	enum dwu_end why = uw->walk.end;
+
+	if (why != DWU_END_COMPLETE)
+		why = note_cut(uw);
 	pagefault_enable();
 	dwu_walk_put(&uw->walk);
+	return why;
 }
 
 static noinline unsigned int run(struct dwu_uwalk *uw, unsigned long *store,
@@ -395,13 +399,17 @@ static noinline unsigned int run(struct dwu_uwalk *uw, unsigned long *store,
 	return dwu_walk_run(&uw->walk, store, size, follow, find);
 }
 
-/* Stores the PC and the return addresses. Call dwu_user_can_walk() first. */
+/*
+ * Stores the PC and the return addresses, and in *@why how the walk ended.
+ * Call dwu_user_can_walk() first.
+ */
 unsigned int dwu_user_save(struct pt_regs *regs, unsigned long *store,
-			   unsigned int size)
+			   unsigned int size, enum dwu_end *why)
 {
 	struct dwu_uwalk *uw;
 	unsigned int count;
 
+	*why = DWU_END_BAD_STACK;
 	if (!size)
 		return 0;
 	uw = begin(regs, store);
@@ -413,7 +421,7 @@ unsigned int dwu_user_save(struct pt_regs *regs, unsigned long *store,
 	if (count > 1 && dwu_arch_perf_adds(regs, store[1]) &&
 	    !dwu_is_sigreturn(&uw->walk, &(struct dwu_frame){ store[1] }))
 		store[1]--;
-	end(uw);
+	*why = end(uw);
 	return count;
 }
 
