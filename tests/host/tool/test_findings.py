@@ -8,6 +8,7 @@ from struct import pack
 import pytest
 
 from harness import ROOT
+from harness.cache import run
 from tinyelf import (ALLOC, AT_ENTRY, CODE, EH_FRAME, ET_REL, FIRST, HDR,
                      NOBITS, ORC_FORMATS, PT_LOAD, PUSH, SECOND, SIZE, TEXT,
                      THIRD, EhFrame, Elf, Section, cie, debug_frame,
@@ -237,6 +238,20 @@ def test_debug_frame_fills_gaps(report_on):
     [warning] = report["findings"]
     assert (warning["name"], warning["size"]) == ("debug-frame-only", SIZE)
     assert report["covered_bytes"] == 3 * SIZE
+
+
+@pytest.mark.parametrize("linker", ["bfd", "gold", "lld"])
+@pytest.mark.parametrize("address", ["0", "0x10000"])
+def test_records_of_discarded_functions(tmp_path, linker, address):
+    (tmp_path / "gone.c").write_text("extern volatile int v;" + "".join(
+        f"void gone{n}(void) {{ {'v++;' * n} }}" for n in (3, 40, 2)))
+    (tmp_path / "kept.c").write_text(
+        "volatile int v; void kept(void) { v++; }"
+        "void _start(void) { kept(); kept(); kept(); }")
+    run("gcc", "-g", "-fno-asynchronous-unwind-tables", "-static", "-nostdlib",
+        f"-fuse-ld={linker}", f"-Wl,--gc-sections,-Ttext={address}", "-o",
+        tmp_path / "program", tmp_path / "gone.c", tmp_path / "kept.c")
+    assert names(check(tmp_path / "program", "--code")) == {"debug-frame-only"}
 
 
 @pytest.mark.parametrize("series", ORC_FORMATS)

@@ -62,6 +62,8 @@ static void add_cfi(struct binary *b, struct contents bytes, bool debug_frame)
 		},
 	};
 	binary_list_spans(b, cfi);
+	if (debug_frame)
+		binary_empty_discarded(b, cfi);
 }
 
 static bool read_cfi(struct binary *b, struct elf_file *from, Elf_Scn *scn,

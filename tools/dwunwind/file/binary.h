@@ -93,6 +93,7 @@ static inline struct dwu_job binary_job(const struct binary *binary,
 
 void binary_list_code(struct binary *binary);
 void binary_list_spans(const struct binary *binary, struct cfi *cfi);
+void binary_empty_discarded(struct binary *binary, struct cfi *cfi);
 const struct dwu_span *cfi_span_at(const struct cfi *cfi, u64 addr);
 const struct code *binary_code_at(const struct binary *binary, u64 addr);
 /* The code, for a decoder. */

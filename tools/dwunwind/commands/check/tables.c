@@ -15,28 +15,13 @@ struct trial {
 	const struct orc_entry *entry;
 };
 
-/* A linker that discards a function leaves its .debug_frame record behind. */
-static bool is_discarded(const struct trial *t, const struct dwu_fde *fde,
-			 enum dwu_error error)
-{
-	u64 top = GENMASK_ULL(8 * t->cfi->section.abi->word_size - 1, 0);
-
-	if (!t->cfi->section.debug_frame)
-		return false;
-	if (error == DWU_ERR_OUTSIDE && !fde->start)
-		return true;
-	return (error == DWU_ERR_OUTSIDE || error == DWU_ERR_LOCATION) &&
-	       fde->start >= top - 1;
-}
-
 static void report_record(void *ctx, const struct dwu_fde *fde,
 			  enum dwu_error error)
 {
 	struct trial *t = ctx;
 	struct finding f = { error, fde->start, 0, t->cfi, fde->offset };
 
-	if (!is_discarded(t, fde, error))
-		report_add(t->report, f, "%s", dwu_error_text(error));
+	report_add(t->report, f, "%s", dwu_error_text(error));
 }
 
 static void close_contradiction(struct trial *t)
