@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """`dwunwind load`, `status` and `doctor`, on a running stock kernel."""
 
+import json
 import re
 from pathlib import Path
 
@@ -185,12 +186,21 @@ def pretend(path, text):
             f"printf '{text}' > {path}")
 
 
+@pytest.mark.cross_section
+def test_a_healthy_machine(guest):
+    assert doctor(guest) == doctor(guest, options=NO_DEBUG_FILES) == {}
+    during = json.loads(guest.run("dwunwind status --json -- true").stdout)
+    assert during["orc"] == guest.status()["orc"]
+    text = guest.run("dwunwind status -- true").stdout
+    assert ("The kernel has no table" in text) != bool(
+        has_orc_table(guest) or "vmlinux" in tables(guest))
+
+
 def test_doctor_with_the_module(fresh, kernel):
-    if has_orc_table(fresh):
-        assert doctor(fresh) == {}
-    else:
-        assert "run 'dwunwind load'" in doctor(fresh)["tables"]
-        assert "-dbg" in doctor(fresh, options=NO_DEBUG_FILES)["tables"]
+    assert re.search("tables: .*'dwunwind load'",
+                     fresh.run("dwunwind doctor").stdout)
+    assert re.search("tables: .*-dbg", fresh.run(
+        f"dwunwind doctor {NO_DEBUG_FILES}").stdout)
     fresh.run("dwunwind load")
     assert doctor(fresh) == {}
 

@@ -275,11 +275,13 @@ static void check_module_tables(struct doctor *d)
 	running_modules_free(modules);
 }
 
+/* Without a table, kernel stacks are the kernel's own, which is no problem. */
 static void check_tables(struct doctor *d)
 {
-	enum verdict verdict = d->device.status ? PROBLEM : NOTE;
-	const char *state = d->device.status ? "the kernel has none" :
-					       "not checked";
+	const char *state =
+		d->device.status ?
+			"the kernel has none, and uses its own unwinder" :
+			"not checked";
 	char *package = kernel_debug_package(running_release());
 	struct build_id id;
 
@@ -292,11 +294,11 @@ static void check_tables(struct doctor *d)
 		    "the kernel's is made of its ORC; 'dwunwind load' is optional, adds the other registers, and needs %s",
 		    package);
 	else if (kernel_file_search(running_release(), NULL, &id, has_cfi, &id))
-		say(d, verdict, "tables",
-		    "%s; its debug file is here, so run 'dwunwind load' as root",
+		say(d, NOTE, "tables",
+		    "%s; its debug file is here, so for kernel frames from DWARF, run 'dwunwind load' as root",
 		    state);
 	else
-		say(d, verdict, "tables",
+		say(d, NOTE, "tables",
 		    "%s; for kernel frames from DWARF, install %s and run 'dwunwind load' as root. User stacks need neither",
 		    state, package);
 	free(package);

@@ -87,10 +87,10 @@ void status_subtract(json_object *status, json_object *before)
 	{
 		json_object *old = json_object_object_get(before, key);
 
-		/* The memory in use is a level, as the tables are, and stays. */
+		/* Sizes are levels, as the tables are, and stay. */
 		if (!strcmp(key, "cuts"))
 			subtract_cuts(value, old);
-		else if (strcmp(key, "memory"))
+		else if (strcmp(key, "memory") && strcmp(key, "orc"))
 			subtract(value, old);
 	}
 }
