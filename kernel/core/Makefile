@@ -5,7 +5,7 @@
 dwu-core := core/error.o
 dwu-core += $(addprefix core/table/,builder.o dict.o pack.o pairs.o)
 dwu-core += $(addprefix core/source/dwarf/,compile.o expr.o record.o rows.o)
-dwu-core += $(addprefix core/source/,elf.o request.o)
+dwu-core += $(addprefix core/source/,elf.o gopclntab.o request.o)
 dwu-core += $(addprefix core/code/,ahead.o path.o prologue.o reader.o runtimes.o)
 dwu-core += $(addprefix core/walk/,apply.o bare.o learn.o look.o step.o)
 
