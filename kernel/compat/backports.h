@@ -65,6 +65,20 @@ static inline void dwu_escape_nap(struct seq_file *out, const char *text,
 #define FUSE_SUPER_MAGIC 0x65735546
 #endif
 
+/* 6.4, "fork/vm: Move common PF_IO_WORKER behavior to new flag" */
+#ifndef PF_USER_WORKER
+#define PF_USER_WORKER 0
+#endif
+
+/*
+ * NUMA balancing takes pages away, and the page tables can be read with only
+ * interrupts off. The second option was renamed in 6.10.
+ */
+#if defined(CONFIG_NUMA_BALANCING) && \
+	(defined(CONFIG_HAVE_GUP_FAST) || defined(CONFIG_HAVE_FAST_GUP))
+#define DWU_HAS_HINTED_PAGES 1
+#endif
+
 #ifndef DWU_HAVE_READ_FOLIO
 #define read_folio readpage
 #endif

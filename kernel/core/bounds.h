@@ -42,7 +42,4 @@
 /* One walk of a user stack: reads that fail */
 #define DWU_MAX_FAULTS 32
 
-/* One process */
-#define DWU_MAX_MAPPINGS 8192
-
 #endif /* DWU_BOUNDS_H */

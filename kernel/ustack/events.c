@@ -28,12 +28,12 @@ static bool in_mprotect(void)
  * stack. Such code stays listed, so flipping it to and fro costs one lookup.
  */
 static bool is_still_right(const struct dwu_mapping *old,
-			   const struct vm_area_struct *vma)
+			   struct vm_area_struct *vma)
 {
 	bool covers = READ_ONCE(old->start) <= vma->vm_start &&
 		      READ_ONCE(old->end) >= vma->vm_end;
 
-	if (!in_mprotect())
+	if (!in_mprotect() || old->is_hidden || dwu_vma_is_hidden(vma))
 		return false;
 	if (vma->vm_flags & VM_WRITE && vma->vm_file &&
 	    (old->is_constant || !covers))
@@ -55,7 +55,7 @@ static void changed(struct vm_area_struct *vma, bool is_mapped)
 	space = dwu_space_find(mm);
 	old = dwu_map_first(dwu_space_map(space), vma->vm_start, vma->vm_end);
 	if (old ? !is_mapped || !is_still_right(old, vma) :
-		  is_mapped && vma->vm_flags & VM_EXEC) {
+		  is_mapped && dwu_vma_is_listed(vma)) {
 		if (space)
 			dwu_space_mark(space, vma->vm_start, vma->vm_end);
 		/* No map is better than a wrong one. A sample asks for it again. */
@@ -79,7 +79,7 @@ static void notrace on_unmap(unsigned long ip, unsigned long parent,
 {
 	struct vm_area_struct *vma = (void *)ftrace_regs_get_argument(fregs, 0);
 
-	if (vma->vm_flags & VM_EXEC)
+	if (dwu_vma_is_listed(vma))
 		changed(vma, false);
 }
 #endif

@@ -2,7 +2,12 @@
 #include "ustack/map.h"
 
 #include "compat/memcg.h"
-#include "core/bounds.h"
+
+/*
+ * A cgroup that is at its limit must not cost its processes their stacks, so it
+ * is not charged for a map of ordinary size.
+ */
+#define NR_FREE_MAPPINGS 512
 
 struct search {
 	unsigned long addr;
@@ -55,11 +60,9 @@ static void draw_salt(struct dwu_map *map)
 static int insert(struct dwu_map *map, const struct dwu_mapping *model,
 		  unsigned long start)
 {
-	struct dwu_mapping *mapping;
+	gfp_t gfp = map->count < NR_FREE_MAPPINGS ? DWU_GFP : DWU_GFP_CHARGED;
+	struct dwu_mapping *mapping = kmalloc(sizeof(*mapping), gfp);
 
-	if (map->count == DWU_MAX_MAPPINGS)
-		return -ENOSPC;
-	mapping = kmalloc(sizeof(*mapping), DWU_GFP_CHARGED);
 	if (!mapping)
 		return -ENOMEM;
 	*mapping = *model;
@@ -100,7 +103,7 @@ void dwu_map_put(struct dwu_map *map)
 /* The copy has its own salt, since the two maps will differ from now on. */
 static struct dwu_map *copy(struct dwu_map *old)
 {
-	struct dwu_map *map = kzalloc(sizeof(*map), DWU_GFP_CHARGED);
+	struct dwu_map *map = kzalloc(sizeof(*map), DWU_GFP);
 	const struct dwu_mapping *mapping;
 	unsigned long addr = 0;
 
@@ -131,7 +134,8 @@ static bool is_same_code(const struct dwu_mapping *a,
 			 const struct dwu_mapping *b)
 {
 	return a->file == b->file && a->bias == b->bias &&
-	       a->is_constant == b->is_constant;
+	       a->is_constant == b->is_constant &&
+	       a->is_hidden == b->is_hidden && a->is_data == b->is_data;
 }
 
 /* Takes a range out of @old. If a split fails, the upper part is lost too. */
@@ -171,7 +175,7 @@ static int clear(struct dwu_map *map, unsigned long start, unsigned long end,
 		if (!new || !is_same_code(old, new)) {
 			if (old->file)
 				lost_file = true;
-			else
+			else if (!old->is_data)
 				map->lost_anon = true;
 		}
 		err = trim(map, old, start, end) ?: err;
@@ -190,8 +194,8 @@ static int clear(struct dwu_map *map, unsigned long start, unsigned long end,
  * map has to change while it is shared, *@map becomes a copy, or NULL if there
  * is no memory for one. The caller then still has its reference to the old one.
  *
- * Return: 0, -ENOMEM or -ENOSPC. After an error the map lacks some mappings,
- * but it holds no wrong one.
+ * Return: 0 or -ENOMEM. After an error the map lacks some mappings, but it
+ * holds no wrong one.
  */
 int dwu_map_set(struct dwu_map **map, const struct dwu_mapping *new)
 {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The executable mappings of an address space. A walk cannot take mmap_lock,
- * and cannot read the kernel's own tree without it, so it reads this instead.
+ * The executable and the hidden mappings of an address space. A walk cannot take
+ * mmap_lock, nor read the kernel's own tree without it, so it reads this instead.
  * This file knows nothing of VMAs, and is tested on the host.
  */
 #ifndef DWU_MAP_H
@@ -13,12 +13,14 @@
 #include "ustack/file.h"
 
 /**
- * struct dwu_mapping - a range of code
+ * struct dwu_mapping - a range of code, or of hidden data
  * @start: its first address
  * @end: the address after its last. Both can change while a walk reads them.
  * @bias: an address less this is its offset in @file
  * @file: held by the mapping; NULL for anonymous code
  * @is_constant: its bytes do not change while it is mapped
+ * @is_hidden: the task may be unable to read pages that are resident here
+ * @is_data: it is listed only because it is hidden
  * @node: in the map
  * @rcu: for freeing
  */
@@ -28,6 +30,8 @@ struct dwu_mapping {
 	unsigned long bias;
 	struct dwu_file *file;
 	bool is_constant;
+	bool is_hidden;
+	bool is_data;
 	struct latch_tree_node node;
 	struct rcu_head rcu;
 };
@@ -71,7 +75,7 @@ static __always_inline int dwu_map_compare(void *addr,
 	return (unsigned long)addr >= READ_ONCE(mapping->end);
 }
 
-/* Returns the mapping that has @addr, or NULL. */
+/* Returns the mapping of the code at @addr, or NULL. */
 static __always_inline const struct dwu_mapping *
 dwu_map_find(struct dwu_map *map, unsigned long addr)
 {
@@ -79,7 +83,9 @@ dwu_map_find(struct dwu_map *map, unsigned long addr)
 	struct latch_tree_node *node =
 		latch_tree_find((void *)addr, &map->tree, &ops);
 
-	return node ? dwu_mapping_of(node) : NULL;
+	if (!node || dwu_mapping_of(node)->is_data)
+		return NULL;
+	return dwu_mapping_of(node);
 }
 
 /* Pairs with draw_salt(): with a new salt, a walk sees no old mapping. */

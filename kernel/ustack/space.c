@@ -196,7 +196,10 @@ static int set_vma(struct dwu_map **map, struct vm_area_struct *vma)
 	const struct dwu_mapping *old = dwu_map_first(*map, new.start, new.end);
 	int err;
 
-	new.file = dwu_file_get(vma, old ? old->file : NULL);
+	new.is_hidden = dwu_vma_is_hidden(vma);
+	new.is_data = !(vma->vm_flags & VM_EXEC);
+	if (!new.is_data)
+		new.file = dwu_file_get(vma, old ? old->file : NULL);
 	if (IS_ERR(new.file)) {
 		dwu_map_clear(map, new.start, new.end);
 		return PTR_ERR(new.file);
@@ -222,14 +225,14 @@ static bool copy_vmas(struct dwu_map **map, struct mm_struct *mm,
 		vma = find_vma(mm, addr);
 		if (!vma || vma->vm_start >= range.end)
 			break;
-		if (!(vma->vm_flags & VM_EXEC))
+		if (!dwu_vma_is_listed(vma))
 			continue;
-		failed |= dwu_map_clear(map, done, vma->vm_start) == -ENOMEM;
-		failed |= set_vma(map, vma) == -ENOMEM;
+		failed |= dwu_map_clear(map, done, vma->vm_start);
+		failed |= set_vma(map, vma);
 		done = vma->vm_end;
 		cond_resched();
 	}
-	return dwu_map_clear(map, done, range.end) != -ENOMEM && !failed;
+	return !dwu_map_clear(map, done, range.end) && !failed;
 }
 
 /*
@@ -247,6 +250,9 @@ struct dwu_range dwu_space_update(struct dwu_space *space, struct mm_struct *mm)
 	range = take_stale(space);
 	old = rcu_dereference_protected(space->map,
 					lockdep_is_held(&space->mutex));
+	/* Anonymous mappings go unseen, so sweep them out once they dominate. */
+	if (old && old->count > 2 * mm->map_count)
+		range = (struct dwu_range){ 0, ULONG_MAX };
 	map = old;
 	if (!copy_vmas(&map, mm, range))
 		WRITE_ONCE(space->lacks_memory, true);
@@ -258,6 +264,19 @@ struct dwu_range dwu_space_update(struct dwu_space *space, struct mm_struct *mm)
 	}
 	mutex_unlock(&space->mutex);
 	return range;
+}
+
+/*
+ * May the task read the resident page at @addr? False if that is not known. For
+ * any context. @space may be NULL.
+ */
+bool dwu_space_may_read(const struct dwu_space *space, unsigned long addr)
+{
+	struct dwu_map *map = dwu_space_map(space);
+	const struct dwu_mapping *mapping = dwu_map_first(map, addr, addr + 1);
+
+	return map && !READ_ONCE(space->lacks_memory) &&
+	       !(mapping && mapping->is_hidden);
 }
 
 static void empty_bucket(unsigned int hash)

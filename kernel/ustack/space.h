@@ -4,8 +4,10 @@
 #define DWU_SPACE_H
 
 #include <linux/hash.h>
+#include <linux/pkeys.h>
 #include <linux/rculist.h>
 
+#include "compat/compat.h"
 #include "ustack/map.h"
 
 #define DWU_SPACE_HASH_BITS 12
@@ -63,6 +65,32 @@ void dwu_space_mark(struct dwu_space *space, unsigned long start,
 bool dwu_space_suspect(struct dwu_space *space);
 struct dwu_range dwu_space_update(struct dwu_space *space,
 				  struct mm_struct *mm);
+bool dwu_space_may_read(const struct dwu_space *space, unsigned long addr);
+
+/* Can NUMA balancing make pages inaccessible, now or later? */
+static inline bool dwu_may_be_hinted(void)
+{
+	return __is_defined(DWU_HAS_HINTED_PAGES) && nr_node_ids > 1;
+}
+
+/*
+ * Could @vma have pages that look like NUMA balancing's, but that the task may
+ * not read? Guard pages and reserved ranges mostly have never had any.
+ */
+static inline bool dwu_vma_is_hidden(struct vm_area_struct *vma)
+{
+	if (!dwu_may_be_hinted())
+		return false;
+	return vma_pkey(vma) ||
+	       (!(vma->vm_flags & (VM_READ | VM_WRITE)) &&
+		(vma->vm_flags & VM_EXEC || vma->anon_vma || vma->vm_file));
+}
+
+/* Does @vma belong in the map? */
+static inline bool dwu_vma_is_listed(struct vm_area_struct *vma)
+{
+	return vma->vm_flags & VM_EXEC || dwu_vma_is_hidden(vma);
+}
 
 static inline unsigned int dwu_space_hash(const struct mm_struct *mm)
 {

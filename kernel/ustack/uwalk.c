@@ -3,19 +3,19 @@
  * The walk's environment for the current task's user stack. A rule can read
  * that task's user memory, where it is resident, and nothing else.
  */
-#include <linux/uaccess.h>
-
 #include "arch/arch.h"
 #include "arch_user.h"
 #include "core/walk/run.h"
 #include "core/walk/user.h"
 #include "percpu/percpu.h"
+#include "ustack/memory.h"
 #include "ustack/session.h"
 #include "ustack/space.h"
 #include "ustack/tables.h"
 #include "ustack/transit.h"
 #include "ustack/uprobes.h"
 #include "ustack/ustack.h"
+#include "ustack/work.h"
 
 /**
  * struct dwu_uwalk - a walk over a user stack; owned by one context
@@ -24,9 +24,7 @@
  * @space: the task's address space; NULL if it is not known yet
  * @map: its code; NULL likewise
  * @mapping: the part of that where a rule was last found
- * @user_mask: clears the bits that no user address has
- * @nr_faults: reads that have failed
- * @bad_page: the page of the last of them
+ * @memory: the state of its reads
  */
 struct dwu_uwalk {
 	struct dwu_walk walk;
@@ -34,9 +32,7 @@ struct dwu_uwalk {
 	struct dwu_space *space;
 	struct dwu_map *map;
 	const struct dwu_mapping *mapping;
-	unsigned long user_mask;
-	unsigned int nr_faults;
-	unsigned long bad_page;
+	struct dwu_memory memory;
 };
 
 static const struct dwu_mapping nowhere;
@@ -49,8 +45,6 @@ static struct dwu_label unmapped = { "[unmapped]" };
 static struct dwu_label unknown = { "[process not yet known]" };
 static struct dwu_label in_transit = { "[registers in transit]" };
 static struct dwu_label no_memory = { "[no memory for mappings]" };
-static struct dwu_label over_limit = { "[over the limit of " __stringify(
-	DWU_MAX_MAPPINGS) " mappings]" };
 
 static DEFINE_PER_CPU(unsigned long, nr_compat_samples);
 
@@ -59,101 +53,45 @@ static struct dwu_uwalk *uwalk_of(struct dwu_walk *w)
 	return container_of(w, struct dwu_uwalk, walk);
 }
 
-/* The mask keeps a mispredicted bounds check from reaching kernel memory. */
 static __always_inline bool peek(struct dwu_walk *w, unsigned long addr,
 				 unsigned long *value)
 {
-	addr &= uwalk_of(w)->user_mask;
-	unsafe_get_user(*value, (unsigned long __user *)addr, fault);
-	return true;
-fault:
-	return false;
-}
-
-static __always_inline enum dwu_pause follow(struct dwu_walk *w,
-					     struct dwu_output *out)
-{
-	enum dwu_pause pause;
-
-	/* This only opens access; the walk's own bounds cover each read. */
-	if (!user_read_access_begin((void __user *)PAGE_SIZE, 1))
-		return DWU_PAUSE_STUCK;
-	pause = dwu_follow(w, out, peek, dwu_arch_user_strip);
-	user_read_access_end();
-	return pause;
-}
-
-static bool get_sized(unsigned long addr, unsigned int size,
-		      unsigned long *value)
-{
-	int err;
-
-	if (size == sizeof(*value))
-		return !get_user(*value, (unsigned long __user *)addr);
-	if (size == 1)
-		err = get_user(*value, (u8 __user *)addr);
-	else if (size == 2)
-		err = get_user(*value, (u16 __user *)addr);
-	else
-		err = get_user(*value, (u32 __user *)addr);
-	/* RISC-V's get_user() extends the sign, whatever the type. */
-	*value &= BIT_ULL(size * BITS_PER_BYTE) - 1;
-	return !err;
-}
-
-/*
- * A failed read is a page fault, which takes long. perf answers a slow NMI by
- * lowering the sample rate of the whole machine, so a walk gets only a few.
- */
-static bool may_read(const struct dwu_uwalk *uw, unsigned long addr)
-{
-	return likely(!uw->nr_faults) || (uw->nr_faults < DWU_MAX_FAULTS &&
-					  (addr & PAGE_MASK) != uw->bad_page);
-}
-
-static void note_fault(struct dwu_uwalk *uw, unsigned long addr)
-{
-	uw->nr_faults++;
-	uw->bad_page = addr & PAGE_MASK;
+	return dwu_memory_peek(&uwalk_of(w)->memory, addr, value);
 }
 
 static bool read_user(struct dwu_walk *w, unsigned long addr, unsigned int size,
 		      unsigned long *value)
 {
-	if (!may_read(uwalk_of(w), addr))
-		return false;
-	if (likely(get_sized(addr, size, value)))
-		return true;
-	note_fault(uwalk_of(w), addr + size - 1);
-	return false;
+	return dwu_memory_get(&uwalk_of(w)->memory, addr, size, value);
 }
 
-/* Whole aligned words never straddle a page, so all that is there is read. */
 static unsigned int read_code(void *walk, unsigned long addr, void *buffer,
 			      unsigned int size)
 {
-	u8 __user *start = (u8 __user *)addr, *from = start,
-		  *end = start + size;
-	unsigned long word;
-	u8 *to = buffer;
+	return dwu_memory_read(&uwalk_of(walk)->memory, addr, buffer, size);
+}
 
-	if (!may_read(uwalk_of(walk), addr) ||
-	    !user_read_access_begin(start, size))
-		return 0;
-	for (; !IS_ALIGNED((unsigned long)from, sizeof(word)) && from < end;
-	     from++, to++)
-		unsafe_get_user(*to, from, fault);
-	for (; from + sizeof(word) <= end; from += sizeof(word)) {
-		unsafe_get_user(word, (unsigned long __user *)from, fault);
-		__builtin_memcpy(to, &word, sizeof(word));
-		to += sizeof(word);
+static noinline enum dwu_pause follow_after_fault(struct dwu_walk *w,
+						  struct dwu_output *out)
+{
+	return dwu_follow(w, out, dwu_read_word, dwu_arch_user_strip);
+}
+
+static __always_inline enum dwu_pause follow(struct dwu_walk *w,
+					     struct dwu_output *out)
+{
+	const struct dwu_memory *memory = &uwalk_of(w)->memory;
+	enum dwu_pause pause;
+
+	/* This only opens access; the walk's own bounds cover each read. */
+	if (likely(!memory->nr_faults) &&
+	    user_read_access_begin((void __user *)PAGE_SIZE, 1)) {
+		pause = dwu_follow(w, out, peek, dwu_arch_user_strip);
+		user_read_access_end();
+		if (likely(!memory->nr_faults))
+			return pause;
 	}
-	user_read_access_end();
-	return from - start;
-fault:
-	user_read_access_end();
-	note_fault(uwalk_of(walk), (unsigned long)from);
-	return from - start;
+	return follow_after_fault(w, out);
 }
 
 static __always_inline const struct dwu_mapping *
@@ -297,7 +235,7 @@ const struct dwu_walk_type *dwu_user_walk_type(void)
 /* If not, the kernel's own walker serves this sample. For any context. */
 bool dwu_user_can_walk(void)
 {
-	if (!current->mm || current->flags & PF_KTHREAD || !rcu_is_watching())
+	if (!dwu_is_user_thread(current) || !rcu_is_watching())
 		return false;
 	if (likely(dwu_arch_user_is_native(task_pt_regs(current))))
 		return true;
@@ -348,10 +286,9 @@ static __always_inline struct dwu_uwalk *begin(struct pt_regs *regs,
 	pagefault_disable();
 	dwu_arch_frame_from_regs(&w->at, regs);
 	uw->regs = regs;
-	uw->nr_faults = 0;
+	dwu_memory_begin(&uw->memory);
 	w->stack_first = 0;
 	w->stack_last = TASK_SIZE_MAX - sizeof(long);
-	uw->user_mask = ULONG_MAX >> __builtin_clzl(w->stack_last);
 	dwu_walk_begin(w, find_outlined);
 	*pc = w->at.pc;
 	return uw;
@@ -372,8 +309,6 @@ static noinline enum dwu_end note_cut(struct dwu_uwalk *uw)
 		dwu_cuts_note(&no_memory, 0, reason);
 	else if (!uw->map)
 		dwu_cuts_note(&unknown, 0, reason);
-	else if (lacks_code && READ_ONCE(uw->map->count) == DWU_MAX_MAPPINGS)
-		dwu_cuts_note(&over_limit, 0, reason);
 	else if (!mapping)
 		dwu_cuts_note(&unmapped, 0, reason);
 	else

@@ -20,7 +20,7 @@ bool dwu_work_queue(struct task_struct *task, task_work_func_t func,
 	struct callback_head *head;
 	struct dwu_work *work;
 
-	if (!READ_ONCE(task->mm) || task->flags & (PF_EXITING | PF_KTHREAD))
+	if (!dwu_is_user_thread(task) || task->flags & PF_EXITING)
 		return false;
 
 	head = dwu_task_work_cancel(task, func);

@@ -6,6 +6,7 @@
 #ifndef DWU_WORK_H
 #define DWU_WORK_H
 
+#include "compat/compat.h"
 #include "compat/task_work.h"
 
 /**
@@ -19,6 +20,13 @@ struct dwu_work {
 	bool may_wait;
 	unsigned int rounds;
 };
+
+/* The workers of io_uring and vhost have an mm, but never run in user mode. */
+static inline bool dwu_is_user_thread(const struct task_struct *task)
+{
+	return READ_ONCE(task->mm) &&
+	       !(task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER));
+}
 
 bool dwu_work_queue(struct task_struct *task, task_work_func_t func,
 		    bool may_wait);

@@ -37,7 +37,17 @@ def _child(argv: list[str], channel: socket.socket,
         process.wait()
 
 
-def _storage(stack: ExitStack, temp: Path, log: Path, mem: int) -> list[str]:
+def _memory(mem: int, nodes: int) -> list[str]:
+    """Options for memory that virtiofsd can share.  CPU N is on node N."""
+    backend = f"memory-backend-memfd,size={mem // nodes}M,share=on,id=ram"
+    if nodes == 1:
+        return ["-object", backend, "-machine", "memory-backend=ram"]
+    return [word for n in range(nodes)
+            for word in ("-object", f"{backend}{n}",
+                         "-numa", f"node,memdev=ram{n},cpus={n}")]
+
+
+def _storage(stack: ExitStack, temp: Path, log: Path) -> list[str]:
     """Set up the host's files and the scratch disk; return QEMU's options."""
     listener = socket.socket(socket.AF_UNIX)
     listener.bind(str(temp / "share"))
@@ -53,8 +63,6 @@ def _storage(stack: ExitStack, temp: Path, log: Path, mem: int) -> list[str]:
     with open(temp / "scratch", "wb") as scratch:
         scratch.truncate(_SCRATCH_BYTES)
     return [
-        "-object", f"memory-backend-memfd,id=ram,size={mem}M,share=on",
-        "-machine", "memory-backend=ram",
         "-chardev", f"socket,id=share,path={temp}/share",
         "-device", "vhost-user-fs-pci,chardev=share,tag=host",
         "-drive", f"file={temp}/scratch,format=raw,if=none,id=d,cache=unsafe",
@@ -70,12 +78,13 @@ def _tsc_khz() -> int:
 
 @contextmanager
 def boot(kernel: Kernel | str, *, icount: bool = False, smp: int | None = None,
-         mem: int | None = None, append: str = "", load: bool = True,
-         allow_warnings: bool = False) -> Iterator[Guest]:
+         mem: int | None = None, nodes: int = 1, append: str = "",
+         load: bool = True, allow_warnings: bool = False) -> Iterator[Guest]:
     """Boot a guest for the length of a `with` block.
 
     icount: one CPU, whose clocks advance 1 ns for each instruction
     mem: MiB of memory
+    nodes: NUMA nodes, of which there must be one for each CPU if not just one
     append: more words for the kernel's command line
     load: insert dwunwind.ko, unless it is built in
     allow_warnings: the boot itself is expected to warn
@@ -112,7 +121,7 @@ def boot(kernel: Kernel | str, *, icount: bool = False, smp: int | None = None,
             cmdline += f" tsc_early_khz={_tsc_khz()}"
         if arch.root:
             cmdline += f" agent_root={arch.root()}"
-            argv += _storage(stack, temp, log, mem)
+            argv += _memory(mem, nodes) + _storage(stack, temp, log)
         argv += ["-append", f"{cmdline} {append}"]
         stack.enter_context(_child(argv, theirs, log))
 

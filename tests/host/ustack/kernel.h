@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <limits.h>
 
-#include "core/bounds.h"
 #include "core/host.h"
 
 #define READ_ONCE(x) (x)
@@ -23,6 +22,8 @@ extern u64 nr_salts;
 
 /* Allocations are counted, and number @failing_allocation fails. */
 extern unsigned int nr_allocations, failing_allocation;
+typedef int gfp_t;
+#define DWU_GFP 0
 #define DWU_GFP_CHARGED 0
 #define kmalloc kzalloc
 #define kfree free
@@ -80,6 +81,8 @@ static inline void list_del(struct list_head *old)
 	old->next->prev = old->prev;
 }
 
+#define MAX_MAPPINGS 10000
+
 /* The tree is a sorted array, which a search goes down as it would a tree. */
 struct latch_tree_node {
 };
@@ -87,7 +90,7 @@ struct latch_tree_node {
 struct latch_tree_root {
 	unsigned int seq;
 	unsigned int count;
-	struct latch_tree_node *tree[DWU_MAX_MAPPINGS];
+	struct latch_tree_node *tree[MAX_MAPPINGS];
 };
 
 struct latch_tree_ops {

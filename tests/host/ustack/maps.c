@@ -141,13 +141,12 @@ static void salt_changes_only_with_a_rule(void **state)
 	dwu_map_put(child);
 }
 
-static void one_change_among_the_most_mappings(void **state)
+static void one_change_among_many_mappings(void **state)
 {
 	struct dwu_map *map = NULL;
 
-	for (unsigned long i = 0; i < DWU_MAX_MAPPINGS; i++)
+	for (unsigned long i = 0; i < MAX_MAPPINGS; i++)
 		assert_int_equal(set(&map, 2 * i, 2 * i + 1, NULL), 0);
-	assert_int_equal(set(&map, 100000, 100001, NULL), -ENOSPC);
 
 	nr_allocations = 0;
 	nr_searches = 0;
@@ -163,7 +162,7 @@ int test_maps(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(random_changes_forks_and_failures),
 		cmocka_unit_test(salt_changes_only_with_a_rule),
-		cmocka_unit_test(one_change_among_the_most_mappings),
+		cmocka_unit_test(one_change_among_many_mappings),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -130,3 +130,16 @@ def test_in_the_uretprobe_trampoline(profiler, uprobe, event):
 
 def test_what_perf_prints(profiler):
     expect_printed_stacks(profiler)
+
+
+@pytest.mark.cross_section
+@pytest.mark.needs("IO_URING")
+def test_worker_of_io_uring_is_not_walked(profiler):
+    """Some kernels ask for its user stack, although it has none."""
+    before = profiler.counters()
+    samples = profiler.record("./server polls", "clock")
+    counted = profiler.counters() - before
+    walks = counted.total() - counted["dwarf"] - counted["fallback"]
+    polling = [s for s in samples if not any(s.user[:1])]
+    assert len(polling) > 50
+    assert walks - counted["complete"] < len(polling) / 4

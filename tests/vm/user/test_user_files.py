@@ -109,18 +109,12 @@ def test_process_older_than_profiler(profiler, meanwhile):
     assert profiler.counters() - before == {"dwarf": 6, "complete": 1}
 
 
-@pytest.mark.parametrize("count", [8100, 8200])
-def test_limit_on_mappings(profiler, count):
-    """The C library is above the crowd, and so is what has to go."""
+def test_many_mappings(profiler):
+    """The C library is above the crowd, and so is the last to be listed."""
     profiler.run("until grep -q 'tracking 0' /dev/dwunwind; do sleep 0.2; done")
-    pid, space = start_waiter(profiler, f"./stacks crowds {count}")
-    stack, = sample_waiter(profiler, pid, space)
-    named = any("limit of 8192 mappings" in cut["file"]
-                for cut in profiler.guest.status()["cuts"])
-    if count < 8192:
-        assert (stack, named) == (f"spot inner waits crowds {MAIN}", False)
-    else:
-        assert (stack, named) == ("spot inner waits crowds main", True)
+    pid, space = start_waiter(profiler, "./stacks crowds 20000")
+    assert sample_waiter(profiler, pid, space) == [
+        f"spot inner waits crowds {MAIN}"]
 
 
 def test_profiler_older_than_module(profiler):

@@ -34,6 +34,7 @@ RECIPES = {
     "libhuge.so": LIBRARY + " x86_64-huge.S library.c",
     "stacks": LINKED + " mappings.c {arch_sources}",
     "bystander": LINKED + " bystander.c x86_64-loses.S",
+    "server": LINKED + " server.c",
     "ibt": LINKED + " -fcf-protection -Wl,-z,ibtplt",
     **{f"{linker}-{kind}": f"{LINKED} -fuse-ld={linker} -{kind}"
        for linker in ("bfd", "gold", "lld", "mold")

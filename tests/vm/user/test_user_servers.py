@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Whole stacks in a guest that is like a server: it has two NUMA nodes."""
+import re
+from collections import Counter
+
+import pytest
+
+import harness
+
+SCAN = "/sys/kernel/debug/sched/numa_balancing"
+
+
+@pytest.fixture(scope="module")
+def guest(kernel):
+    """Its balancer scans at once and often, so that short tests meet it."""
+    if "NUMA_BALANCING" not in kernel.config:
+        pytest.skip("this kernel has no CONFIG_NUMA_BALANCING")
+    with harness.boot(kernel, nodes=2, append="init_on_alloc=0") as booted:
+        booted.run(f"""
+            for name in delay period_min period_max; do
+                echo 100 > {SCAN}/scan_${{name}}_ms ||
+                echo 100 > /proc/sys/kernel/numa_balancing_scan_${{name}}_ms
+            done""")
+        yield booted
+
+
+def hinted(guest):
+    """How many small and huge pages the balancer has made inaccessible."""
+    return Counter({name: int(count) for name, count in re.findall(
+        r"^numa_(\w*pte)_updates (\d+)", guest.get("/proc/vmstat").decode(),
+        re.M)})
+
+
+def test_frames_that_the_balancer_has_unmapped(profiler):
+    """One thread has made two of its outer frames inaccessible by itself."""
+    before = hinted(profiler.guest)
+    counters = profiler.counters()
+    samples = profiler.record("./server serves 4", "clock")
+    stacks = Counter(stack for stack in profiler.stacks(samples)
+                     if stack.startswith("labours "))
+    assert set(hinted(profiler.guest) - before) == {"pte", "huge_pte"}
+    outer = "descends " * 10 + "worker libc libc"
+    hidden = [stack for stack in stacks if stack.startswith("labours hides")]
+    whole = [f"labours {outer}", f"labours anon through_jit {outer}"]
+    assert all(stacks[stack] > 100 for stack in whole), stacks
+    assert hidden and all(stack.count("descends") <= 4 for stack in hidden)
+    right = sum(stacks[stack] for stack in whole + hidden)
+    print(f"{right} of {stacks.total()} are right")
+    assert right >= 0.99 * stacks.total(), stacks
+    assert (profiler.counters() - counters)["dwarf"] > 8 * stacks.total()
