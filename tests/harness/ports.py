@@ -12,7 +12,7 @@ from .stock import StockKernel
 _PACKAGES = ("dash coreutils grep kmod linux-perf bpftrace python3 perl-base "
              "sqlite3 xz-utils openssl libelf-dev libdw-dev libjson-c-dev "
              "libiberty-dev liblzma-dev libzstd-dev zlib1g-dev "
-             "libdebuginfod-dev elfutils util-linux mount")
+             "libprotobuf-c-dev libdebuginfod-dev elfutils util-linux mount")
 _MMIO_AGENT = "-device virtio-serial-device -device virtserialport,{agent}"
 
 # The architected signing algorithm is very slow to emulate.

@@ -20,7 +20,8 @@ _SUITE = Suite("bookworm")
 _FLAVOUR = "-cloud-amd64"
 _PACKAGES = ("systemd-sysv udev sudo dkms linux-perf git xz-utils pkg-config "
              "libc6-dev libelf-dev libdw-dev libjson-c-dev libiberty-dev "
-             "liblzma-dev libzstd-dev pahole").split()
+             "liblzma-dev libzstd-dev libprotobuf-c-dev protobuf-c-compiler "
+             "pahole").split()
 _UNIT = """\
 [Unit]
 Requires=dev-vda.device

@@ -6,7 +6,7 @@ top := $(abspath $(here)/../..)
 out := $(abspath $(or $(O),$(here)))
 
 CFLAGS ?= -O2 -g
-LDLIBS := -ldw -lelf -ljson-c -llzma -lzstd -lz -liberty -ldl
+LDLIBS := -ldw -lelf -ljson-c -llzma -lzstd -lz -liberty -lprotobuf-c -ldl
 flags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wno-unused-parameter \
 	-Wno-sign-compare -Wno-missing-field-initializers -Wmissing-prototypes \
 	-I$(here) -I$(top)/kernel -I$(top)/kernel/include/uapi
@@ -19,7 +19,9 @@ ifeq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
 verify := $(here)/commands/verify
 sources := $(filter-out $(verify)/%,$(sources)) $(verify)/verify.c
 endif
-objects := $(patsubst $(top)/%.c,$(out)/.obj/%.o,$(sources) $(core))
+objects := $(patsubst $(top)/%.c,$(out)/.obj/%.o,$(sources) $(core)) \
+	$(out)/.obj/pprof.pb-c.o
+generated := $(addprefix $(out)/.obj/,help.h flame.js.h pprof.pb-c.c)
 
 all: $(out)/dwunwind $(out)/dwunwind.8
 
@@ -27,9 +29,20 @@ $(out)/dwunwind: $(objects)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@.new $^ $(LDLIBS)
 	@mv $@.new $@
 
-$(out)/.obj/%.o: $(top)/%.c | $(out)/.obj/help.h
+$(out)/.obj/%.o: $(top)/%.c | $(generated)
 	@mkdir -p $(@D)
 	$(CC) $(flags) -I$(out)/.obj $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(out)/.obj/pprof.pb-c.o: $(out)/.obj/pprof.pb-c.c
+	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(out)/.obj/pprof.pb-c.c: $(here)/output/pprof.proto
+	@mkdir -p $(@D)
+	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(out)/.obj/flame.js.h: $(here)/output/flame.js
+	@mkdir -p $(@D)
+	sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $< >$@
 
 # The reference text, with the tool's own page first
 help := $(here)/help/dwunwind.txt \

@@ -6,6 +6,8 @@
 #ifndef TOOL_COMMAND_H
 #define TOOL_COMMAND_H
 
+#include <sys/types.h>
+
 #include "help.h"
 #include "util.h"
 
@@ -39,6 +41,9 @@ extern const struct command status_command, symbolize_command, verify_command;
  * the operands from optind on. --help and wrong options do not return.
  */
 int command_option(int argc, char **argv);
+
+/* Exits unless @text is a process ID. */
+pid_t parse_pid(const char *text);
 
 /* Reports a wrong call, and exits. */
 _Noreturn void usage_error(const char *format, ...) __printf(1, 2);

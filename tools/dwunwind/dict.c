@@ -3,6 +3,15 @@
 
 #include <sys/auxv.h>
 
+#include "hash.h"
+
+u64 hash_seed;
+
+static __attribute__((constructor)) void seed_hashes(void)
+{
+	memcpy(&hash_seed, (void *)getauxval(AT_RANDOM), sizeof(hash_seed));
+}
+
 /* The key follows the value. */
 struct dict_entry {
 	struct dict_entry *next;
@@ -11,32 +20,6 @@ struct dict_entry {
 	size_t size;
 	u64 value[];
 };
-
-static u64 mix(u64 hash, u64 word)
-{
-	unsigned __int128 product =
-		(unsigned __int128)(hash ^ word) * 0x9e3779b97f4a7c15;
-
-	return product ^ product >> 64;
-}
-
-/* Keys come from untrusted files, which must not be able to plan collisions. */
-static u64 hash_bytes(const char *bytes, size_t size)
-{
-	static u64 seed;
-	u64 hash, word;
-
-	if (!seed)
-		memcpy(&seed, (void *)getauxval(AT_RANDOM), sizeof(seed));
-	for (hash = seed + size; size >= sizeof(word); size -= sizeof(word)) {
-		memcpy(&word, bytes, sizeof(word));
-		hash = mix(hash, word);
-		bytes += sizeof(word);
-	}
-	for (word = 0; size; size--)
-		word = word << 8 | (u8)*bytes++;
-	return mix(hash, word);
-}
 
 static struct dict_entry **bucket(const struct dict *dict, u64 hash)
 {
@@ -113,6 +96,34 @@ void dict_clear(struct dict *dict)
 	*dict = (struct dict){};
 }
 
+void *dict_next(const struct dict *dict, const void *value)
+{
+	struct dict_entry *e = NULL;
+	size_t i = 0;
+
+	if (value) {
+		e = container_of(value, struct dict_entry, value);
+		i = bucket(dict, e->hash) - dict->buckets + 1;
+		e = e->next;
+	}
+	while (!e && i < dict->nr_buckets)
+		e = dict->buckets[i++];
+	return e ? e->value : NULL;
+}
+
+void dict_remove(struct dict *dict, void *value)
+{
+	struct dict_entry *entry =
+		container_of(value, struct dict_entry, value);
+	struct dict_entry **link = bucket(dict, entry->hash);
+
+	while (*link != entry)
+		link = &(*link)->next;
+	*link = entry->next;
+	dict->count--;
+	free(entry);
+}
+
 const char *dict_key(const void *value)
 {
 	return container_of(value, struct dict_entry, value)->key;
@@ -123,4 +134,12 @@ const char *intern(const char *text, size_t length)
 	static struct dict strings;
 
 	return dict_key(dict_get(&strings, text, length, 0));
+}
+
+const char *intern_taken(char *text)
+{
+	const char *kept = text ? intern_text(text) : NULL;
+
+	free(text);
+	return kept;
 }

@@ -25,10 +25,27 @@ void *dict_get(struct dict *dict, const void *key, size_t size,
 
 void dict_clear(struct dict *dict);
 
+/* Gives the values in turn, in no order: the first for NULL, and NULL at last. */
+void *dict_next(const struct dict *dict, const void *value);
+
+#define dict_for_each(value, dict) \
+	for (value = NULL; (value = dict_next(dict, value));)
+
+/* Frees @value. */
+void dict_remove(struct dict *dict, void *value);
+
 /* The copy of its key, with a NUL after it, that lives as long as @value. */
 const char *dict_key(const void *value);
 
 /* Returns a string that is never freed; the same one for the same bytes. */
 const char *intern(const char *text, size_t length);
+
+static inline const char *intern_text(const char *text)
+{
+	return intern(text, strlen(text));
+}
+
+/* The same, and frees @text, which may be NULL. */
+const char *intern_taken(char *text);
 
 #endif /* TOOL_DICT_H */

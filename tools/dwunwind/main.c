@@ -2,6 +2,7 @@
 /* Picks the subcommand, and parses its options. */
 #include <errno.h>
 #include <libelf.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <unistd.h>
@@ -40,6 +41,16 @@ void usage_error(const char *format, ...)
 	va_end(args);
 	die("%s; see 'dwunwind %s%s--help'", text, current ? current->name : "",
 	    current ? " " : "");
+}
+
+pid_t parse_pid(const char *text)
+{
+	char *end;
+	long pid = strtol(text, &end, 10);
+
+	if (*end || pid <= 0 || pid > INT_MAX)
+		usage_error("'%s' is not a process ID", text);
+	return pid;
 }
 
 int command_option(int argc, char **argv)

@@ -3,7 +3,10 @@
 
 #include <fcntl.h>
 #include <stdarg.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+#define MAX_ALIKE 10
 
 /* Returns the size of the printable UTF-8 character at @s, or 0. */
 static size_t printable_size(const u8 *s)
@@ -20,7 +23,9 @@ static size_t printable_size(const u8 *s)
 			return 0;
 		code = code << 6 | (s[i] & 0x3f);
 	}
-	if (code < lowest[size] || code > 0x10ffff || (code & ~0x7ff) == 0xd800)
+	/* XML allows neither U+FFFE nor U+FFFF. */
+	if (code < lowest[size] || code > 0x10ffff ||
+	    (code & ~0x7ff) == 0xd800 || (code | 1) == 0xffff)
 		return 0;
 	return size;
 }
@@ -90,6 +95,47 @@ void complain(const char *format, ...)
 	va_end(args);
 }
 
+static struct complaint {
+	const char *format;
+	size_t count;
+	char *last;
+} * complaints;
+static size_t nr_complaints;
+
+static void count_the_rest(void)
+{
+	for (size_t i = 0; i < nr_complaints; i++) {
+		const struct complaint *c = &complaints[i];
+
+		if (c->count == MAX_ALIKE + 1)
+			complain("%s", c->last);
+		else if (c->last)
+			complain("%zu more are not listed, such as %s",
+				 c->count - MAX_ALIKE, c->last);
+	}
+}
+
+void complain_of_many(const char *format, ...)
+{
+	struct complaint *c = NULL;
+	va_list args;
+
+	if (!nr_complaints)
+		atexit(count_the_rest);
+	for (size_t i = 0; i < nr_complaints; i++)
+		if (complaints[i].format == format)
+			c = &complaints[i];
+	c = c ?: array_add(complaints, nr_complaints);
+	c->format = format;
+	free(c->last);
+	va_start(args, format);
+	if (++c->count <= MAX_ALIKE)
+		put_line(stderr, "dwunwind: ", format, args);
+	else
+		c->last = format_text(format, args);
+	va_end(args);
+}
+
 void die(const char *format, ...)
 {
 	va_list args;
@@ -137,6 +183,24 @@ void *grow_array(void *array, size_t count, size_t size)
 		array = must(reallocarray(array, 2 * count ?: 1, size));
 	memset((char *)array + count * size, 0, size);
 	return array;
+}
+
+const char *fd_path(int fd)
+{
+	static char path[32];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return path;
+}
+
+void allow_many_files(void)
+{
+	struct rlimit limit;
+
+	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
 }
 
 char *read_all(int fd, size_t *size)

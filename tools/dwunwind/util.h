@@ -16,6 +16,8 @@
 
 /* One line on stderr, after "dwunwind: ". The text goes through put_text(). */
 void complain(const char *format, ...) __printf(1, 2);
+/* For one of very many files. After a few, @format's are only counted. */
+void complain_of_many(const char *format, ...) __printf(1, 2);
 _Noreturn void die(const char *format, ...) __printf(1, 2);
 
 /*
@@ -35,6 +37,12 @@ static inline const char *plural(u64 count)
 {
 	return count == 1 ? "" : "s";
 }
+
+/* A path that opens @fd's file again. It lasts until the next call. */
+const char *fd_path(int fd);
+
+/* A whole machine has more files and threads than the soft limit allows. */
+void allow_many_files(void);
 
 /* These add a NUL, or return NULL with errno set. @size is optional. */
 char *read_all(int fd, size_t *size);

@@ -1,56 +1,69 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "contents.h"
 
-#include <zlib.h>
+#include <elfutils/libdwelf.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <zstd.h>
 
 #include "core/bounds.h"
-#include "core/cursor.h"
 
 /* ELFCOMPRESS_ZSTD, which is newer than some libelfs in use */
 #define COMPRESS_ZSTD 2
-#define GNU_MAGIC "ZLIB"
+/* No DWARF shrinks by more, and a damaged header may claim any size. */
+#define MAX_RATIO 1000
 
-static bool inflate_section(struct contents *contents, struct dwu_cursor c,
-			    u32 type, u64 size)
+static bool is_zstd(Elf_Scn *scn, GElf_Chdr *packed)
 {
-	uLongf got = size;
+	return gelf_getchdr(scn, packed) && packed->ch_type == COMPRESS_ZSTD;
+}
 
-	if (c.failed || size > DWU_MAX_SECTION_BYTES)
-		return false;
-	contents->copy = xcalloc(1, size);
-	contents->data = contents->copy;
-	contents->size = size;
-	if (type == COMPRESS_ZSTD)
-		return ZSTD_decompress(contents->copy, size, c.pos,
-				       dwu_left(&c)) == size;
-	return type == ELFCOMPRESS_ZLIB &&
-	       uncompress(contents->copy, &got, c.pos, dwu_left(&c)) == Z_OK &&
-	       got == size;
+/* Returns @size bytes for the caller to free, or NULL. */
+static u8 *unpack_zstd(const struct elf_file *file, const GElf_Shdr *header,
+		       u64 size)
+{
+	size_t skip = gelf_fsize(file->elf, ELF_T_CHDR, 1, EV_CURRENT);
+	u8 *plain = xcalloc(1, size);
+
+	if (ZSTD_decompress(plain, size, file->image + header->sh_offset + skip,
+			    header->sh_size - skip) == size)
+		return plain;
+	free(plain);
+	return NULL;
 }
 
 static bool unpack(struct contents *contents, const struct elf_file *file,
-		   const GElf_Shdr *header, const char *name)
+		   Elf_Scn *scn, const GElf_Shdr *header, const char *name)
 {
-	struct dwu_cursor c = dwu_cursor(contents->data, contents->size,
-					 elf_file_big_endian(file));
-	unsigned int word = file->abi->word_size;
-	u32 type = ELFCOMPRESS_ZLIB;
-	u64 size;
+	GElf_Chdr packed;
+	Elf_Data *data;
 
 	if (header->sh_flags & SHF_COMPRESSED) {
-		type = dwu_unsigned(&c, 4);
-		dwu_skip(&c, word - 4);
-		size = dwu_unsigned(&c, word);
-		dwu_skip(&c, word);
-	} else if (starts_with(name, ".zdebug")) {
-		c.big_endian = true;
-		dwu_skip(&c, strlen(GNU_MAGIC));
-		size = dwu_unsigned(&c, 8);
-	} else {
+		if (!gelf_getchdr(scn, &packed) ||
+		    packed.ch_size > DWU_MAX_SECTION_BYTES)
+			return false;
+		if (packed.ch_type == COMPRESS_ZSTD) {
+			contents->copy =
+				unpack_zstd(file, header, packed.ch_size);
+			contents->data = contents->copy;
+			contents->size = packed.ch_size;
+			return contents->copy;
+		}
+		if (elf_compress(scn, 0, 0) < 0)
+			return false;
+	} else if (!starts_with(name, ".zdebug")) {
 		return true;
+	} else if ((size_t)dwelf_scn_gnu_compressed_size(scn) >
+			   DWU_MAX_SECTION_BYTES ||
+		   elf_compress_gnu(scn, 0, 0) < 0) {
+		return false;
 	}
-	return inflate_section(contents, c, type, size);
+	data = elf_getdata(scn, NULL);
+	if (!data || !data->d_buf)
+		return false;
+	contents->data = data->d_buf;
+	contents->size = data->d_size;
+	return true;
 }
 
 static bool read_section(struct contents *contents, struct elf_file *file,
@@ -58,7 +71,7 @@ static bool read_section(struct contents *contents, struct elf_file *file,
 {
 	const char *name = elf_file_section_name(file, header);
 
-	if (!unpack(contents, file, header, name))
+	if (!unpack(contents, file, scn, header, name))
 		return elf_file_fail(
 			file,
 			"compressed section %s is damaged or over 128 MiB; rebuild or reinstall the file",
@@ -95,4 +108,67 @@ void contents_free(struct contents *contents)
 {
 	free(contents->copy);
 	*contents = (struct contents){};
+}
+
+static bool libelf_lacks_zstd(const struct elf_file *file)
+{
+	/* A trial changes the section, so it needs a handle of its own. */
+	Elf *elf = elf_begin(file->fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+	Elf_Scn *scn = NULL;
+	GElf_Chdr packed;
+	bool lacks;
+
+	while ((scn = elf_nextscn(elf, scn)) && !is_zstd(scn, &packed))
+		continue;
+	lacks = scn && elf_compress(scn, 0, 0) < 0;
+	elf_end(elf);
+	return lacks;
+}
+
+/* Adds @scn's plain bytes to the end of @fd, and points its header at them. */
+static bool append_plain(int fd, const struct elf_file *file, Elf_Scn *scn,
+			 u64 size)
+{
+	Elf64_Shdr header;
+	Elf_Data data = { &header, ELF_T_SHDR, EV_CURRENT, sizeof(header) };
+	u8 *plain;
+	bool done;
+
+	gelf_getshdr(scn, &header);
+	plain = size / MAX_RATIO > header.sh_size ?
+			NULL :
+			unpack_zstd(file, &header, size);
+	header.sh_offset = (lseek(fd, 0, SEEK_END) + 15) & -16;
+	header.sh_size = size;
+	header.sh_flags &= ~SHF_COMPRESSED;
+	done = plain && pwrite(fd, plain, size, header.sh_offset) == size &&
+	       elf64_xlatetof(&data, &data, file->header.e_ident[EI_DATA]) &&
+	       pwrite(fd, &header, sizeof(header),
+		      file->header.e_shoff + elf_ndxscn(scn) * sizeof(header)) >
+		       0;
+	free(plain);
+	return done;
+}
+
+int contents_open_for_libdw(const struct elf_file *file)
+{
+	GElf_Chdr packed;
+	bool done;
+	int fd;
+
+	if (!libelf_lacks_zstd(file))
+		return dup(file->fd);
+	fd = memfd_create("dwunwind", MFD_CLOEXEC);
+	done = gelf_getclass(file->elf) == ELFCLASS64 &&
+	       write(fd, file->image, file->size) == file->size;
+	for (Elf_Scn *scn = NULL; done && (scn = elf_nextscn(file->elf, scn));)
+		if (is_zstd(scn, &packed))
+			done = append_plain(fd, file, scn, packed.ch_size);
+	if (done)
+		return fd;
+	close(fd);
+	complain_of_many(
+		"%s: its DWARF is compressed with zstd, and cannot be unpacked; try 'objcopy --decompress-debug-sections'",
+		file->path);
+	return dup(file->fd);
 }

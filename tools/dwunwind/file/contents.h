@@ -5,7 +5,7 @@
 
 #include "elffile.h"
 
-/* @copy is @data if that had to be changed, else NULL. */
+/* @copy is @data if we have allocated that, else NULL. */
 struct contents {
 	const u8 *data;
 	size_t size;
@@ -17,6 +17,13 @@ struct contents {
 bool contents_read(struct contents *contents, struct elf_file *file,
 		   Elf_Scn *scn);
 void contents_free(struct contents *contents);
+
+/*
+ * Returns a new descriptor of @file. Before 0.189, and in some builds since,
+ * libdw cannot read sections that zstd has compressed. It then gets a copy in
+ * which they are plain.
+ */
+int contents_open_for_libdw(const struct elf_file *file);
 
 /* Applies an object's relocations for @scn to @data, a copy of it. */
 bool relocate(struct elf_file *file, Elf_Scn *scn, u8 *data, size_t size);

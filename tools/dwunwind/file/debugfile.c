@@ -39,10 +39,10 @@ static bool offer_installed(const struct search *search,
 {
 	char directory[64];
 
-	snprintf(directory, sizeof(directory),
-		 "/proc/%d/root" DEFAULT_DEBUG_DIR, file->owner);
+	snprintf(directory, sizeof(directory), "%s" DEFAULT_DEBUG_DIR,
+		 file->root ?: "");
 	return offer_build_id(search, debug_dir, id) ||
-	       (file->owner && offer_build_id(search, directory, id));
+	       (file->root && offer_build_id(search, directory, id));
 }
 
 /* What is wanted: by @id or, if that is empty, by @crc. */
@@ -113,17 +113,15 @@ bool debug_file_open(const struct elf_file *file, struct elf_file *debug)
 	struct match match = { &file->build_id, debug, file };
 	struct search search = { accept_match, &match };
 	const char *link = dwelf_elf_gnu_debuglink(file->elf, &match.crc);
-	char *path = file->owner ? xstrdup(file->path) :
-				   realpath(file->path, NULL);
-	char root[32];
+	char *path = file->root ? xstrdup(file->path) :
+				  realpath(file->path, NULL);
 	bool found;
 
 	if (link && strchr(link, '/'))
 		link = NULL;
-	snprintf(root, sizeof(root), "/proc/%d/root", file->owner);
 	found = offer_installed(&search, file, match.id) ||
 		offer_linked(&search, "", path, link) ||
-		(file->owner && offer_linked(&search, root, path, link)) ||
+		(file->root && offer_linked(&search, file->root, path, link)) ||
 		offer(&search, fetch_debug_file(match.id, file->path));
 	free(path);
 	return found;

@@ -3,22 +3,6 @@
 
 #define HDR_VERSION 1
 
-/* Returns the bytes from @addr to the end of their segment, or NULL. */
-static const u8 *locate(const struct elf_file *file, u64 addr, u64 *room)
-{
-	GElf_Phdr segment;
-
-	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
-		u64 within = addr - segment.p_vaddr;
-
-		if (segment.p_type != PT_LOAD || within >= segment.p_filesz)
-			continue;
-		*room = segment.p_filesz - within;
-		return elf_file_bytes(file, segment.p_offset + within, *room);
-	}
-	return NULL;
-}
-
 static bool read_pointer(struct eh_hdr *hdr, u8 encoding, u64 *pointer)
 {
 	return !dwu_read_pointer(&hdr->section, &hdr->cursor, encoding,
@@ -38,7 +22,7 @@ static bool parse(struct eh_hdr *hdr, const struct elf_file *file,
 	struct dwu_cursor *c = &hdr->cursor;
 	u8 pointer_encoding, count_encoding;
 	u64 room;
-	const u8 *data = locate(file, segment->p_vaddr, &room);
+	const u8 *data = elf_file_loaded(file, segment->p_vaddr, &room);
 
 	if (!data || room < segment->p_filesz)
 		return false;
@@ -58,7 +42,7 @@ static bool parse(struct eh_hdr *hdr, const struct elf_file *file,
 	hdr->encoding = dwu_u8(c);
 	if (!read_pointer(hdr, pointer_encoding, &hdr->eh_frame))
 		return false;
-	hdr->eh_frame_data = locate(file, hdr->eh_frame, &hdr->room);
+	hdr->eh_frame_data = elf_file_loaded(file, hdr->eh_frame, &hdr->room);
 	hdr->indexed = count_encoding != DWU_PE_OMIT &&
 		       hdr->encoding != DWU_PE_OMIT;
 	if (hdr->indexed && !read_pointer(hdr, count_encoding, &hdr->count))

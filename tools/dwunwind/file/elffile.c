@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "decompress.h"
+#include "dict.h"
 
 #define WHAT_TO_GIVE "give an executable, library, object, module or vmlinux"
 #define COPY_AGAIN "copy or install the file again"
@@ -53,6 +54,21 @@ const u8 *elf_file_bytes(const struct elf_file *file, u64 offset, u64 size)
 	if (offset > file->size || size > file->size - offset)
 		return NULL;
 	return file->image + offset;
+}
+
+const u8 *elf_file_loaded(const struct elf_file *file, u64 addr, u64 *room)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(file->elf, i, &segment); i++) {
+		u64 within = addr - segment.p_vaddr;
+
+		if (segment.p_type != PT_LOAD || within >= segment.p_filesz)
+			continue;
+		*room = segment.p_filesz - within;
+		return elf_file_bytes(file, segment.p_offset + within, *room);
+	}
+	return NULL;
 }
 
 bool elf_file_read(void *file, u64 offset, void *buffer, size_t size)
@@ -286,11 +302,12 @@ void elf_file_close(struct elf_file *file)
 	file->path = NULL;
 }
 
-void elf_file_set_home(struct elf_file *file, pid_t owner, const char *path)
+void elf_file_set_home(struct elf_file *file, const char *root,
+		       const char *path)
 {
 	free(file->path);
 	file->path = xstrdup(path);
-	file->owner = owner;
+	file->root = intern_text(root);
 }
 
 const char *elf_file_section_name(const struct elf_file *file,

@@ -20,7 +20,7 @@ struct build_id {
 /**
  * struct elf_file - an open file
  * @path: a copy of its name
- * @owner: the process in whose root directory @path is, or 0
+ * @root: leads to the root directory that @path is in; NULL for our own
  * @fd: its plain bytes, in memory if the file is compressed
  * @image: the same, mapped
  * @size: their number
@@ -35,7 +35,7 @@ struct build_id {
  */
 struct elf_file {
 	char *path;
-	pid_t owner;
+	const char *root;
 	int fd;
 	const u8 *image;
 	size_t size;
@@ -53,8 +53,9 @@ struct elf_file {
 bool elf_file_open(struct elf_file *file, const char *path);
 void elf_file_close(struct elf_file *file);
 
-/* For a file that was opened by way of /proc: the name that @owner has for it. */
-void elf_file_set_home(struct elf_file *file, pid_t owner, const char *path);
+/* For a file that was opened by way of /proc: its name below @root. */
+void elf_file_set_home(struct elf_file *file, const char *root,
+		       const char *path);
 
 /* Sets @file->error, and returns false. */
 bool elf_file_fail(struct elf_file *file, const char *format, ...)
@@ -73,6 +74,9 @@ bool elf_file_has_section(const struct elf_file *file, const char *name);
 
 /* Returns NULL unless all @size bytes are in the file. */
 const u8 *elf_file_bytes(const struct elf_file *file, u64 offset, u64 size);
+
+/* Returns the bytes from @addr to the end of their segment, or NULL. */
+const u8 *elf_file_loaded(const struct elf_file *file, u64 addr, u64 *room);
 
 /* For &dwu_elf.read. */
 bool elf_file_read(void *file, u64 offset, void *buffer, size_t size);

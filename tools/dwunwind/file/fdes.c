@@ -44,3 +44,23 @@ void fde_list_finish(struct fde_list *list)
 	}
 	list->count = kept;
 }
+
+void fde_list_of_program(struct fde_list *list, const struct elf_file *file)
+{
+	struct binary binary = { .file = *file, .kind = BINARY_PROGRAM };
+	struct dwu_reader reader;
+	enum dwu_error error;
+	struct dwu_fde fde;
+
+	if (file->header.e_type == ET_REL || !binary_read_eh_frame(&binary) ||
+	    !binary.nr_cfi)
+		return;
+	dwu_reader_init(&reader, &binary.cfi->section);
+	while (dwu_reader_next(&reader, &fde, &error))
+		if (!error)
+			fde_list_add(list, binary.cfi, &fde);
+	fde_list_finish(list);
+	/* The file was only lent. */
+	binary.file = (struct elf_file){};
+	binary_close(&binary);
+}

@@ -26,4 +26,7 @@ bool fde_list_add(struct fde_list *list, const struct cfi *cfi,
 /* Sorts, and leaves the entries disjoint in the way that the module does. */
 void fde_list_finish(struct fde_list *list);
 
+/* Lists those in a program's .eh_frame, into an empty @list. */
+void fde_list_of_program(struct fde_list *list, const struct elf_file *file);
+
 #endif /* TOOL_FDES_H */

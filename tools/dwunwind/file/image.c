@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "debugfile.h"
+#include "fdes.h"
+#include "source.h"
 
 /* Not 0, which marks discarded code in DWARF. */
 #define RELOCATABLE_BASE 0x10000
@@ -40,7 +42,7 @@ static int find_debug_file(Dwfl_Module *module, void **userdata,
 				     !debug_file_open(&image->file, &debug))
 		return -1;
 	*found = xstrdup(debug.path);
-	fd = dup(debug.fd);
+	fd = contents_open_for_libdw(&debug);
 	elf_file_close(&debug);
 	return fd;
 }
@@ -85,89 +87,56 @@ const struct code_section *image_section(const struct image *image, u64 address)
 	return NULL;
 }
 
-/* Prefers the name that a caller would have written: read to __libc_read. */
-static int rank(const GElf_Sym *symbol, const char *name)
-{
-	return 32 * !!symbol->st_size +
-	       16 * (GELF_ST_BIND(symbol->st_info) != STB_LOCAL) -
-	       min_t(int, strspn(name, "_"), 15);
-}
-
-static int by_address(const void *left, const void *right)
-{
-	const struct image_symbol *a = left, *b = right;
-
-	if (a->start != b->start)
-		return compare(a->start, b->start);
-	return compare(a->rank, b->rank) ?: strcmp(b->name, a->name);
-}
-
-static bool names_code(const GElf_Sym *symbol, const char *name)
-{
-	int type = GELF_ST_TYPE(symbol->st_info);
-
-	/* Half of a kernel's symbols name the padding before a function. */
-	if (!name || !*name || symbol->st_shndx == SHN_UNDEF ||
-	    starts_with(name, PADDING_PREFIX))
-		return false;
-	/* Assemblers leave mapping symbols and local labels. */
-	if (type == STT_NOTYPE)
-		return *name != '$' && strncmp(name, ".L", 2);
-	return type == STT_FUNC || type == STT_GNU_IFUNC;
-}
-
+/* libdwfl knows where else symbols can be: in a debug file, or .gnu_debugdata. */
 static void read_symbols(struct image *image)
 {
-	int count = dwfl_module_getsymtab(image->module);
-	u64 next = U64_MAX;
+	int count = max(dwfl_module_getsymtab(image->module), 0);
+	struct symbol *items = xcalloc(count, sizeof(*items));
+	size_t total = 0;
 
 	for (int i = 0; i < count; i++) {
 		const struct code_section *section;
+		struct symbol *s = &items[total];
 		GElf_Addr start;
-		GElf_Sym symbol;
+		GElf_Sym sym;
 		const char *name = dwfl_module_getsym_info(
-			image->module, i, &symbol, &start, NULL, NULL, NULL);
+			image->module, i, &sym, &start, NULL, NULL, NULL);
 
-		if (!names_code(&symbol, name))
+		if (!name || sym.st_shndx == SHN_UNDEF)
 			continue;
-		section = image_section(image, start);
+		*s = (struct symbol){
+			.addr = start,
+			.name = name,
+			.size = sym.st_size,
+			.type = GELF_ST_TYPE(sym.st_info),
+			.binding = GELF_ST_BIND(sym.st_info),
+		};
+		section = symbol_is_function(s) ? image_section(image, start) :
+						  NULL;
 		if (!section)
 			continue;
-		*array_add(image->symbols,
-			   image->nr_symbols) = (struct image_symbol){
-			.start = start,
-			.size = symbol.st_size ?:
-					section->start + section->size - start,
-			.name = name,
-			.rank = rank(&symbol, name),
-			.sized = symbol.st_size,
-		};
+		s->reach = s->size ?: section->start + section->size - start;
+		total++;
 	}
-	array_sort(image->symbols, image->nr_symbols, by_address);
-
-	for (size_t i = image->nr_symbols; i--;) {
-		struct image_symbol *s = &image->symbols[i];
-
-		if (i + 1 < image->nr_symbols && s[1].start != s->start)
-			next = s[1].start;
-		if (!s->sized)
-			s->size = min(s->size, next - s->start);
-	}
+	functions_index(&image->functions, items, total);
 }
 
 struct image *image_new(struct elf_file *file)
 {
 	struct image *image = xcalloc(1, sizeof(*image));
 	u64 base = file->header.e_type == ET_REL ? RELOCATABLE_BASE : 0;
-	Dwfl *dwfl = must(dwfl_begin(&callbacks));
 	void **userdata;
+	int fd = contents_open_for_libdw(file);
 
 	image->file = *file;
-	image->module = dwfl_report_elf(dwfl, file->path, file->path,
-					dup(file->fd), base, true);
-	dwfl_report_end(dwfl, NULL, NULL);
-	if (!image->module)
+	image->dwfl = must(dwfl_begin(&callbacks));
+	image->module = dwfl_report_elf(image->dwfl, file->path, file->path, fd,
+					base, true);
+	dwfl_report_end(image->dwfl, NULL, NULL);
+	if (!image->module) {
+		close(fd);
 		return image;
+	}
 	dwfl_module_info(image->module, &userdata, NULL, NULL, NULL, NULL, NULL,
 			 NULL);
 	*userdata = image;
@@ -176,16 +145,33 @@ struct image *image_new(struct elf_file *file)
 	return image;
 }
 
-const struct image_symbol *image_symbol(const struct image *image, u64 address)
+void image_free(struct image *image)
 {
-	const struct image_symbol *symbols = image->symbols;
-	size_t rank = array_rank(symbols, image->nr_symbols, start, address);
+	source_forget(image);
+	dict_clear(&image->sigreturns);
+	if (image->fdes)
+		free(image->fdes->items);
+	free(image->fdes);
+	functions_deinit(&image->functions);
+	free(image->sections);
+	dwfl_end(image->dwfl);
+	elf_file_close(&image->file);
+	free(image);
+}
 
-	/* Assembly may put a few short functions inside a long one. */
-	for (size_t i = rank; i && rank - i < 8; i--)
-		if (address - symbols[i - 1].start < symbols[i - 1].size)
-			return &symbols[i - 1];
-	return NULL;
+u64 image_fde_start(struct image *image, u64 address)
+{
+	const struct fde_entry *items;
+	size_t rank;
+
+	if (!image->fdes) {
+		image->fdes = xcalloc(1, sizeof(*image->fdes));
+		fde_list_of_program(image->fdes, &image->file);
+	}
+	items = image->fdes->items;
+	rank = array_rank(items, image->fdes->count, start, address);
+	return rank && address < items[rank - 1].end ? items[rank - 1].start :
+						       0;
 }
 
 bool image_address(const struct image *image, u64 offset, u64 *address)
@@ -206,19 +192,10 @@ bool image_address(const struct image *image, u64 offset, u64 *address)
 static bool has_bytes(const struct image *image, u64 address, const u8 *bytes,
 		      size_t size)
 {
-	GElf_Phdr segment;
+	u64 room;
+	const u8 *found = elf_file_loaded(&image->file, address, &room);
 
-	for (int i = 0; gelf_getphdr(image->file.elf, i, &segment); i++) {
-		u64 inside = address - segment.p_vaddr;
-		const u8 *found;
-
-		if (segment.p_type != PT_LOAD || inside >= segment.p_filesz)
-			continue;
-		found = elf_file_bytes(&image->file, segment.p_offset + inside,
-				       size);
-		return found && !memcmp(found, bytes, size);
-	}
-	return false;
+	return found && room >= size && !memcmp(found, bytes, size);
 }
 
 static bool is_sigreturn(const struct image *image, u64 address)

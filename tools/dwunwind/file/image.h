@@ -9,18 +9,7 @@
 #include <elfutils/libdwfl.h>
 
 #include "dict.h"
-#include "elffile.h"
-
-#define PADDING_PREFIX "__pfx_"
-
-/* A symbol with no size of its own reaches to the next. */
-struct image_symbol {
-	u64 start;
-	u64 size;
-	const char *name;
-	int rank; /* of aliases, the highest gives its name */
-	bool sized;
-};
+#include "symbols.h"
 
 struct code_section {
 	u64 start;
@@ -28,28 +17,32 @@ struct code_section {
 	const char *name;
 };
 
-/* @symbols are sorted by address. */
 struct image {
 	struct elf_file file;
 	Dwfl_Module *module;
-	struct image_symbol *symbols;
-	size_t nr_symbols;
+	struct functions functions;
 	struct code_section *sections;
 	size_t nr_sections;
 
 	/* private: */
+	Dwfl *dwfl;
 	struct source_index *source;
 	struct dict by_name;
 	size_t nr_styles;
 	struct dict sigreturns;
+	struct fde_list *fdes;
 };
 
-/* Takes @file over. Images stay open until the program ends. */
+/* Takes @file over. */
 struct image *image_new(struct elf_file *file);
+/* Not for an image in which a symbol has been looked up by name */
+void image_free(struct image *image);
 
 const struct code_section *image_section(const struct image *image,
 					 u64 address);
-const struct image_symbol *image_symbol(const struct image *image, u64 address);
+
+/* Where the FDE that has @address begins, or 0. This needs no symbols. */
+u64 image_fde_start(struct image *image, u64 address);
 
 /* Finds the address of the code at @offset in the file. */
 bool image_address(const struct image *image, u64 offset, u64 *address);

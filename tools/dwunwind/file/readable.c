@@ -40,7 +40,7 @@ bool symbol_is_named(const char *symbol, const char *printed)
 	return same;
 }
 
-static void add_name(struct image *image, const struct image_symbol *symbol,
+static void add_name(struct image *image, const struct symbol *symbol,
 		     const char *name)
 {
 	struct namesake *first = dict_get(&image->by_name, name,
@@ -56,8 +56,8 @@ static void add_name(struct image *image, const struct image_symbol *symbol,
 
 static void add_demangled_names(struct image *image, int options)
 {
-	for (size_t i = 0; i < image->nr_symbols; i++) {
-		const struct image_symbol *symbol = &image->symbols[i];
+	for (size_t i = 0; i < image->functions.total; i++) {
+		const struct symbol *symbol = &image->functions.items[i];
 		char *name;
 
 		if (!starts_with(symbol->name, "_Z") &&
@@ -86,9 +86,9 @@ const struct namesake *image_symbols_named(struct image *image,
 		length -= RUST_HASH_LENGTH;
 
 	if (!image->by_name.count)
-		for (size_t i = 0; i < image->nr_symbols; i++)
-			add_name(image, &image->symbols[i],
-				 image->symbols[i].name);
+		for (size_t i = 0; i < image->functions.total; i++)
+			add_name(image, &image->functions.items[i],
+				 image->functions.items[i].name);
 	while (!(found = dict_find(&image->by_name, printed, length)) &&
 	       image->nr_styles < ARRAY_SIZE(styles))
 		add_demangled_names(image, styles[image->nr_styles++]);

@@ -12,7 +12,7 @@ char *readable_name(const char *symbol);
 bool symbol_is_named(const char *symbol, const char *printed);
 
 struct namesake {
-	const struct image_symbol *symbol;
+	const struct symbol *symbol;
 	const struct namesake *next;
 };
 

@@ -8,6 +8,7 @@
 
 #include <dwarf.h>
 
+#include "golang.h"
 #include "readable.h"
 
 #define MAX_NESTING 256
@@ -32,6 +33,7 @@ struct unit {
 	struct ranges functions;
 	enum reach indexed;
 	bool is_listed; /* in .debug_aranges */
+	bool lacks_split;
 };
 
 /* The code of a unit or of a function */
@@ -45,9 +47,13 @@ struct range {
 struct source_index {
 	Dwarf_Addr bias;
 	struct ranges units;
+	struct go_table *go;
 	struct dict by_offset; /* struct unit */
 	struct dict calls; /* struct ranges, by the DIE that holds them */
 	struct dict known; /* struct source, by address */
+	struct dict strings; /* names and paths, by what they are made from */
+	bool has_units;
+	bool lacks_split;
 };
 
 static void add_range(const struct image *image, struct ranges *ranges,
@@ -123,18 +129,26 @@ static void add_listed_ranges(struct image *image, Dwarf *dwarf)
 	}
 }
 
+static struct source_index *index_of(struct image *image)
+{
+	if (!image->source) {
+		image->source = xcalloc(1, sizeof(*image->source));
+		image->source->go = go_table_open(&image->file);
+	}
+	return image->source;
+}
+
 static struct source_index *index_units(struct image *image)
 {
-	struct source_index *index = image->source;
+	struct source_index *index = index_of(image);
 	Dwarf_CU *cu = NULL;
 	Dwarf_Die die, split;
 	Dwarf *dwarf;
 	u8 type;
 
-	if (index)
+	if (index->has_units)
 		return index;
-	index = xcalloc(1, sizeof(*index));
-	image->source = index;
+	index->has_units = true;
 	dwarf = dwfl_module_getdwarf(image->module, &index->bias);
 	if (dwarf)
 		add_listed_ranges(image, dwarf);
@@ -148,6 +162,8 @@ static struct source_index *index_units(struct image *image)
 		unit = unit_at(index, dwarf_dieoffset(&die));
 		unit->die = die;
 		unit->tree = type == DW_UT_skeleton && split.addr ? split : die;
+		unit->lacks_split = type == DW_UT_skeleton && !split.addr;
+		index->lacks_split |= unit->lacks_split;
 		if (!unit->is_listed)
 			add_ranges(image, &index->units, &die, unit);
 	}
@@ -157,7 +173,12 @@ static struct source_index *index_units(struct image *image)
 
 bool source_available(struct image *image)
 {
-	return index_units(image)->units.count;
+	return index_of(image)->go || index_units(image)->units.count;
+}
+
+bool source_lacks_split_units(struct image *image)
+{
+	return !index_of(image)->go && index_units(image)->lacks_split;
 }
 
 static void index_functions(const struct image *image, struct unit *unit,
@@ -243,33 +264,58 @@ static const char *text_of(Dwarf_Die *die, int name)
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static char *function_name(Dwarf_Die *die)
+/* Many addresses share each string, and demangling is slow. */
+static const char **string_for(const struct image *image, const void *a,
+			       const void *b)
+{
+	const void *key[] = { a, b };
+
+	return dict_get(&image->source->strings, key, sizeof(key),
+			sizeof(char *));
+}
+
+static const char *readable(const struct image *image, const char *symbol)
+{
+	const char **name = string_for(image, symbol, NULL);
+
+	if (!*name)
+		*name = intern_taken(readable_name(symbol));
+	return *name;
+}
+
+static const char *function_name(const struct image *image, Dwarf_Die *die)
 {
 	const char *mangled = text_of(die, DW_AT_linkage_name) ?:
 				      text_of(die, DW_AT_MIPS_linkage_name);
 	const char *plain = text_of(die, DW_AT_name);
-	char *name = mangled ? readable_name(mangled) : NULL;
+	const char *name = mangled ? readable(image, mangled) : NULL;
 
 	/* In C, a linkage name is only an assembler's alias. */
 	if (!plain || (name && strcmp(name, mangled)))
 		return name;
-	free(name);
-	return xstrdup(plain);
+	return intern_text(plain);
 }
 
-static char *full_path(struct unit *unit, const char *file)
+static const char *full_path(const struct image *image, struct unit *unit,
+			     const char *file)
 {
-	const char *directory = text_of(&unit->die, DW_AT_comp_dir);
+	const char **path, *directory;
 
 	if (!file)
 		return NULL;
+	path = string_for(image, file, unit);
+	if (*path)
+		return *path;
+	directory = text_of(&unit->die, DW_AT_comp_dir);
 	if (*file == '/' || !directory || *directory != '/')
-		return xstrdup(file);
-	return xasprintf("%s/%s", directory, file);
+		*path = intern_text(file);
+	else
+		*path = intern_taken(xasprintf("%s/%s", directory, file));
+	return *path;
 }
 
-static void set_call_site(struct source_line *line, struct unit *unit,
-			  Dwarf_Die *call)
+static void set_call_site(const struct image *image, struct source_line *line,
+			  struct unit *unit, Dwarf_Die *call)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Word file, number;
@@ -279,7 +325,8 @@ static void set_call_site(struct source_line *line, struct unit *unit,
 			    &file) ||
 	    dwarf_getsrcfiles(&unit->die, &files, NULL))
 		return;
-	line->file = full_path(unit, dwarf_filesrc(files, file, NULL, NULL));
+	line->file =
+		full_path(image, unit, dwarf_filesrc(files, file, NULL, NULL));
 	if (!dwarf_formudata(dwarf_attr(call, DW_AT_call_line, &attribute),
 			     &number))
 		line->line = number;
@@ -288,7 +335,7 @@ static void set_call_site(struct source_line *line, struct unit *unit,
 /* Adds to the one line that @source has, from the outermost inwards. */
 static void read_dwarf(struct image *image, struct source *source)
 {
-	u64 address = source->address - image->source->bias;
+	u64 address = source->address - index_units(image)->bias;
 	struct range *range = find_range(&image->source->units, address);
 	struct source_line *line = source->lines;
 	struct unit *unit;
@@ -297,35 +344,39 @@ static void read_dwarf(struct image *image, struct source *source)
 	/* The list may name a unit that is not there. */
 	if (!range || !range->unit->die.addr)
 		return;
-	source->has_dwarf = true;
 	unit = range->unit;
 	range = find_function(image, unit, address);
+	/* The line could be an inlined function's, and would pass for its caller's. */
+	if (!range && unit->lacks_split)
+		return;
+	source->has_dwarf = true;
 	if (range) {
 		Dwarf_Die die = range->die;
 
 		if (!line->function) {
-			line->function = function_name(&die);
+			line->function = function_name(image, &die);
 			source->start = range->start + image->source->bias;
 		}
-		while (source->nr_lines < MAX_NESTING &&
+		while (source->nr_lines < MAX_SOURCE_LINES &&
 		       find_inlined(image, &die, address)) {
 			if (!source_skips_lines)
-				set_call_site(line, unit, &die);
+				set_call_site(image, line, unit, &die);
 			line = array_add(source->lines, source->nr_lines);
-			line->function = function_name(&die);
+			line->function = function_name(image, &die);
 		}
 	}
 	row = source_skips_lines ? NULL : dwarf_getsrc_die(&unit->die, address);
 	if (row && !dwarf_lineno(row, &line->line))
-		line->file = full_path(unit, dwarf_linesrc(row, NULL, NULL));
+		line->file =
+			full_path(image, unit, dwarf_linesrc(row, NULL, NULL));
 }
 
 const struct source *source_at(struct image *image, u64 address)
 {
-	struct source_index *index = index_units(image);
+	struct source_index *index = index_of(image);
 	struct source *source =
 		dict_find(&index->known, &address, sizeof(address));
-	const struct image_symbol *symbol;
+	const struct symbol *symbol;
 	struct source_line *line;
 
 	if (source)
@@ -334,13 +385,54 @@ const struct source *source_at(struct image *image, u64 address)
 			  sizeof(*source));
 	source->address = address;
 	line = array_add(source->lines, source->nr_lines);
-	symbol = image_symbol(image, address);
+	symbol = functions_find(&image->functions, address);
 	if (symbol) {
-		line->function = readable_name(symbol->name);
-		source->start = symbol->start;
+		line->function = readable(image, symbol->name);
+		source->start = symbol->addr;
 	}
+	if (index->go && go_table_read(index->go, source))
+		return source;
 	read_dwarf(image, source);
+	if (!source->lines->function)
+		source->start = image_fde_start(image, address);
 	for (size_t i = 0, j = source->nr_lines - 1; i < j; i++, j--)
 		swap(source->lines[i], source->lines[j]);
 	return source;
+}
+
+const struct source *source_of_name(const char *function)
+{
+	static struct dict known;
+	struct {
+		struct source source;
+		struct source_line line;
+	} *both = dict_get(&known, &function, sizeof(function), sizeof(*both));
+
+	both->line.function = function;
+	both->source = (struct source){ .lines = &both->line, .nr_lines = 1 };
+	return &both->source;
+}
+
+void source_forget(struct image *image)
+{
+	struct source_index *index = image->source;
+	struct source *source;
+	struct ranges *calls;
+	struct unit *unit;
+
+	if (!index)
+		return;
+	dict_for_each(source, &index->known)
+		free(source->lines);
+	dict_for_each(calls, &index->calls)
+		free(calls->all);
+	dict_for_each(unit, &index->by_offset)
+		free(unit->functions.all);
+	dict_clear(&index->known);
+	dict_clear(&index->calls);
+	dict_clear(&index->by_offset);
+	dict_clear(&index->strings);
+	free(index->units.all);
+	free(index->go);
+	free(index);
 }

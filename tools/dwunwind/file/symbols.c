@@ -3,6 +3,9 @@
 
 #include "sort.h"
 
+/* Assembly may put a few short functions inside a long one. */
+#define MAX_INNER_FUNCTIONS 8
+
 static Elf_Data *typed_data(Elf_Scn *scn, Elf_Type type)
 {
 	Elf_Data *data = elf_getdata(scn, NULL);
@@ -64,6 +67,10 @@ bool symtab_get(const struct symtab *symtab, size_t index,
 	};
 	if (file->header.e_type == ET_REL)
 		symbol->addr += file->section_addrs[section];
+	symbol->reach = symbol->size ?:
+				       file->section_addrs[section] +
+					file->code_sizes[section] -
+					symbol->addr;
 	return true;
 }
 
@@ -71,22 +78,26 @@ bool symtab_get(const struct symtab *symtab, size_t index,
 static bool is_artificial(const char *name)
 {
 	return !*name || *name == '$' || starts_with(name, ".L") ||
-	       starts_with(name, "L0\001") || starts_with(name, "__pfx_");
+	       starts_with(name, "L0\001") || starts_with(name, PADDING_PREFIX);
+}
+
+bool symbol_is_function(const struct symbol *symbol)
+{
+	return (symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC ||
+		symbol->type == STT_NOTYPE) &&
+	       !is_artificial(symbol->name);
 }
 
 bool symbol_names_code(const struct symtab *symtab, const struct symbol *symbol)
 {
 	const struct elf_file *file = symtab->file;
 
-	if (symbol->type != STT_FUNC && symbol->type != STT_GNU_IFUNC &&
-	    symbol->type != STT_NOTYPE)
-		return false;
 	return symbol->addr - file->section_addrs[symbol->section] <
 		       file->code_sizes[symbol->section] &&
-	       !is_artificial(symbol->name);
+	       symbol_is_function(symbol);
 }
 
-/* Of the aliases at one address, the best known comes first. */
+/* Of the aliases at one address, the best known comes first: read, not __read. */
 static int by_address(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
@@ -98,26 +109,43 @@ static int by_address(const void *left, const void *right)
 		       strcmp(a->name, b->name);
 }
 
+void functions_index(struct functions *functions, struct symbol *items,
+		     size_t total)
+{
+	u64 next = U64_MAX, covered = 0;
+	size_t count = 0;
+
+	sort_by_address(items, total, sizeof(*items), by_address);
+	for (size_t i = total; i--;) {
+		if (i + 1 < total && items[i + 1].addr != items[i].addr)
+			next = items[i + 1].addr;
+		if (!items[i].size)
+			items[i].reach =
+				min(items[i].reach, next - items[i].addr);
+	}
+	for (size_t i = 0; i < total; i++) {
+		const struct symbol *s = &items[i];
+
+		/* A label within a function does not start another. */
+		if ((count && s->addr == items[count - 1].addr) ||
+		    (!s->size && s->addr < covered))
+			continue;
+		covered = max(covered, s->addr + s->size);
+		swap(items[count], items[i]);
+		count++;
+	}
+	*functions = (struct functions){ items, count, total };
+}
+
 void functions_init(struct functions *functions, const struct symtab *symtab)
 {
 	struct symbol *items = xcalloc(symtab->count, sizeof(*items));
-	size_t count = 0, kept = 0;
+	size_t total = 0;
 
 	for (size_t i = 0; i < symtab->count; i++)
-		count += symtab_get(symtab, i, &items[count]) &&
-			 symbol_names_code(symtab, &items[count]);
-	sort_by_address(items, count, sizeof(*items), by_address);
-
-	/* A label within a function does not start another. */
-	for (size_t i = 0; i < count; i++) {
-		const struct symbol *last = kept ? &items[kept - 1] : NULL;
-
-		if (!last || (items[i].addr != last->addr &&
-			      (items[i].size ||
-			       items[i].addr - last->addr >= last->size)))
-			items[kept++] = items[i];
-	}
-	*functions = (struct functions){ items, kept };
+		total += symtab_get(symtab, i, &items[total]) &&
+			 symbol_names_code(symtab, &items[total]);
+	functions_index(functions, items, total);
 }
 
 void functions_deinit(struct functions *functions)
@@ -133,9 +161,12 @@ size_t functions_rank(const struct functions *functions, u64 addr)
 const struct symbol *functions_find(const struct functions *functions, u64 addr)
 {
 	size_t rank = functions_rank(functions, addr);
-	const struct symbol *found = rank ? &functions->items[rank - 1] : NULL;
 
-	if (found && found->size && addr - found->addr >= found->size)
-		return NULL;
-	return found;
+	for (size_t i = rank; i && rank - i < MAX_INNER_FUNCTIONS; i--) {
+		const struct symbol *symbol = &functions->items[i - 1];
+
+		if (addr - symbol->addr < symbol->reach)
+			return symbol;
+	}
+	return NULL;
 }

@@ -5,11 +5,17 @@
 
 #include "elffile.h"
 
-/* @section is 0 for one that is undefined, absolute or common. */
+#define PADDING_PREFIX "__pfx_"
+
+/*
+ * @section is 0 for one that is undefined, absolute or common. @reach is @size
+ * or, if that is 0, the distance to the next function or the section's end.
+ */
 struct symbol {
 	u64 addr;
 	const char *name;
 	u64 size;
+	u64 reach;
 	u32 section;
 	u8 type;
 	u8 binding;
@@ -29,23 +35,32 @@ bool symtab_init(struct symtab *symtab, const struct elf_file *file, int type);
 bool symtab_get(const struct symtab *symtab, size_t index,
 		struct symbol *symbol);
 
-/* Is it a name that a person gave to code, and not the assembler's own? */
+/* Is it a name that a person gives to code, and not the assembler's own? */
+bool symbol_is_function(const struct symbol *symbol);
+/* The same, and it lies in a section of code. */
 bool symbol_names_code(const struct symtab *symtab,
 		       const struct symbol *symbol);
 
-/* The symbols that name code, sorted, and one for each address. */
+/*
+ * The symbols that name code. The first @count are sorted, and are one for each
+ * function. The rest, up to @total, are aliases, and labels within functions.
+ */
 struct functions {
 	struct symbol *items;
 	size_t count;
+	size_t total;
 };
 
+/* Takes over @items. The @reach of one with no size is to its section's end. */
+void functions_index(struct functions *functions, struct symbol *items,
+		     size_t total);
 void functions_init(struct functions *functions, const struct symtab *symtab);
 void functions_deinit(struct functions *functions);
 
-/* Returns the number of symbols at or before @addr. */
+/* Returns the number of functions at or before @addr. */
 size_t functions_rank(const struct functions *functions, u64 addr);
 
-/* Returns the last symbol at or before @addr, unless it has ended by then. */
+/* Returns the innermost function that has @addr, or NULL. */
 const struct symbol *functions_find(const struct functions *functions,
 				    u64 addr);
 

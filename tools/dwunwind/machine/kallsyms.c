@@ -2,6 +2,8 @@
 #include "kallsyms.h"
 
 #include "dict.h"
+#include "file/sort.h"
+#include "file/symbols.h"
 
 /* kallsyms has no sizes. Past this, an address is in no function. */
 #define MAX_FUNCTION_SIZE 0x10000
@@ -9,33 +11,46 @@
 static struct kallsym *symbols;
 static size_t nr_symbols;
 
+/* Of aliases, the last is found, so that is the one with fewest underscores. */
 static int by_start(const void *left, const void *right)
 {
 	const struct kallsym *a = left, *b = right;
 
-	return compare(a->start, b->start);
+	return compare(a->start, b->start)				   ?:
+		       compare(strspn(b->name, "_"), strspn(a->name, "_")) ?:
+		       strcmp(b->name, a->name);
 }
 
 static void read_symbols(void)
 {
 	static bool done;
-	char *text, *line;
+	char *line = NULL;
+	size_t room;
+	FILE *in;
 
 	if (done)
 		return;
 	done = true;
-	text = read_file("/proc/kallsyms", NULL);
-	while ((line = strsep(&text, "\n"))) {
-		const char *start = strsep(&line, " ");
-		const char *type = strsep(&line, " ");
-		const char *name = strsep(&line, "\t");
+	in = fopen("/proc/kallsyms", "re");
+	while (in && getline(&line, &room, in) > 0) {
+		char *rest = line;
+		const char *start = strsep(&rest, " ");
+		const char *type = strsep(&rest, " ");
+		const char *name = strsep(&rest, "\t\n");
 
-		if (name && strchr("tTwW", *type))
-			*array_add(symbols, nr_symbols) =
-				(struct kallsym){ strtoull(start, NULL, 16),
-						  name, line };
+		if (name && strchr("tTwW", *type) &&
+		    !starts_with(name, PADDING_PREFIX))
+			*array_add(symbols, nr_symbols) = (struct kallsym){
+				strtoull(start, NULL, 16), xstrdup(name),
+				rest && *rest ?
+					intern(rest, strcspn(rest, "\n")) :
+					NULL
+			};
 	}
-	array_sort(symbols, nr_symbols, by_start);
+	free(line);
+	if (in)
+		fclose(in);
+	sort_by_address(symbols, nr_symbols, sizeof(*symbols), by_start);
 }
 
 const struct kallsym *kallsyms_at(u64 address)

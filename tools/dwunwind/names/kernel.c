@@ -2,10 +2,12 @@
 #include "kernel.h"
 
 #include "file/debugfile.h"
+#include "file/source.h"
 #include "machine/distribution.h"
 #include "machine/kallsyms.h"
 #include "machine/running.h"
-#include "file/source.h"
+
+bool kernel_files_are_optional;
 
 /* NULL if it is the running one */
 static char *recorded_release;
@@ -68,6 +70,8 @@ static bool accept_kernel_file(void *ctx, const char *path)
 	image = image_new(&file);
 	if (source_available(image))
 		wanted->image = image;
+	else
+		image_free(image);
 	return wanted->image;
 }
 
@@ -86,13 +90,31 @@ struct image *kernel_open(const char *name, bool is_module,
 	if (!id && !recorded_release)
 		running_build_id(module, &wanted.id);
 	if (!kernel_file_search(release, module, &wanted.id, accept_kernel_file,
-				&wanted)) {
+				&wanted) &&
+	    !kernel_files_are_optional) {
 		package = kernel_debug_package(release);
-		complain(
+		complain_of_many(
 			"%s: no debug information, so no lines; install %s, or name the %s with --file",
 			name, package, module ? ".ko" : "vmlinux");
 		free(package);
 	}
 	free(module);
 	return wanted.image;
+}
+
+struct image *kernel_running_image(const char *name, bool is_module)
+{
+	static struct dict images;
+	struct image **image = dict_find(&images, &name, sizeof(name));
+	char *module;
+
+	if (image)
+		return *image;
+	image = dict_add(&images, &name, sizeof(name), sizeof(*image));
+	/* kallsyms also lists [bpf] and the like, which have no file. */
+	module = is_module ? module_name(name) : NULL;
+	if (!module || running_module_has(module, "initstate"))
+		*image = kernel_open(name, is_module, NULL);
+	free(module);
+	return *image;
 }

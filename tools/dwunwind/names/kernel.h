@@ -16,6 +16,12 @@ bool kernel_is_running(const struct build_id *id);
 struct image *kernel_open(const char *name, bool is_module,
 			  const struct build_id *id);
 
+/* The same for the running kernel, once for each @name, which is from intern() */
+struct image *kernel_running_image(const char *name, bool is_module);
+
+/* Set this if it is not worth a message that a debug file is missing. */
+extern bool kernel_files_are_optional;
+
 /* Of "[a_b]" and "/lib/a-b.ko.xz" alike, "a_b". The caller frees it. */
 char *module_name(const char *object);
 

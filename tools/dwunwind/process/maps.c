@@ -3,20 +3,25 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
+#include <sys/vfs.h>
 #include <unistd.h>
+
+#include "dict.h"
 
 /* Lists the mappings that have @permission, such as 'x'. */
 static bool read_mappings(struct maps *maps, const char *path, char permission)
 {
-	char *rest, *line;
+	char *text = read_file(path, NULL), *line;
 
-	maps->text = read_file(path, NULL);
-	for (rest = maps->text; (line = strsep(&rest, "\n"));) {
+	if (!text)
+		return false;
+	for (char *rest = text; (line = strsep(&rest, "\n"));) {
 		unsigned int major, minor;
-		struct mapping m;
+		struct mapping m = {};
 		char access[5];
 		int name;
 
@@ -26,23 +31,29 @@ static bool read_mappings(struct maps *maps, const char *path, char permission)
 		    !strchr(access, permission))
 			continue;
 		m.device = makedev(major, minor);
-		m.name = line + name;
+		m.name = intern_text(line + name);
 		*array_add(maps->all, maps->count) = m;
 	}
-	return maps->text;
+	free(text);
+	return true;
+}
+
+void maps_set_thread(struct maps *maps, pid_t tid)
+{
+	maps->pid = tid;
+	snprintf(maps->root, sizeof(maps->root), "/proc/%d/root", tid);
 }
 
 bool maps_read(struct maps *maps, pid_t pid)
 {
-	char path[32], root[PATH_MAX];
+	char path[32], prefix[PATH_MAX];
 	ssize_t length;
 
-	snprintf(path, sizeof(path), "/proc/%d/root", pid);
-	length = readlink(path, root, sizeof(root));
-	*maps = (struct maps){
-		.pid = pid,
-		.root = must(strndup(root, length > 1 ? length : 0)),
-	};
+	*maps = (struct maps){};
+	maps_set_thread(maps, pid);
+	length = readlink(maps->root, prefix, sizeof(prefix));
+	if (length > 1)
+		maps->prefix = intern(prefix, length);
 	snprintf(path, sizeof(path), "/proc/%d/maps", pid);
 	return read_mappings(maps, path, 'x');
 }
@@ -50,12 +61,35 @@ bool maps_read(struct maps *maps, pid_t pid)
 void maps_deinit(struct maps *maps)
 {
 	free(maps->all);
-	free(maps->root);
-	free(maps->text);
 	*maps = (struct maps){};
 }
 
-const struct mapping *maps_find(const struct maps *maps, u64 address)
+void maps_insert(struct maps *maps, const struct mapping *m)
+{
+	size_t first = array_rank(maps->all, maps->count, end, m->start);
+	size_t last = array_rank(maps->all, maps->count, start, m->end - 1);
+	size_t after = maps->count - last, count = 0;
+	struct mapping pieces[3];
+
+	if (first < last && maps->all[first].start < m->start) {
+		pieces[count] = maps->all[first];
+		pieces[count++].end = m->start;
+	}
+	pieces[count++] = *m;
+	if (first < last && maps->all[last - 1].end > m->end) {
+		pieces[count] = maps->all[last - 1];
+		pieces[count].offset += m->end - pieces[count].start;
+		pieces[count++].start = m->end;
+	}
+	while (maps->count < first + count + after)
+		(void)array_add(maps->all, maps->count);
+	memmove(maps->all + first + count, maps->all + last,
+		after * sizeof(*m));
+	memcpy(maps->all + first, pieces, count * sizeof(*m));
+	maps->count = first + count + after;
+}
+
+struct mapping *maps_find(const struct maps *maps, u64 address)
 {
 	size_t rank = array_rank(maps->all, maps->count, start, address);
 
@@ -66,9 +100,10 @@ const struct mapping *maps_find(const struct maps *maps, u64 address)
 
 const char *mapping_name(const struct maps *maps, const struct mapping *m)
 {
-	size_t length = strlen(maps->root);
+	size_t length = maps->prefix ? strlen(maps->prefix) : 0;
 
-	return !strncmp(m->name, maps->root, length) && m->name[length] == '/' ?
+	return length && !strncmp(m->name, maps->prefix, length) &&
+			       m->name[length] == '/' ?
 		       m->name + length :
 		       m->name;
 }
@@ -96,6 +131,19 @@ static bool maps_alike(const char *path, const struct mapping *wanted)
 	return same;
 }
 
+/*
+ * On overlayfs, perf's records give the file in the layer below. That has
+ * another device, and an inode number that differs only in its top bits.
+ */
+static bool overlays(const char *path, const struct stat *st,
+		     const struct mapping *m)
+{
+	struct statfs fs;
+
+	return (u32)st->st_ino == (u32)m->inode && !statfs(path, &fs) &&
+	       fs.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
 /* Returns @path if it leads to the mapped file, and else frees it. */
 static char *if_mapped(char *path, const struct mapping *m)
 {
@@ -103,7 +151,7 @@ static char *if_mapped(char *path, const struct mapping *m)
 
 	if (!stat(path, &st) && S_ISREG(st.st_mode) &&
 	    ((st.st_dev == m->device && st.st_ino == m->inode) ||
-	     maps_alike(path, m)))
+	     maps_alike(path, m) || overlays(path, &st, m)))
 		return path;
 	free(path);
 	return NULL;
@@ -117,32 +165,39 @@ char *mapping_path(const struct maps *maps, const struct mapping *m)
 		return NULL;
 	/* Only the last of these needs more than the right to read the maps. */
 	return if_mapped(xstrdup(m->name), m) ?:
-		       if_mapped(xasprintf("/proc/%d/root%s", pid, mapping_name(maps, m)), m) ?:
+		       if_mapped(xasprintf("%s%s", maps->root, mapping_name(maps, m)), m) ?:
 		       if_mapped(xasprintf("/proc/%d/exe", pid), m) ?:
 		       if_mapped(xasprintf("/proc/%d/map_files/%llx-%llx", pid,
 					   m->start, m->end),
 				 m);
 }
 
-static bool open_vdso(pid_t pid, const struct mapping *m, struct elf_file *file)
+int mapping_copy(const struct maps *maps, const struct mapping *m)
 {
-	char *path = xasprintf("/proc/%d/mem", pid);
+	char *path = xasprintf("/proc/%d/mem", maps->pid);
 	int memory = open(path, O_RDONLY | O_CLOEXEC);
 	int copy = memfd_create("vdso", MFD_CLOEXEC);
 	size_t size = m->end - m->start;
 	void *bytes = xcalloc(1, size);
-	bool found;
 
-	free(path);
-	path = xasprintf("/proc/self/fd/%d", copy);
-	if (pread(memory, bytes, size, m->start) == size &&
-	    write(copy, bytes, size) == size)
-		found = elf_file_open(file, path);
-	else
-		found = elf_file_fail(file, "cannot be read: %m");
+	if (pread(memory, bytes, size, m->start) != size ||
+	    write(copy, bytes, size) != size) {
+		close(copy);
+		copy = -1;
+	}
 	free(bytes);
 	free(path);
 	close(memory);
+	return copy;
+}
+
+static bool open_vdso(const struct maps *maps, const struct mapping *m,
+		      struct elf_file *file)
+{
+	int copy = mapping_copy(maps, m);
+	bool found = copy < 0 ? elf_file_fail(file, "cannot be read") :
+				elf_file_open(file, fd_path(copy));
+
 	close(copy);
 	return found;
 }
@@ -157,13 +212,13 @@ bool mapping_open(const struct maps *maps, const struct mapping *m,
 	if (path)
 		found = elf_file_open(file, path);
 	else if (!strcmp(m->name, "[vdso]"))
-		found = open_vdso(maps->pid, m, file);
+		found = open_vdso(maps, m, file);
 	else
 		found = elf_file_fail(
 			file, "process %d's file is out of reach; try as root",
 			maps->pid);
 	free(path);
 	if (found)
-		elf_file_set_home(file, maps->pid, mapping_name(maps, m));
+		elf_file_set_home(file, maps->root, mapping_name(maps, m));
 	return found;
 }

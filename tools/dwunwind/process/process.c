@@ -62,8 +62,7 @@ struct image *process_image(const struct process *process,
 	 * Two subvolumes of btrfs can share a device and an inode number, so
 	 * the name counts too. 32-bit tasks have a vDSO of their own.
 	 */
-	const u64 key[] = { m->device, m->inode,
-			    (uintptr_t)intern(m->name, strlen(m->name)),
+	const u64 key[] = { m->device, m->inode, (uintptr_t)m->name,
 			    !m->inode && m->start <= U32_MAX };
 	struct image **image = dict_find(&images, key, sizeof(key));
 	struct elf_file file;
@@ -74,15 +73,4 @@ struct image *process_image(const struct process *process,
 	if (mapping_open(&process->maps, m, &file))
 		*image = image_new(&file);
 	return *image;
-}
-
-struct image *process_locate(const struct process *process, u64 address,
-			     u64 *pc)
-{
-	const struct mapping *m = maps_find(&process->maps, address);
-	struct image *image = m ? process_image(process, m) : NULL;
-
-	if (image && image_address(image, address - m->start + m->offset, pc))
-		return image;
-	return NULL;
 }

@@ -27,8 +27,4 @@ const struct mapping *process_mapping_named(const struct process *process,
 struct image *process_image(const struct process *process,
 			    const struct mapping *mapping);
 
-/* Finds the image with @address, and the address @pc that the linker gave it. */
-struct image *process_locate(const struct process *process, u64 address,
-			     u64 *pc);
-
 #endif /* TOOL_SYMBOLIZE_PROCESS_H */

@@ -27,31 +27,19 @@ static void add_extent(struct extents *found, u64 addr, u64 size,
 	*array_add(found->items, found->count) = new;
 }
 
-/* One with no size ends where the next begins. */
-static u64 symbol_size(struct binary *b, const struct symbol *symbol)
-{
-	const struct functions *functions = binary_functions(b);
-	const struct code *code = binary_code_at(b, symbol->addr);
-	size_t rank = functions_rank(functions, symbol->addr);
-	u64 end = code ? code->addr + code->size : symbol->addr;
-
-	if (rank < functions->count)
-		end = min(end, functions->items[rank].addr);
-	return symbol->size ?: end - symbol->addr;
-}
-
 /* The name is @length bytes. A symbol's may go on with "@VERSION". */
 static bool find_name(struct binary *b, const char *name, size_t length,
 		      const u64 *offset, struct extents *found)
 {
-	struct symbol s;
+	const struct functions *functions = binary_functions(b);
 
-	for (size_t i = 0; i < b->symtab.count; i++)
-		if (symtab_get(&b->symtab, i, &s) &&
-		    !strncmp(s.name, name, length) &&
-		    (!s.name[length] || s.name[length] == '@') &&
-		    symbol_names_code(&b->symtab, &s))
-			add_extent(found, s.addr, symbol_size(b, &s), offset);
+	for (size_t i = 0; i < functions->total; i++) {
+		const struct symbol *s = &functions->items[i];
+
+		if (!strncmp(s->name, name, length) &&
+		    (!s->name[length] || s->name[length] == '@'))
+			add_extent(found, s->addr, s->reach, offset);
+	}
 	for (size_t i = 0; i < b->nr_code; i++) {
 		const struct code *code = &b->code[i];
 

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "command.h"
-#include "file/debugfile.h"
 #include "excerpt.h"
+#include "file/debugfile.h"
+#include "output/atomic.h"
 
 static bool is_directory(const char *path)
 {
@@ -23,8 +22,6 @@ static const char *refuse_output(const struct binary *b, const char *path)
 
 	if (stat(path, &out))
 		return NULL;
-	if (!S_ISREG(out.st_mode))
-		return "not a regular file";
 	for (size_t i = 0; i < ARRAY_SIZE(inputs); i++)
 		if (inputs[i] && !stat(inputs[i], &in) &&
 		    in.st_dev == out.st_dev && in.st_ino == out.st_ino)
@@ -32,42 +29,16 @@ static const char *refuse_output(const struct binary *b, const char *path)
 	return NULL;
 }
 
-static const char *fill(int fd, const struct binary *b,
-			const struct request *request)
+struct excerpt {
+	const struct binary *binary;
+	const struct request *request;
+};
+
+static const char *fill(int fd, void *ctx)
 {
-	const char *error = excerpt_write(fd, b, request);
-	mode_t mask = umask(0);
+	const struct excerpt *excerpt = ctx;
 
-	umask(mask);
-	if (!error && (fchmod(fd, 0666 & ~mask) || fsync(fd)))
-		error = strerror(errno);
-	return error;
-}
-
-/* Readers see the old file or the new one, and Ctrl-C leaves no other. */
-static const char *write_atomically(const char *path, const struct binary *b,
-				    const struct request *request)
-{
-	const char *slash = strrchr(path, '/'), *error;
-	char *temporary = xasprintf("%.*s.dwunwind-XXXXXX",
-				    slash ? (int)(slash + 1 - path) : 0, path);
-	sigset_t all, old;
-	int fd;
-
-	sigfillset(&all);
-	sigprocmask(SIG_BLOCK, &all, &old);
-	fd = mkstemp(temporary);
-	error = fd < 0 ? strerror(errno) : fill(fd, b, request);
-	if (!error && rename(temporary, path))
-		error = strerror(errno);
-	if (fd >= 0) {
-		close(fd);
-		if (error)
-			unlink(temporary);
-	}
-	sigprocmask(SIG_SETMASK, &old, NULL);
-	free(temporary);
-	return error;
+	return excerpt_write(fd, excerpt->binary, excerpt->request);
 }
 
 /* In a directory, the names are those that load looks for. */
@@ -93,7 +64,9 @@ static bool write_output(struct binary *b, const struct request *request,
 		return elf_file_fail(
 			&b->file,
 			"the module's name is no file name; name the output file");
-	error = refuse_output(b, path) ?: write_atomically(path, b, request);
+	error = refuse_output(b, path) ?:
+					 write_atomically(path, fill,
+							  &(struct excerpt){ b, request });
 	if (error)
 		elf_file_fail(&b->file, "cannot write %s: %s", path, error);
 	else if (!stat(path, &st))
@@ -141,7 +114,6 @@ static int run_extract(int argc, char **argv)
 		usage_error("for several files, '%s' must be a directory",
 			    output);
 
-	signal(SIGXFSZ, SIG_IGN);
 	for (int i = optind; i < argc; i++)
 		if (!extract_file(argv[i], output))
 			status = EXIT_TROUBLE;

@@ -1,17 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "frames.h"
 
-#include "commands/symbolize/frames.h"
-#include "commands/symbolize/object.h"
+#include "names/names.h"
 
-/* What is known of a frame. A kernel frame has no @address. */
+/* What is known of a frame. A kernel frame has no @user. */
 struct facts {
 	const struct dwu_frame *user;
-	const char *object;
 	const u64 *file_offset;
-	const char *symbol;
-	u64 symbol_offset;
-	const struct source *source;
+	struct name name;
 };
 
 static void add_number_if(json_object *parent, const char *key, bool known,
@@ -31,7 +27,7 @@ static void add_flag(json_object *parent, const char *key, bool flag)
 static void add_entry(json_object *frames, const struct facts *facts,
 		      const struct source_line *line, bool inlined)
 {
-	const char *function = line->function ?: inlined ? NULL : facts->symbol;
+	const char *function = line->function;
 	json_object *entry = json_add_object(frames, NULL);
 	const struct dwu_frame *user = facts->user;
 	char address[32];
@@ -39,12 +35,12 @@ static void add_entry(json_object *frames, const struct facts *facts,
 	snprintf(address, sizeof(address), "0x%lx", user ? user->pc : 0);
 	add_flag(entry, "kernel", !user);
 	json_add_text(entry, "address", user ? address : NULL);
-	json_add_text(entry, "object", facts->object);
+	json_add_text(entry, "object", facts->name.object);
 	add_number_if(entry, "object_offset", facts->file_offset,
 		      facts->file_offset ? *facts->file_offset : 0);
 	json_add_text(entry, "function", function);
 	add_number_if(entry, "offset", function && !inlined,
-		      facts->symbol_offset);
+		      facts->name.offset);
 	json_add_text(entry, "file", line->file);
 	add_number_if(entry, "line", line->file, line->line);
 	add_flag(entry, "inlined", inlined);
@@ -53,11 +49,9 @@ static void add_entry(json_object *frames, const struct facts *facts,
 
 static void add(json_object *frames, const struct facts *facts)
 {
-	const struct source *source = facts->source;
+	const struct source *source = facts->name.source;
 
-	if (!source)
-		add_entry(frames, facts, &(struct source_line){}, false);
-	for (size_t i = 0; source && i < source->nr_lines; i++)
+	for (size_t i = 0; i < source->nr_lines; i++)
 		add_entry(frames, facts, &source->lines[i],
 			  i + 1 < source->nr_lines);
 }
@@ -65,62 +59,32 @@ static void add(json_object *frames, const struct facts *facts)
 void frames_add_user(json_object *frames, struct space *space,
 		     struct perf_map *map, const struct dwu_frame *frame)
 {
-	const struct jit_symbol *jit;
 	struct facts facts = { frame };
-	struct image *image = NULL;
-	struct site site;
+	struct site site = {};
+	struct image *image = space_site(space, dwu_frame_site(frame), &site) ?
+				      site.file->image :
+				      NULL;
 	u64 pc;
 
-	if (space_site(space, dwu_frame_site(frame), &site)) {
-		facts.object = site.file->name;
-		image = site.file->image;
-	}
+	site.offset += !frame->exact;
 	if (image && image_address(image, site.offset, &pc)) {
-		pc += !frame->exact;
-		site.offset += !frame->exact;
 		facts.file_offset = &site.offset;
-		/* No call leads to a signal trampoline. */
-		facts.source =
-			source_at(image, pc - !(frame->exact ||
-						image_is_sigreturn(image, pc)));
-		facts.symbol_offset = pc - facts.source->start;
+		facts.name = name_in_image(image, pc, frame->exact);
+	} else {
+		facts.name = name_in_perf_map(map, frame->pc, frame->exact);
 	}
-	jit = image ? NULL : perf_map_find(map, dwu_frame_site(frame));
-	if (jit) {
-		facts.symbol = jit->name;
-		facts.symbol_offset = frame->pc - jit->start;
-	}
+	facts.name.object = site.file ? site.file->name : NULL;
 	add(frames, &facts);
 }
 
 void frames_add_kernel(json_object *frames, const char *lines)
 {
 	char *copy = xstrdup(lines), *rest = copy, *line;
-	struct sample sample = {};
-	bool has_files = false;
+	struct facts facts = {};
 
 	while ((line = strsep(&rest, "\n")) && *line) {
-		const struct frame *parsed = *line == '?' ? NULL :
-							    frame_parse(line);
-
-		*array_add(sample.frames, sample.nr_frames) =
-			parsed ? *parsed : (struct frame){};
+		facts.name = name_kernel_line(line, facts.name.interrupts);
+		add(frames, &facts);
 	}
-	for_each_frame(frame, &sample) {
-		struct object *object =
-			object_get(frame->object ?: KERNEL_OBJECT);
-
-		frame->object = object->name;
-		has_files |= !!object_image(object);
-	}
-	/* With no file, this would only read all of kallsyms, for nothing new. */
-	if (has_files)
-		resolve_sample(&sample, true);
-	for_each_frame(frame, &sample)
-		add(frames, &(struct facts){ .object = frame->object,
-					     .symbol = frame->symbol,
-					     .symbol_offset = frame->offset,
-					     .source = frame->source });
-	free(sample.frames);
 	free(copy);
 }

@@ -4,8 +4,8 @@
 #define TOOL_STACK_FRAMES_H
 
 #include "json.h"
-#include "process/space.h"
 #include "process/perfmap.h"
+#include "process/space.h"
 
 /* These append to the array @frames, with an entry for each inlined function. */
 void frames_add_user(struct json_object *frames, struct space *space,

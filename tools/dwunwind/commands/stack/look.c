@@ -274,10 +274,9 @@ char *look_at(const struct target *target, const struct thread *thread)
 
 	if (process.target != target) {
 		space_deinit(&process.space);
-		free(process.perf_map.symbols);
-		process.perf_map = (struct perf_map){};
+		perf_map_deinit(&process.perf_map);
 		if (!worker_risk(RISK_PERF_MAP, 0, 0))
-			perf_map_read(&process.perf_map, thread->tid);
+			perf_map_load(&process.perf_map, thread->tid);
 		process.target = target;
 		process.space.guard = &guard;
 		process.remaps = 0;
@@ -285,7 +284,7 @@ char *look_at(const struct target *target, const struct thread *thread)
 	/* Any other thread may have exited, the first one included. */
 	process.space.tid = thread->tid;
 	if (process.space.process)
-		process.space.process->maps.pid = thread->tid;
+		maps_set_thread(&process.space.process->maps, thread->tid);
 
 	error = outcome ? 0 : try_often(target->pid, thread->tid);
 	if (error || outcome)

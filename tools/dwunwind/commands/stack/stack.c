@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* dwunwind stack: where each thread of a process waits. */
-#include <limits.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -122,25 +121,11 @@ static void print_report(const struct targets *targets, bool json)
 		puts("No thread is in state D.");
 }
 
-static pid_t parse_pid(const char *text)
-{
-	char *end;
-	long pid = strtol(text, &end, 10);
-
-	if (*end || pid <= 0 || pid > INT_MAX)
-		usage_error("'%s' is not a process ID", text);
-	return pid;
-}
-
 static void check_machine(void)
 {
 	struct device device;
-	char self[16] = "";
 
-	/* IDs go both to /proc and to system calls, so the two must agree. */
-	if (readlink("/proc/self", self, sizeof(self) - 1) < 0 ||
-	    atoi(self) != getpid())
-		die("/proc is not mounted for this PID namespace");
+	insist_on_own_proc();
 	if (!device_open(&device))
 		die("%s", device.error);
 	device_close(&device);

@@ -3,9 +3,7 @@
 #ifndef TOOL_STACK_TARGETS_H
 #define TOOL_STACK_TARGETS_H
 
-#include <sys/types.h>
-
-#include "util.h"
+#include "process/thread.h"
 
 /* @state is the letter when it was listed. @stack is look_at()'s, as text. */
 struct thread {
@@ -32,11 +30,5 @@ struct targets {
 /* Adds the process that has the thread @tid, once. Sets errno if it fails. */
 bool targets_add(struct targets *targets, pid_t tid);
 void targets_add_all(struct targets *targets);
-
-/* Returns the letter that /proc shows, or 0 with errno set. */
-char thread_state(pid_t tid);
-
-/* Returns the last number on a line of its "status", or -1 with errno set. */
-s64 thread_number(pid_t tid, const char *key);
 
 #endif /* TOOL_STACK_TARGETS_H */

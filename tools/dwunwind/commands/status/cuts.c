@@ -5,12 +5,12 @@
  */
 #include "cuts.h"
 
-#include <glob.h>
 #include <sys/stat.h>
 
 #include "machine/device.h"
-#include "file/readable.h"
+#include "names/names.h"
 #include "process/process.h"
+#include "process/thread.h"
 
 #define ANONYMOUS "[anon:"
 /* Symbols take time to read, so only the files with most cuts get names. */
@@ -20,7 +20,7 @@
 struct group {
 	const char *file;
 	const char *reason;
-	const struct image_symbol *function;
+	const char *function;
 	u64 offset;
 	u64 count;
 	size_t nr_places;
@@ -29,16 +29,13 @@ struct group {
 static struct image *find_in_processes(const char *name, u64 inode)
 {
 	static struct process **processes;
-	static glob_t found;
+	static size_t count;
+	pid_t *pids = count ? NULL : list_ids(0);
 
-	if (!processes) {
-		glob("/proc/[1-9]*", GLOB_NOSORT, NULL, &found);
-		processes = xcalloc(found.gl_pathc, sizeof(*processes));
-		for (size_t i = 0; i < found.gl_pathc; i++)
-			processes[i] = process_open(
-				strtol(basename(found.gl_pathv[i]), NULL, 10));
-	}
-	for (size_t i = 0; i < found.gl_pathc; i++) {
+	for (size_t i = 0; pids && pids[i]; i++)
+		*array_add(processes, count) = process_open(pids[i]);
+	free(pids);
+	for (size_t i = 0; i < count; i++) {
 		const struct mapping *m =
 			processes[i] ?
 				process_mapping_named(processes[i], name) :
@@ -61,8 +58,7 @@ static struct image *open_image(const char *name, u64 inode)
 	return find_in_processes(name, inode);
 }
 
-static const struct image_symbol *function_at(const char *name, u64 inode,
-					      u64 offset)
+static const char *function_at(const char *name, u64 inode, u64 offset)
 {
 	static struct dict images;
 	const u64 key[] = { (uintptr_t)name, inode };
@@ -75,14 +71,12 @@ static const struct image_symbol *function_at(const char *name, u64 inode,
 	}
 	if (!image || !*image || !image_address(*image, offset, &pc))
 		return NULL;
-	return image_symbol(*image, pc);
+	return name_of_function(*image, pc);
 }
 
 static const char *interned(json_object *object, const char *key)
 {
-	const char *text = status_text(object, key);
-
-	return intern(text, strlen(text));
+	return intern_text(status_text(object, key));
 }
 
 /* @cuts begin with the most frequent. Returns the number of groups. */
@@ -143,7 +137,6 @@ static const char *why_no_table(json_object *status, const char *file)
 static char *describe(json_object *status, const struct group *g)
 {
 	const char *comm = g->file + strlen(ANONYMOUS);
-	char *name, *text;
 
 	if (starts_with(g->file, ANONYMOUS))
 		return xasprintf("anonymous code in %.*s",
@@ -159,10 +152,7 @@ static char *describe(json_object *status, const struct group *g)
 				 plural(g->nr_places - 1));
 	if (!g->function)
 		return xasprintf("%s+0x%llx", g->file, g->offset);
-	name = readable_name(g->function->name);
-	text = xasprintf("%s (%s+0x%llx)", name, g->file, g->offset);
-	free(name);
-	return text;
+	return xasprintf("%s (%s+0x%llx)", g->function, g->file, g->offset);
 }
 
 void print_cuts(json_object *status, u64 total, size_t max_lines)

@@ -222,11 +222,12 @@ size_t header_own_frame(const char *line, size_t *start)
 {
 	const char *end = object_end(line), *found = NULL;
 
-	/* Earlier fields, such as addr, can be padded numbers too. */
+	/* Earlier fields, such as addr, can be padded numbers too. None with 0s. */
 	for (struct word word = word_at(line, line);
 	     word.length && word.text < end; word = next_word(word))
 		if (word.padding + word.length >= ADDRESS_WIDTH &&
 		    word.text > line && strspn(word.text, HEX) == word.length &&
+		    (*word.text != '0' || word.length == 1) &&
 		    (word.text - word.padding > line ||
 		     word.padding + word.length == ADDRESS_WIDTH + 1))
 			found = word.text;

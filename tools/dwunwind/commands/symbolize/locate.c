@@ -93,6 +93,8 @@ static void set_image(struct object *object, struct frame *frame)
 	frame->image = object->image;
 	if (!source_available(frame->image) && object->kind != OBJECT_ANONYMOUS)
 		object_note(object, NOTE_NO_DWARF);
+	if (source_lacks_split_units(frame->image))
+		object_note(object, NOTE_NO_SPLIT);
 }
 
 static bool find_in(struct object *object, struct frame *frame)
@@ -172,8 +174,10 @@ static struct object *ask_kallsyms(struct object *object, struct frame *frame)
 				      kallsyms_named(frame->symbol);
 	if (!symbol || (frame->symbol && strcmp(frame->symbol, symbol->name)))
 		return NULL;
-	if (!frame->symbol)
-		frame->symbol = intern(symbol->name, strlen(symbol->name));
+	if (!frame->symbol) {
+		frame->symbol = intern_text(symbol->name);
+		frame->named_by_kallsyms = true;
+	}
 	if (frame->has_address) {
 		frame->offset = frame->address - symbol->start;
 		frame->has_offset = true;
@@ -261,7 +265,8 @@ void locate_sample(struct sample *sample)
 		if (frame->symbol && !frame->inlined)
 			locate_frame(frame, sample->header);
 	for_each_frame(frame, sample)
-		if (!frame->symbol && !frame->inlined)
+		if (!frame->symbol && frame->has_address && !frame->inlined &&
+		    !frame->map)
 			locate_frame(frame, sample->header);
 	for_each_frame(frame, sample)
 		if (frame->file &&

@@ -2,88 +2,16 @@
 #include "match.h"
 
 #include "file/readable.h"
-
-/* Loading leaves these bits of an address as they are. */
-#define USER_MASK 0xfffULL
-#define KERNEL_MASK 0xffffULL
-
-/* The number of places that agree with a frame, and the last of them */
-struct match {
-	unsigned int count;
-	u64 pc;
-};
-
-/*
- * Counts the places that @frame's symbol and offset can mean, and that agree
- * with @address in the bits of @mask.
- */
-static void search_symbols(struct image *image, const struct frame *frame,
-			   u64 address, u64 mask, struct match *match)
-{
-	const struct namesake *n = image_symbols_named(image, frame->symbol);
-
-	for (match->count = 0; n; n = n->next) {
-		const struct image_symbol *s = n->symbol;
-		u64 offset = frame->has_offset ? frame->offset :
-						 (address - s->start) & mask;
-		u64 pc = s->start + offset;
-
-		/* perf and kallsyms count padding as part of a function. */
-		if (((pc ^ address) & mask) ||
-		    (offset > s->size && mask != U64_MAX) ||
-		    (!frame->has_offset &&
-		     (offset > s->size || s->size > mask)) ||
-		    (frame->size && s->sized && s->size > frame->size) ||
-		    (match->count && pc == match->pc))
-			continue;
-		match->count++;
-		match->pc = pc;
-	}
-}
-
-/*
- * Static functions in a module can share a name. Its first section of code is
- * loaded at the start of a page, so the address tells those in it apart.
- */
-static void search_first_section(struct image *image, const struct frame *frame,
-				 struct match *match)
-{
-	const struct code_section *first = image->sections;
-	struct match found;
-
-	search_symbols(image, frame, frame->address + first->start, USER_MASK,
-		       &found);
-	if (found.count == 1 && image_section(image, found.pc - 1) == first)
-		*match = found;
-}
-
-static void search_sections(const struct image *image,
-			    const struct frame *frame, struct match *match)
-{
-	for (size_t i = 0; i < image->nr_sections; i++) {
-		const struct code_section *s = &image->sections[i];
-
-		if (!strcmp(s->name, frame->symbol) &&
-		    frame->offset <= s->size) {
-			match->count++;
-			match->pc = s->start + frame->offset;
-		}
-	}
-}
+#include "names/match.h"
 
 /* Most frames are just where their address says, and need no index of names. */
 static bool is_at(const struct image *image, const struct frame *frame, u64 pc)
 {
-	const struct image_symbol *s =
-		image_symbol(image, pc - !!frame->offset);
-	const struct image_symbol *alias = s;
+	const struct symbol *s =
+		functions_find(&image->functions, pc - !!frame->offset);
 
-	if (!s || (frame->has_offset && pc - s->start != frame->offset))
-		return false;
-	while (!symbol_is_named(alias->name, frame->symbol))
-		if (alias == image->symbols || (--alias)->start != s->start)
-			return false;
-	return true;
+	return s && (!frame->has_offset || pc - s->addr == frame->offset) &&
+	       symbol_is_named(s->name, frame->symbol);
 }
 
 static bool search_by_address(const struct object *object,
@@ -99,43 +27,47 @@ static bool search_by_address(const struct object *object,
 		is_at(image, frame, *pc));
 }
 
-static void search_user(const struct object *object, const struct frame *frame,
-			struct match *match)
+static struct match search_user(const struct object *object,
+				const struct frame *frame,
+				const struct clue *clue)
 {
 	struct image *image = object->image;
+	struct match match = {};
 	u64 pc;
 
 	if (image_address(image, frame->address, &pc))
-		search_symbols(image, frame, pc, U64_MAX, match);
-	if (!match->count)
-		search_symbols(image, frame, frame->address, U64_MAX, match);
-	if (!match->count && object_translate(object, frame, &pc))
-		search_symbols(image, frame, pc, U64_MAX, match);
-	if (!match->count && image->file.header.e_type == ET_DYN &&
+		match = match_symbol(image, clue, pc, U64_MAX);
+	if (!match.count)
+		match = match_symbol(image, clue, frame->address, U64_MAX);
+	if (!match.count && object_translate(object, frame, &pc))
+		match = match_symbol(image, clue, pc, U64_MAX);
+	if (!match.count && image->file.header.e_type == ET_DYN &&
 	    frame->address > image->file.size)
-		search_symbols(image, frame, frame->address, USER_MASK, match);
+		match = match_symbol(image, clue, frame->address, USER_MASK);
+	return match;
 }
 
-static void search(const struct object *object, const struct frame *frame,
-		   struct match *match)
+static struct match search(const struct object *object,
+			   const struct frame *frame)
 {
-	struct image *image = object->image;
+	const struct clue clue = {
+		.symbol = frame->symbol,
+		.offset = frame->offset,
+		.size = frame->size,
+		.address = frame->address,
+		.has_offset = frame->has_offset,
+		.has_address = frame->has_address,
+	};
+	struct match match = { .count = 1 };
 
-	if (search_by_address(object, frame, &match->pc)) {
-		match->count = 1;
-	} else if (!frame->has_address || object->kind == OBJECT_MODULE) {
-		/* Each section of a module moves on its own. */
-		search_symbols(image, frame, 0, 0, match);
-		if (match->count > 1 && frame->has_address)
-			search_first_section(image, frame, match);
-		if (!match->count)
-			search_sections(image, frame, match);
-	} else if (object->kind == OBJECT_KERNEL) {
-		search_symbols(image, frame, frame->address, KERNEL_MASK,
-			       match);
-	} else {
-		search_user(object, frame, match);
-	}
+	if (search_by_address(object, frame, &match.pc))
+		return match;
+	if (!frame->has_address || object->kind == OBJECT_MODULE)
+		return match_anywhere(object->image, &clue);
+	if (object->kind == OBJECT_KERNEL)
+		return match_symbol(object->image, &clue, frame->address,
+				    KERNEL_MASK);
+	return search_user(object, frame, &clue);
 }
 
 unsigned int match_by_name(struct object *object, const struct frame *frame,
@@ -148,7 +80,7 @@ unsigned int match_by_name(struct object *object, const struct frame *frame,
 	if (!match) {
 		match = dict_add(&object->matches, key, sizeof(key),
 				 sizeof(*match));
-		search(object, frame, match);
+		*match = search(object, frame);
 	}
 	*pc = match->pc;
 	return match->count;

@@ -198,7 +198,7 @@ static struct image *open_image(struct object *object)
 	if (object->id.size) {
 		if (program_open(object->name, &object->id, &file))
 			return image_new(&file);
-		complain(
+		complain_of_many(
 			"%s: no file here has the recorded build ID %s, so its frames are left as they are; name a copy with --file, or set DEBUGINFOD_URLS",
 			object->name, object->id.hex);
 		return NULL;
@@ -206,12 +206,12 @@ static struct image *open_image(struct object *object)
 	if (elf_file_open(&file, object->name))
 		return image_new(&file);
 	if (strstr(object->name, DELETED))
-		complain(
+		complain_of_many(
 			"%s: the file is gone, so no lines; name a copy with --file",
 			object->name);
 	else
-		complain("%s: %s, or name a copy with --file", object->name,
-			 file.error);
+		complain_of_many("%s: %s, or name a copy with --file",
+				 object->name, file.error);
 	return NULL;
 }
 
@@ -233,23 +233,25 @@ void object_note(struct object *object, enum object_note note)
 		return;
 	object->notes |= note;
 	if (note == NOTE_NO_DWARF)
-		complain(
+		complain_of_many(
 			"%s: no debug information, so no lines; build it with -g, or install its debug package",
 			name);
+	else if (note == NOTE_NO_SPLIT)
+		complain_of_many("%s: " NO_SPLIT_UNITS, name);
 	else if (note == NOTE_NO_MATCH)
-		complain(
+		complain_of_many(
 			"%s: some frames do not match this file, and are left as they are; if it has changed, name the old one with --file",
 			name);
 	else if (note == NOTE_UNCERTAIN)
-		complain(
+		complain_of_many(
 			"%s: another file may have had this path, so unnamed frames are left as they are; record with --buildid-mmap and add --show-mmap-events to perf script, or name the file with --file",
 			object->name);
 	else if (object->kind == OBJECT_USER)
-		complain(
+		complain_of_many(
 			"%s: where it was loaded is not known, so some frames are left as they are; add --show-mmap-events to perf script",
 			name);
 	else
-		complain(
+		complain_of_many(
 			"kernel addresses are hidden, or from another boot, so some frames are left as they are; record and read as root, with kernel.kptr_restrict below 2");
 }
 

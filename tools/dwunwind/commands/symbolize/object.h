@@ -5,8 +5,6 @@
 
 #include "sample.h"
 
-#define KERNEL_OBJECT "[kernel.kallsyms]"
-
 enum object_kind {
 	OBJECT_USER,
 	OBJECT_KERNEL,
@@ -20,6 +18,7 @@ enum object_note {
 	NOTE_NO_MATCH = 2,
 	NOTE_NO_BASE = 4,
 	NOTE_UNCERTAIN = 8,
+	NOTE_NO_SPLIT = 16,
 };
 
 /* Code at run time. Less @bias, it is a file offset or a link address. */

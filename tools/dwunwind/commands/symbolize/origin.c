@@ -7,6 +7,7 @@
 #include "origin.h"
 
 #include "names/kernel.h"
+#include "process/thread.h"
 
 /* Bounds on the searches, for recordings with very many forks or mappings */
 #define MAX_ANCESTORS 64
@@ -15,6 +16,7 @@
 
 /* A mapping in the recording. @file is @name if it came with no build ID. */
 struct load {
+	pid_t pid;
 	u64 start;
 	u64 size;
 	u64 offset;
@@ -82,10 +84,10 @@ static void add_mapping(const char *text)
 	const struct load **latest;
 	struct build_id id = {};
 	struct task *task;
-	int pid, used = 0;
+	int used = 0;
 
-	if (sscanf(text, "%*s %d/%*d: [%llx(%llx) @ %llx %n", &pid, &new.start,
-		   &new.size, &new.offset, &used) != 4 ||
+	if (sscanf(text, "%*s %d/%*d: [%llx(%llx) @ %llx %n", &new.pid,
+		   &new.start, &new.size, &new.offset, &used) != 4 ||
 	    !path)
 		return;
 	if (text[used] == '<')
@@ -98,7 +100,7 @@ static void add_mapping(const char *text)
 	}
 	new.name = object_get(path);
 	new.file = id.size ? add_build(new.name, &id) : new.name;
-	if (new.name->kind != OBJECT_USER)
+	if (new.name->kind != OBJECT_USER &&new.name->kind != OBJECT_ANONYMOUS)
 		return;
 	/* A file with no ID must not pass for another that had its path. */
 	if (new.name->mapped &&
@@ -111,7 +113,7 @@ static void add_mapping(const char *text)
 		     (struct placement){ new.start, new.start + new.size,
 					 new.start - new.offset, true });
 
-	task = task_get(pid);
+	task = task_get(new.pid);
 	latest = dict_get(&task->loads_by_name, &new.name, sizeof(new.name),
 			  sizeof(*latest));
 	new.older = task->loads;
@@ -180,33 +182,20 @@ static const struct load *find_load(const struct task *task,
 	return load;
 }
 
-static char *read_proc(pid_t tid, const char *entry)
-{
-	char path[48];
-
-	snprintf(path, sizeof(path), "/proc/%d/%s", tid, entry);
-	return read_file(path, NULL);
-}
-
 static void ask_proc(struct task *task, pid_t tid)
 {
 	static struct dict processes;
-	char *comm = read_proc(tid, "comm"), *status = read_proc(tid, "status");
-	const char *group = status ? strstr(status, "\nTgid:") : NULL;
+	pid_t pid = thread_number(tid, "\nTgid:");
+	struct process **process;
 
 	task->asked = true;
-	if (comm && *comm && group) {
-		pid_t pid = strtol(group + strlen("\nTgid:"), NULL, 10);
-		struct process **process = dict_get(
-			&processes, &pid, sizeof(pid), sizeof(*process));
-
-		if (!*process)
-			*process = process_open(tid);
-		task->comm = intern(comm, strlen(comm) - 1);
-		task->process = *process;
-	}
-	free(comm);
-	free(status);
+	if (pid < 0)
+		return;
+	process = dict_get(&processes, &pid, sizeof(pid), sizeof(*process));
+	if (!*process)
+		*process = process_open(tid);
+	task->comm = intern_taken(thread_name(tid));
+	task->process = *process;
 }
 
 /* The ID may since have gone to another task, so the name must agree too. */
@@ -267,6 +256,78 @@ static void find_origin(const struct task *task, const struct process *process,
 		frame->file = name->build;
 }
 
+/*
+ * For code in a memfd, as in any file, perf may print the offset. Returns the
+ * address, and sets *@pid if the recording tells the process.
+ */
+static u64 generated_address(const struct task *task,
+			     const struct process *process,
+			     const struct frame *frame, pid_t *pid)
+{
+	const struct load *load = find_load(task, NULL, frame);
+
+	if (load) {
+		*pid = load->pid;
+		return frame->address;
+	}
+	for (load = find_load(task, frame->file, frame); load;
+	     load = load->older_of_name) {
+		*pid = load->pid;
+		if (frame->address - load->offset < load->size)
+			return frame->address - load->offset + load->start;
+	}
+	if (!process || !frame->object ||
+	    maps_find(&process->maps, frame->address))
+		return frame->address;
+	for (size_t i = 0; i < process->maps.count; i++) {
+		const struct mapping *m = &process->maps.all[i];
+
+		if (m->name == frame->object &&
+		    frame->address - m->offset < m->end - m->start)
+			return frame->address - m->offset + m->start;
+	}
+	return frame->address;
+}
+
+/* A process that runs, but is not the sample's, has only got its ID. */
+static const struct perf_map *perf_map_of(const struct process *process,
+					  pid_t pid)
+{
+	static struct dict maps;
+	const u64 key[] = { (uintptr_t)process, process ? 0 : pid };
+	struct perf_map *map = dict_find(&maps, key, sizeof(key));
+
+	if (map)
+		return map;
+	map = dict_add(&maps, key, sizeof(key), sizeof(*map));
+	if (process || (pid && !thread_state(pid)))
+		perf_map_load(map, process ? process->maps.pid : pid);
+	return map;
+}
+
+static void find_generated(const struct task *task,
+			   const struct process *process, pid_t pid,
+			   struct frame *frame)
+{
+	static struct dict known;
+	const u64 key[] = { (uintptr_t)task, (uintptr_t)process,
+			    (uintptr_t)frame->object, frame->address };
+	struct {
+		const struct perf_map *map;
+		u64 address;
+	} *found = dict_get(&known, key, sizeof(key), sizeof(*found));
+
+	if (!found->map) {
+		found->address = generated_address(task, process, frame, &pid);
+		found->map = perf_map_of(process, pid);
+	}
+	if (perf_map_find(found->map, found->address) ||
+	    perf_map_find(found->map, found->address - 1)) {
+		frame->map = found->map;
+		frame->pc = found->address;
+	}
+}
+
 void origin_find(struct sample *sample)
 {
 	const struct task *task = task_get(sample->pid ?: sample->tid);
@@ -280,5 +341,10 @@ void origin_find(struct sample *sample)
 		if (frame->file ? name->kind == OBJECT_USER :
 				  frame->has_address && (s64)frame->address > 0)
 			find_origin(task, process, frame);
+		if (!frame->symbol && (s64)frame->address > 0 &&
+		    (!frame->file || (frame->file->kind == OBJECT_ANONYMOUS &&
+				      !frame->file->image)))
+			find_generated(task, process,
+				       sample->pid ?: sample->tid, frame);
 	}
 }

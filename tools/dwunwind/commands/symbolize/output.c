@@ -2,6 +2,7 @@
 #include "output.h"
 
 #include "locate.h"
+#include "object.h"
 
 #define UNKNOWN "[unknown]"
 
@@ -14,7 +15,8 @@ static bool is_replaced(const struct sample *sample, const struct frame *frame)
 	while (outer->inlined && outer + 1 < end &&
 	       outer[1].address == frame->address)
 		outer++;
-	return outer != frame && outer->source && outer->source->has_dwarf;
+	return outer != frame && outer->name.source &&
+	       outer->name.source->has_dwarf;
 }
 
 static void put_frame(const struct frame *frame, const char *function,
@@ -33,13 +35,12 @@ static void put_frame(const struct frame *frame, const char *function,
 
 static void put_resolved(const struct frame *frame)
 {
-	const struct source *source = frame->source;
-	u64 offset = frame->pc - source->start;
+	const struct source *source = frame->name.source;
 
 	for (size_t i = 0; i < source->nr_lines; i++) {
 		const struct source_line *line = &source->lines[i];
 
-		put_frame(frame, line->function, &offset,
+		put_frame(frame, line->function, &frame->name.offset,
 			  i + 1 < source->nr_lines);
 		if (!line->file)
 			continue;
@@ -64,7 +65,7 @@ void output_script(const struct sample *sample)
 	for_each_frame(frame, sample) {
 		if (frame->new_stack)
 			puts(", ");
-		if (frame->source)
+		if (frame->name.source)
 			put_resolved(frame);
 		else if (!is_replaced(sample, frame))
 			put_unresolved(frame);
@@ -75,72 +76,37 @@ void output_script(const struct sample *sample)
 		putchar('\n');
 }
 
-struct stack {
-	const u64 *count;
-};
-
-/* Each stack's count, by its text: the event, a NUL, and a ';' before each name */
-static struct dict counts;
-static struct stack *stacks;
-static size_t nr_stacks;
-
-/* The text being made */
-static struct {
-	char *bytes;
-	size_t length;
-	size_t capacity;
-} text;
-
-static char *append(const char *bytes, size_t length)
+static enum code_kind kind_of(const struct frame *frame)
 {
-	if (text.length + length > text.capacity) {
-		text.capacity = 2 * (text.length + length);
-		text.bytes = must(realloc(text.bytes, text.capacity));
-	}
-	text.length += length;
-	return memcpy(text.bytes + text.length - length, bytes, length);
+	if (frame_in_kernel(frame))
+		return CODE_KERNEL;
+	if (frame->map ||
+	    (frame->file && frame->file->kind == OBJECT_ANONYMOUS &&
+	     !starts_with(frame->object, "[v")))
+		return CODE_GENERATED;
+	return CODE_NATIVE;
 }
 
-/* Frames are joined by ';', which a name therefore cannot have. */
-static void fold_name(const char *before, const char *name)
+static u32 location_of(struct profile *p, const struct frame *frame)
 {
-	size_t length = strlen(name);
-	char *at;
+	const struct source *source = frame->name.source ?:
+					      source_of_name(frame->symbol);
+	u32 object =
+		profile_object(p, frame->object, frame->image, kind_of(frame));
+	const void *key[] = { source, (void *)(uintptr_t)object };
+	static struct dict known;
+	u32 *location = dict_get(&known, key, sizeof(key), sizeof(*location)),
+	    line;
 
-	append(before, strlen(before));
-	at = append(name, length);
-	while ((at = memchr(at, ';', text.bytes + text.length - at)))
-		*at = ':';
-}
-
-static void fold_function(const struct frame *frame, const char *function)
-{
-	const char *object = frame->object ?: UNKNOWN;
-	bool brackets = !function && *object != '[';
-
-	fold_name(brackets ? ";[" : ";", function ?: basename(object));
-	if (brackets)
-		append("]", 1);
-}
-
-static void fold_frame(const struct frame *frame, bool lines)
-{
-	const struct source *source = frame->source;
-	char number[16];
-
-	if (!source) {
-		fold_function(frame, frame->symbol);
-		return;
-	}
-	for (size_t i = source->nr_lines; i--;) {
-		const struct source_line *line = &source->lines[i];
-
-		fold_function(frame, line->function);
-		if (!lines || !line->file)
-			continue;
-		fold_name(" ", basename(line->file));
-		append(number, sprintf(number, ":%d", line->line));
-	}
+	if (*location)
+		return *location;
+	if (frame->image && frame->image->file.build_id.size)
+		p->objects.at[object].build_id =
+			intern_text(frame->image->file.build_id.hex);
+	line = profile_lines(p, object, source);
+	*location = profile_location(p, object, source->address, line);
+	p->locations.at[*location].line = line;
+	return *location;
 }
 
 /* The key of a bpftrace map may have the user's stack before the kernel's. */
@@ -153,61 +119,45 @@ static size_t innermost(const struct sample *sample)
 	return 0;
 }
 
-void output_fold(const struct sample *sample, bool lines)
-{
-	const char *event = sample->event ?: UNKNOWN;
-	size_t first = innermost(sample);
-	u64 *count;
+/* The locations of the events. Counts of different ones must not be added up. */
+static u32 *events;
+static size_t nr_events;
 
-	text.length = 0;
-	append(event, strlen(event) + 1);
+static u32 event_root(struct profile *p, const char *event)
+{
+	const char *name = event ?: intern_text(UNKNOWN);
+	u32 object = profile_object(p, name, NULL, CODE_LABEL);
+	u32 id = profile_location(p, object, 0, 0);
+
+	if (!p->locations.at[id].line) {
+		p->locations.at[id].line =
+			profile_lines(p, object, source_of_name(name));
+		*array_add(events, nr_events) = id;
+	}
+	return profile_node(p, 0, id);
+}
+
+void output_count(struct profile *p, const struct sample *sample)
+{
+	u32 node = event_root(p, sample->event);
+	size_t first = innermost(sample);
+
 	if (sample->comm || !sample->nr_frames)
-		fold_name(";", sample->comm ?: UNKNOWN);
+		node = profile_node(
+			p, node,
+			profile_label(p, sample->comm ?: intern_text(UNKNOWN)));
 	for (size_t i = sample->nr_frames; i--;) {
-		size_t at = first + i;
 		const struct frame *frame =
-			&sample->frames[at < sample->nr_frames ?
-						at :
-						at - sample->nr_frames];
+			&sample->frames[(first + i) % sample->nr_frames];
 
 		if (!is_replaced(sample, frame))
-			fold_frame(frame, lines);
+			node = profile_node(p, node, location_of(p, frame));
 	}
-
-	count = dict_get(&counts, text.bytes, text.length, sizeof(*count));
-	if (counts.count > nr_stacks)
-		array_add(stacks, nr_stacks)->count = count;
-	*count += sample->weight;
+	p->nodes.at[node].weight += sample->weight;
 }
 
-static const char *event_of(const struct stack *stack)
+void output_finish(struct profile *p)
 {
-	return dict_key(stack->count);
-}
-
-static const char *names_of(const struct stack *stack)
-{
-	return strchr(event_of(stack), '\0') + 1;
-}
-
-static int by_text(const void *a, const void *b)
-{
-	return strcmp(event_of(a), event_of(b)) ?:
-		       strcmp(names_of(a), names_of(b));
-}
-
-void output_folded(void)
-{
-	bool several_events;
-
-	array_sort(stacks, nr_stacks, by_text);
-	/* Counts of different events must not be added to each other. */
-	several_events = nr_stacks && strcmp(event_of(stacks),
-					     event_of(&stacks[nr_stacks - 1]));
-	for (struct stack *s = stacks; s && s < stacks + nr_stacks; s++) {
-		if (several_events)
-			put_text(stdout, event_of(s));
-		put_text(stdout, names_of(s) + !several_events);
-		printf(" %llu\n", *s->count);
-	}
+	if (nr_events == 1)
+		p->locations.at[*events].line = 0;
 }

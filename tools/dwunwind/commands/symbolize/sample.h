@@ -7,8 +7,8 @@
 #ifndef TOOL_SYMBOLIZE_SAMPLE_H
 #define TOOL_SYMBOLIZE_SAMPLE_H
 
+#include "names/names.h"
 #include "process/process.h"
-#include "file/source.h"
 
 /**
  * struct frame - one line of a stack. The input may leave out any part.
@@ -24,12 +24,14 @@
  * @has_file_offset: @file_offset was given
  * @inlined: the input marks it so
  * @new_stack: it begins a further stack in the key of a bpftrace map
+ * @named_by_kallsyms: the input did not give @symbol
  * @in_mapping: @address lies in a mapping of @object, at @mapped_offset
  * @mapped_offset: in @object
  * @file: what @object stood for in this process
  * @image: the file with its code, once that is found
  * @pc: its address in @image
- * @source: what @image says of it
+ * @map: the perf map of its process, if it is in generated code at @pc
+ * @name: what @image or @map says of it; its source is NULL if they say nothing
  *
  * The strings are NULL or from intern(), so equal ones have equal addresses.
  */
@@ -47,17 +49,21 @@ struct frame {
 	bool inlined;
 	bool new_stack;
 
+	bool named_by_kallsyms;
 	bool in_mapping;
 	u64 mapped_offset;
 	struct object *file;
 	struct image *image;
 	u64 pc;
-	const struct source *source;
+	const struct perf_map *map;
+	struct name name;
 };
 
 /**
  * struct sample - one stack
  * @header: the line before it, or NULL
+ * @text: its lines as they came, unless perf or bpftrace surely wrote them
+ * @stray_line: the number of a line in it that is not understood, or 0
  * @footer: the line that ends a bpftrace map's entry, or NULL
  * @comm: the task's name, or NULL
  * @event: the event's name, or NULL
@@ -65,11 +71,14 @@ struct frame {
  * @tid: the thread, or 0. A lone number in @header counts as this.
  * @process: a running process that the caller knows it to be from, or NULL
  * @weight: how many samples it stands for
+ * @in_bytes: @weight counts bytes instead
  * @frames: the innermost first
  * @nr_frames: their number
  */
 struct sample {
 	char *header;
+	const char *text;
+	size_t stray_line;
 	char *footer;
 	const char *comm;
 	const char *event;
@@ -77,6 +86,7 @@ struct sample {
 	pid_t tid;
 	const struct process *process;
 	u64 weight;
+	bool in_bytes;
 	struct frame *frames;
 	size_t nr_frames;
 };

@@ -8,9 +8,12 @@
  *	<a blank line, or further fields>
  *
  * or, without a callchain, has its one frame at the end of the header. From
- * bpftrace, it is "@[", frames, and "]: COUNT".
+ * bpftrace, it is "@[", frames, and "]: COUNT". From bcc's memleak, it is a
+ * line that counts bytes, and frames.
  */
 #include "script.h"
+
+#include <ctype.h>
 
 #include "file/decompress.h"
 #include "frames.h"
@@ -25,6 +28,9 @@
  * @line_number: of the line being read
  * @sample: the one being read. Its @frames are used again for the next.
  * @capacity: of those @frames
+ * @text: for @sample's
+ * @text_length: its length
+ * @text_room: its capacity
  * @header: what @sample's header says
  * @nr_blanks: the blank lines just before this one
  * @nr_frames: those handed to @reader
@@ -42,6 +48,9 @@ struct parser {
 	size_t line_number;
 	struct sample sample;
 	size_t capacity;
+	char *text;
+	size_t text_length;
+	size_t text_room;
 	struct header header;
 	size_t nr_blanks;
 	size_t nr_frames;
@@ -74,6 +83,7 @@ static void drop_sample(struct parser *p)
 	free(p->sample.footer);
 	p->sample = (struct sample){ .weight = 1, .frames = p->sample.frames };
 	p->header = (struct header){};
+	p->text_length = 0;
 	p->has_own_frame = false;
 	p->new_stack = false;
 }
@@ -84,6 +94,25 @@ static bool in_map(const struct parser *p)
 
 	return header && *header == '@' && !p->header.nr_fields &&
 	       strchr(header, '[') && !strstr(header, "]: ");
+}
+
+/* Other text can look like a header with few fields. */
+static bool is_from_perf(const struct header *h)
+{
+	return h->has_time || (h->tid && h->event);
+}
+
+static void keep_text(struct parser *p, const char *line, size_t length)
+{
+	if (is_from_perf(&p->header) || in_map(p) ||
+	    (!p->sample.header && !p->sample.nr_frames))
+		return;
+	if (p->text_length + length >= p->text_room) {
+		p->text_room = 2 * (p->text_length + length);
+		p->text = must(realloc(p->text, p->text_room));
+	}
+	*(char *)mempcpy(p->text + p->text_length, line, length) = '\0';
+	p->text_length += length;
 }
 
 static void take_own_frame(struct parser *p)
@@ -97,7 +126,9 @@ static void take_own_frame(struct parser *p)
 	text = must(strndup(line + start, length));
 	frame = frame_parse(text);
 	free(text);
-	if (!frame)
+	/* Logs have long numbers too, but perf pads the start of such a line. */
+	if (!frame || (!frame->object && *line != ' ' && !p->header.tid &&
+		       !p->header.has_time))
 		return;
 	add_frame(p, frame);
 	p->has_own_frame = true;
@@ -122,12 +153,14 @@ static void finish_sample(struct parser *p)
 		s->event = intern(h->event, h->event_length);
 	s->pid = h->pid;
 	s->tid = h->tid;
+	s->text = p->text_length ? p->text : NULL;
 	/* A callchain can be empty. A title or a warning is no sample. */
-	if (s->nr_frames || h->has_time || (h->tid && h->event) ||
-	    (in_map(p) && s->footer)) {
+	if (s->nr_frames || is_from_perf(h) || (in_map(p) && s->footer)) {
 		p->nr_frames += s->nr_frames;
 		p->ends_in_blank = p->nr_blanks;
 		p->reader->sample(s);
+	} else if (s->text) {
+		p->reader->text(s->text);
 	}
 	drop_sample(p);
 }
@@ -135,6 +168,7 @@ static void finish_sample(struct parser *p)
 static void start_sample(struct parser *p, const char *line)
 {
 	struct sample *s = &p->sample;
+	size_t start;
 
 	if (!p->nr_frames && s->nr_frames && !s->header &&
 	    header_parse(line).nr_fields) {
@@ -142,6 +176,11 @@ static void start_sample(struct parser *p, const char *line)
 			 p->name);
 		drop_sample(p);
 	}
+	/* It may be a count, or a frame, and the stack would be wrong without it. */
+	if (s->nr_frames && !p->has_own_frame && !is_from_perf(&p->header) &&
+	    !p->nr_blanks && isblank((u8)*line) &&
+	    !header_parse(line).nr_fields && !header_own_frame(line, &start))
+		s->stray_line = p->line_number;
 	finish_sample(p);
 	s->header = xstrdup(line);
 	p->header = header_parse(s->header);
@@ -182,6 +221,39 @@ static bool take_map_line(struct parser *p, const char *text)
 	return true;
 }
 
+/* bcc's memleak prints "N bytes in N allocations from stack", and then frames. */
+static bool take_leak_line(struct parser *p, const char *line)
+{
+	struct sample *s = &p->sample;
+	struct frame frame = {};
+	int used = 0;
+	u64 bytes;
+
+	if (s->in_bytes && starts_with(line, "\t\t")) {
+		frame = *(frame_parse(line) ?: &frame);
+		/* It has brackets around all objects. The kernel's stacks begin in itself. */
+		if (frame.object && *frame.object == '[' &&
+		    !starts_with(
+			    (s->nr_frames ? s->frames->object : frame.object) ?:
+				    "",
+			    "[kernel"))
+			frame.object = intern(frame.object + 1,
+					      strlen(frame.object) - 2);
+		add_frame(p, &frame);
+		return true;
+	}
+	if (line[strlen(line) - 1] != 'k' ||
+	    sscanf(line, "%llu bytes in %*u allocations from stack%n", &bytes,
+		   &used) != 1 ||
+	    !used)
+		return false;
+	finish_sample(p);
+	s->header = xstrdup(line + strspn(line, BLANKS));
+	s->weight = bytes;
+	s->in_bytes = true;
+	return true;
+}
+
 /* A line of "perf buildid-list" */
 static bool take_build_id(struct parser *p, const char *line)
 {
@@ -215,6 +287,22 @@ static bool take_side_line(struct parser *p, const char *line)
 	return true;
 }
 
+/* Text such as "12 things", or a count after frames, only looks like a frame. */
+static bool is_plausible(const struct parser *p, const char *line,
+			 const struct frame *frame)
+{
+	const struct sample *s = &p->sample;
+	const char *text = line + strspn(line, BLANKS);
+	size_t width = text - line + strspn(text, HEX);
+
+	if (frame->object || frame->has_offset || starts_with(text, "0x") ||
+	    width >= ADDRESS_WIDTH || is_from_perf(&p->header))
+		return true;
+	return !frame->symbol &&
+	       (!s->nr_frames || s->frames[s->nr_frames - 1].has_address ||
+		strspn(text, DIGITS) < strlen(text));
+}
+
 /* Once the tabs are gone, only its form tells a frame from "cc1" or a warning. */
 static bool is_untabbed_frame(const struct parser *p, const char *line)
 {
@@ -224,10 +312,12 @@ static bool is_untabbed_frame(const struct parser *p, const char *line)
 
 	if (in_map(p))
 		return text > line && frame_parse(line);
-	if (p->tabbed || header_parse(line).has_time)
+	/* The kernel's log has frames within lines that say more. */
+	if (p->tabbed || header_parse(line).has_time || *line == '[' ||
+	    strstr(line, " kernel: "))
 		return false;
 	frame = frame_parse(line);
-	if (!frame)
+	if (!frame || !is_plausible(p, line, frame))
 		return false;
 	if (header_own_frame(line, &start))
 		return line + start == text && p->sample.header &&
@@ -247,6 +337,9 @@ static bool is_below_frame(const struct parser *p, const char *line)
 
 	if (*line != ' ' || after_gap(p) || header_parse(line).nr_fields)
 		return false;
+	/* perf indents a source line by two, and what else it adds by one. */
+	if (!p->header.nr_fields && starts_with(line, "   "))
+		return false;
 	return (s->nr_frames && !p->has_own_frame) ||
 	       (s->header && !header_own_frame(line, &start));
 }
@@ -257,7 +350,9 @@ static void parse_line(struct parser *p, const char *line)
 	const char *text = line + strspn(line, BLANKS);
 	struct sample *s = &p->sample;
 
-	if (frame) {
+	if (take_leak_line(p, line))
+		return;
+	if (frame && is_plausible(p, line, frame)) {
 		p->tabbed = true;
 		take_frame(p, frame);
 	} else if (take_side_line(p, line) || take_map_line(p, text)) {
@@ -324,7 +419,8 @@ static void finish_input(struct parser *p)
 	size_t start;
 
 	if (in_map(p) ||
-	    (p->callchains && (p->header.tid || p->header.has_time) &&
+	    (p->callchains &&
+	     ((p->header.tid && p->header.comm_length) || p->header.has_time) &&
 	     !s->nr_frames && !p->nr_blanks &&
 	     !header_own_frame(s->header, &start))) {
 		drop_sample(p);
@@ -361,8 +457,6 @@ static void take_line(struct parser *p, char *line, size_t length)
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
 	bool ended = line[length - 1] == '\n';
 
-	p->line_number++;
-	check_text(p, line, length);
 	while (length && strchr("\n\r\x1a", line[length - 1]))
 		line[--length] = '\0';
 	if (starts_with(line, byte_order_mark))
@@ -387,16 +481,24 @@ size_t script_read(FILE *in, const char *name,
 		   const struct script_reader *reader)
 {
 	struct parser parser = { reader, name, .sample.weight = 1 };
-	char *line = NULL;
+	char *line = NULL, *copy = NULL;
+	size_t size, room = 0;
 	ssize_t length;
-	size_t size;
 
-	while ((length = getline(&line, &size, in)) > 0)
-		take_line(&parser, line, length);
+	while ((length = getline(&line, &size, in)) > 0) {
+		parser.line_number++;
+		check_text(&parser, line, length);
+		if (room < size)
+			copy = must(realloc(copy, room = size));
+		take_line(&parser, memcpy(copy, line, length + 1), length);
+		keep_text(&parser, line, length);
+	}
 	if (!feof(in))
 		die("%s: %m", name);
 	finish_input(&parser);
 	free(parser.sample.frames);
+	free(parser.text);
+	free(copy);
 	free(line);
 	return parser.nr_frames;
 }

@@ -5,9 +5,13 @@
 
 #include "sample.h"
 
-/* @record gets a side-band event's text, from "PERF_RECORD_" on. */
+/*
+ * @record gets a side-band event's text, from "PERF_RECORD_" on. @text gets the
+ * lines that are none of the others, as they came.
+ */
 struct script_reader {
 	void (*sample)(struct sample *sample);
+	void (*text)(const char *lines);
 	void (*comment)(const char *line);
 	void (*record)(const char *text);
 	void (*build_id)(const char *path, const struct build_id *id);

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* dwunwind symbolize: reads stacks as source. */
-#include <limits.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "command.h"
@@ -10,17 +8,51 @@
 #include "names/kernel.h"
 #include "origin.h"
 #include "output.h"
+#include "output/formats.h"
 #include "script.h"
 
-static bool folded, lines, returns;
+/* With a @format, stacks are counted in @profile. */
+static const struct format *format;
+static struct profile profile = { .title = "Flame graph", .type = "samples" };
+static bool returns;
 static struct process *process;
+
+static void take_text(const char *lines)
+{
+	if (!format)
+		fputs(lines, stdout);
+}
+
+static bool has_gained(const struct sample *sample)
+{
+	for_each_frame(frame, sample)
+		if (frame->name.source || frame->named_by_kallsyms)
+			return true;
+	return false;
+}
+
+static void count_sample(const struct sample *sample)
+{
+	if (sample->stray_line)
+		die("line %zu is neither a frame nor a header, so the stacks cannot be counted; give the output of perf script, bpftrace or memleak",
+		    sample->stray_line);
+	if (sample->in_bytes) {
+		profile.type = "leaked";
+		profile.unit = "bytes";
+	}
+	output_count(&profile, sample);
+}
 
 static void put_sample(const struct sample *sample)
 {
 	static bool follows;
 
-	if (folded) {
-		output_fold(sample, lines);
+	if (format) {
+		count_sample(sample);
+		return;
+	}
+	if (sample->text && !has_gained(sample)) {
+		take_text(sample->text);
 		return;
 	}
 	/* As from perf, so that no reader takes the text for double-spaced. */
@@ -43,7 +75,7 @@ static void take_comment(const char *line)
 
 	if (sscanf(line, "# os release : %64s", release) == 1)
 		kernel_set_release(release);
-	if (!folded)
+	if (!format)
 		print_line("%s", line);
 }
 
@@ -51,6 +83,7 @@ static void read_script(const char *path)
 {
 	static const struct script_reader reader = {
 		.sample = take_sample,
+		.text = take_text,
 		.comment = take_comment,
 		.record = origin_add_record,
 		.build_id = origin_add_build_id,
@@ -103,15 +136,10 @@ static void read_operands(char **operands)
 
 static struct process *open_process(const char *text)
 {
-	char *end;
-	long pid = strtol(text, &end, 10);
-	struct process *opened;
+	struct process *opened = process_open(parse_pid(text));
 
-	if (*end || pid <= 0 || pid > INT_MAX)
-		usage_error("'%s' is not a process ID", text);
-	opened = process_open(pid);
 	if (!opened)
-		die("cannot read the mappings of process %ld: %m", pid);
+		die("cannot read the mappings of process %s: %m", text);
 	return opened;
 }
 
@@ -126,21 +154,10 @@ static bool is_saved_text(const char *operand)
 	return false;
 }
 
-/* A recording of a whole machine can name more files than the soft limit. */
-static void allow_many_files(void)
-{
-	struct rlimit limit;
-
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
-
 static int run_symbolize(int argc, char **argv)
 {
 	const char **files = xcalloc(argc, sizeof(*files));
-	const char *input = NULL;
+	const char *input = NULL, *output = NULL;
 	size_t nr_files = 0;
 	int key;
 
@@ -153,8 +170,11 @@ static int run_symbolize(int argc, char **argv)
 			input = optarg;
 		else if (key == 'D')
 			debug_dir = optarg;
-		folded |= key == 'f' || key == 'l';
-		lines |= key == 'l';
+		else if (key == 'o')
+			output = optarg;
+		else if (key == 'f' || key == 'l')
+			format = &folded_format;
+		profile.shows_lines |= key == 'l';
 		returns |= key == 'r';
 	}
 	/* As in "dump FILE ADDRESS", and "cat TEXT" */
@@ -168,9 +188,12 @@ static int run_symbolize(int argc, char **argv)
 	if (input && optind < argc)
 		usage_error("give addresses or --input, not both");
 
+	if (output)
+		format = format_for(output);
 	allow_many_files();
 	use_debuginfod = true;
-	source_skips_lines = folded && !lines;
+	source_skips_lines = format && !format->has_lines &&
+			     !profile.shows_lines;
 	for (size_t i = 0; i < nr_files; i++)
 		object_add_file(files[i]);
 	free(files);
@@ -178,12 +201,17 @@ static int run_symbolize(int argc, char **argv)
 		read_operands(argv + optind);
 	else
 		read_script(input && strcmp(input, "-") ? input : NULL);
-	output_folded();
+	output_finish(&profile);
+	if (output)
+		format_save(format, &profile, output);
+	else if (format)
+		format->write(&profile, stdout);
 	return 0;
 }
 
 static const struct option options[] = {
 	{ "input", required_argument, NULL, 'i' },
+	{ "output", required_argument, NULL, 'o' },
 	{ "file", required_argument, NULL, 'e' },
 	{ "pid", required_argument, NULL, 'p' },
 	{ "returns", no_argument, NULL, 'r' },
@@ -197,6 +225,6 @@ const struct command symbolize_command = {
 	.name = "symbolize",
 	.help = HELP_SYMBOLIZE,
 	.options = options,
-	.letters = "i:e:p:",
+	.letters = "i:o:e:p:",
 	.run = run_symbolize,
 };

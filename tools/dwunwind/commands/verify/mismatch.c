@@ -72,7 +72,7 @@ static const struct source *source_of(const struct site *site, int back)
 
 static const char *function_of(const struct source *source)
 {
-	return source ? source->lines[source->nr_lines - 1].function : NULL;
+	return source ? source_function(source) : NULL;
 }
 
 static char *name_site(const struct site *site, int back)
