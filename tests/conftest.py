@@ -22,6 +22,9 @@ def pytest_addoption(parser):
                           f"(default: {DEFAULT_KERNEL})")
     parser.addoption("--cross-section", action="store_true",
                      help="only the tests marked cross_section")
+    parser.addoption("--no-repeats", action="store_true",
+                     help="leave out what a longer test, or the same on "
+                          "another kernel, covers")
     parser.addoption("--resume", action="store_true",
                      help="leave out the files that have passed, with this "
                           "option, on the same sources")
@@ -47,9 +50,30 @@ def in_cross_section(item):
         value in marker.args for value in item.callspec.params.values()))
 
 
+def kernel_name(item):
+    callspec = getattr(item, "callspec", None)
+    return callspec and callspec.params.get("kernel")
+
+
+def is_covered_on_another_kernel(item):
+    marker = item.get_closest_marker("enough_on")
+    return (marker and kernel_name(item) not in marker.args
+            and (item.get_closest_marker("slow") or not in_cross_section(item)))
+
+
+def without_repeats(items):
+    items = [item for item in items if not is_covered_on_another_kernel(item)]
+    long = {(item.function, kernel_name(item))
+            for item in items if item.get_closest_marker("slow")}
+    return [item for item in items if not item.get_closest_marker("short")
+            or (item.function, kernel_name(item)) not in long]
+
+
 def pytest_collection_modifyitems(config, items):
     if config.getoption("cross_section"):
         items[:] = filter(in_cross_section, items)
+    if config.getoption("no_repeats"):
+        items[:] = without_repeats(items)
 
 
 @pytest.fixture(scope="module")

@@ -9,6 +9,7 @@ from harness.cache import CACHE, digest, once, product, run
 from sampling import expect, profile, stacks_in
 from userprograms import HERE
 
+pytestmark = pytest.mark.enough_on("6.12")
 slow = pytest.mark.slow
 
 GO_CALLS_C = ("spin work _cgo_[0-9a-f]+_Cfunc_work runtime.asmcgocall.abi0"

@@ -12,7 +12,8 @@ from perfdata import Sample
 from stockprograms import WORKLOADS, command
 from userprograms import HERE
 
-slow = pytest.mark.slow
+pytestmark = pytest.mark.enough_on("6.12")
+short, slow = pytest.mark.short, pytest.mark.slow
 
 # The share that has to be complete, where it is not 99%.
 FLOORS = {"shell": 0.95}
@@ -55,7 +56,8 @@ def perf_record(profiler, arguments):
 
 
 @pytest.mark.cross_section("python")
-@pytest.mark.parametrize("seconds", [1, pytest.param(10, marks=slow)])
+@pytest.mark.parametrize("seconds", [pytest.param(1, marks=short),
+                                     pytest.param(10, marks=slow)])
 @pytest.mark.parametrize("name", WORKLOADS)
 def test_perf_record(profiler, check_complete, name, seconds):
     samples = []
@@ -77,7 +79,7 @@ def test_node_with_only_its_interpreter(profiler, check_complete):
     callers = {caller for leaf, *rest in filter(None, stacks)
                for caller in rest[:1]
                if leaf == "Builtins_CallUndefinedReceiver1Handler"}
-    assert callers <= {"Builtins_InterpreterEntryTrampoline"}
+    assert callers == {"Builtins_InterpreterEntryTrampoline"}
 
 
 @pytest.mark.parametrize("target, name", [
@@ -166,7 +168,7 @@ def explain(profiler, ours, theirs):
 
 
 @pytest.mark.parametrize("names, wanted", [
-    (("python", "rust"), 1000),
+    pytest.param(("python", "rust"), 1000, marks=short),
     pytest.param(("python", "perl", "sqlite", "xz", "openssl", "c++", "rust",
                   "shell"), 20000, marks=slow),
 ], ids=["short", "long"])
