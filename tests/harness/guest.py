@@ -25,12 +25,14 @@ WARNING = re.compile(
     r"^(-+\[ cut here|WARNING:|BUG:|UBSAN:|Oops|kernel BUG|Kernel panic"
     r"|general protection|Internal error|Unable to handle|INFO: task "
     r"|INFO: trying to register|watchdog: BUG|rcu: INFO:)", re.MULTILINE)
-# An NMI in __switch_to() can find one task current and another's stack in use.
-# The kernel's own frame-pointer walk then complains, and dumps its stack.
+# An NMI in __switch_to(), or in one of its callees, can find one task current
+# and another's stack in use.  The kernel's own frame-pointer walk then
+# complains, and dumps its stack: the walker first, and later the place.
 _LOST_IN_SWITCH = re.compile(
     r"WARNING: kernel stack regs at .* has bad 'bp' value .*\n(?=.*\n.*\n"
     r".* \(perf_callchain_kernel\+.*\n(.*\n){0,20}?"
-    r".* \(__switch_to(_asm)?\+)")
+    r".* \((__switch_to(_asm)?|(copy|save)_fpregs_to_fpstate|os_xsave"
+    r"|__(rd|wr)gsbase_inactive|native_load_tls|\w*load_gs_index)\+)")
 
 
 class GuestDown(HarnessError):

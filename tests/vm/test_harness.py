@@ -50,7 +50,9 @@ def test_warning_fails_the_command(guest):
 @pytest.mark.parametrize("walker, place, excused", [
     ("perf_callchain_kernel", "__switch_to", True),
     ("perf_callchain_kernel", "__switch_to_asm", True),
+    ("perf_callchain_kernel", "copy_fpregs_to_fpstate", True),
     ("perf_callchain_kernel", "dwunwind_stack_save", False),
+    ("perf_callchain_kernel", "serve_request", False),
     ("dwu_arch_fallback", "__switch_to", False)])
 def test_only_the_kernels_walk_may_get_lost(guest, walker, place, excused):
     lines = ["WARNING: kernel stack regs at 0 in sh:1 has bad 'bp' value 0",
@@ -77,7 +79,8 @@ def test_a_guest_is_lent_again_only_as_new(kernel):
         with guests.borrow(kernel) as second:
             assert second is first
             assert second.run(
-                "ls; pgrep sleep; cat /sys/module/dwunwind/parameters/backtrace"
+                "ls -d m; pgrep sleep;"
+                " cat /sys/module/dwunwind/parameters/backtrace"
             ).stdout == "N\n"
             second.run("echo 1 > /proc/sys/kernel/kptr_restrict")
         with guests.borrow(kernel) as third:

@@ -49,17 +49,25 @@ class Report:
                    if re.match(pattern, name))
 
 
-def orc_is_at_fault(ours, orc):
+def orc_is_at_fault(ours, orc, tracing):
     # Linux 5.10 has no ORC data for this module.
     if orc.endswith(" [crc32c_intel]"):
         return ours.startswith(orc)
     # ORC drops a kretprobe's return address while it is being planted.
-    return re.fullmatch(re.escape(orc) + r" arch_rethook_trampoline\+0x0/\w+",
-                        ours)
+    return tracing and re.fullmatch(
+        re.escape(orc) + r" arch_rethook_trampoline\+0x0/\w+", ours)
 
 
-def frame_pointers_are_at_fault(ours, theirs):
+def frame_pointers_are_at_fault(ours, theirs, tracing):
     ours, theirs = FRAME.findall(ours), FRAME.findall(theirs)
+    # From the prologue of a handler, they skip the code that saved registers,
+    # the function that was interrupted, and perhaps its caller.
+    saver = "asm_|ftrace_regs_call|0x" if tracing else "asm_"
+    if any(ours[:1] + ours[1 + skipped:] == theirs and len(ours) > 1 and
+           re.match(saver, ours[1]) for skipped in (2, 3)):
+        return True
+    if not tracing:
+        return False
     # In a return trampoline, the saved registers may be half written. We stop
     # if one is interrupted, whether the walk starts there or in the handler.
     *handler, interrupted = ours
@@ -75,11 +83,14 @@ def frame_pointers_are_at_fault(ours, theirs):
             tracer.match(ours[0]) for tracer in (RETURN_HOOK, ENTRY_HOOK)):
         rest = iter(ours)
         return all(frame in rest for frame in theirs)
-    # From the prologue of a handler, they skip the code that saved registers,
-    # the function that was interrupted, and perhaps its caller.
-    return any(ours[:1] + ours[1 + skipped:] == theirs and
-               re.match("asm_|ftrace_regs_call|0x", ours[1])
-               for skipped in (2, 3))
+    return False
+
+
+def test_only_a_tracer_excuses_frames_below_nameless_code():
+    ours = "0xffffffffc0001000 a b c vfs_write"
+    theirs = "0xffffffffc0001000 vfs_write"
+    assert frame_pointers_are_at_fault(ours, theirs, tracing=True)
+    assert not frame_pointers_are_at_fault(ours, theirs, tracing=False)
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +100,7 @@ def sample(guest, load):
     at_fault = (orc_is_at_fault if "UNWINDER_ORC" in guest.kernel.config
                 else frame_pointers_are_at_fault)
 
-    def take(count):
+    def take(count, tracing=False):
         try:
             result = guest.run(
                 f"insmod {module} || exit; "
@@ -105,7 +116,8 @@ def sample(guest, load):
         assert report.counts["samples"] > count
         assert report.counts["nmis"] > count / 40
         unexplained = [f"\nours {ours}\nthem {theirs}" for ours, theirs
-                       in report.differences if not at_fault(ours, theirs)]
+                       in report.differences
+                       if not at_fault(ours, theirs, tracing)]
         assert not unexplained, "".join(unexplained[:8])
         assert report.counts["differing"] == len(report.differences)
         assert not report.counts["sites_lost"]
@@ -158,7 +170,8 @@ def assert_kept_callers_are_real(guest, report):
 
 
 @pytest.mark.parametrize("count", [
-    3000, pytest.param(50_000, marks=pytest.mark.slow)])
+    pytest.param(3000, marks=pytest.mark.short),
+    pytest.param(50_000, marks=pytest.mark.slow)])
 def test_with_no_cfi(guest, sample, count):
     guest.rmmod("dwunwind")
     guest.load()
@@ -181,7 +194,8 @@ def test_with_no_cfi(guest, sample, count):
 
 
 @pytest.mark.parametrize("count", [
-    10_000, pytest.param(50_000, marks=pytest.mark.slow)])
+    pytest.param(10_000, marks=pytest.mark.short),
+    pytest.param(50_000, marks=pytest.mark.slow)])
 def test_mixed_load(guest, tables, sample, count):
     report = sample(count)
     is_c = compiled_c(guest)
@@ -215,7 +229,7 @@ def test_function_graph_tracing(guest, tables, sample):
     guest.run(f"cd {TRACING}; echo {traced(guest)} > set_ftrace_filter && "
               "echo function_graph > current_tracer")
     try:
-        report = sample(3000)
+        report = sample(3000, tracing=True)
     finally:
         guest.run(f"cd {TRACING}; echo nop > current_tracer; "
                   "echo > set_ftrace_filter")
@@ -229,7 +243,7 @@ def test_kretprobes(guest, tables, sample):
               "echo r:returns/$f $f; done > kprobe_events && "
               "echo 1 > events/returns/enable")
     try:
-        report = sample(3000)
+        report = sample(3000, tracing=True)
     finally:
         guest.run(f"cd {TRACING}; echo 0 > events/returns/enable; "
                   "echo > kprobe_events")

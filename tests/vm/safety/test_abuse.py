@@ -26,7 +26,8 @@ def start_watch(profiler):
 
 
 @pytest.mark.parametrize("count", [
-    500, pytest.param(2000, marks=pytest.mark.slow)])
+    pytest.param(500, marks=pytest.mark.short),
+    pytest.param(2000, marks=pytest.mark.slow)])
 def test_damaged_binaries(profiler, budget, tmp_path, count):
     guest = profiler.guest
     damage = program(guest, "damage", tmp_path)
@@ -79,11 +80,14 @@ def test_refusal_is_not_held_against_others(profiler, budget):
 def test_file_changes_while_it_is_read(profiler, budget):
     profiler.install("libhuge.so", "stacks")
     start_watch(profiler)
+    # A file that was whole when it was mapped ends before its CFI is read.
+    raced = "^table .* unreadable .*/shifting$"
     profiler.run(
         "cp libhuge.so shifting; rm -f stop;"
         " while [ ! -e stop ]; do truncate -s 300000 shifting;"
         "  cat libhuge.so > shifting; done &"
-        " for i in $(seq 6); do"
-        "  LD_PRELOAD=$PWD/shifting ./stacks plain 2>/dev/null || true; done;"
-        " touch stop; wait $!")
+        " for i in $(seq 200); do"
+        "  LD_PRELOAD=$PWD/shifting ./stacks plain 2>/dev/null || true;"
+        f"  [ $i -lt 6 ] || ! grep '{raced}' /dev/dwunwind > raced || break;"
+        " done; touch stop; wait $!; test -s raced")
     assert_healthy(profiler)

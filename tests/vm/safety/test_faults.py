@@ -14,7 +14,8 @@ HOOKED = ("perf_callchain_kernel", "perf_callchain_user", "perf_event_mmap",
 # KASLR puts the kernel anywhere in the gigabyte below.
 MODULES_START, MODULES_END = 0xffffffffc0000000, 0xffffffffff000000
 MAX_FAULTS = 100000
-STRIDES = [61, pytest.param(1, marks=pytest.mark.slow)]
+STRIDES = [pytest.param(61, marks=pytest.mark.short),
+           pytest.param(1, marks=pytest.mark.slow)]
 
 
 @pytest.fixture
@@ -117,12 +118,16 @@ def test_allocations_fail_while_profiling(profiler, failslab):
 
 def test_memory_full(profiler):
     profiler.install("static")
-    profiler.run(
+    available = "awk '/MemAvailable/ { print $2 }' /proc/meminfo"
+    before = profiler.counters()
+    left = profiler.run(
         "mkdir -p full; mount -t tmpfs -o size=100% none full;"
-        " free=$(awk '/MemAvailable/ { print $2 }' /proc/meminfo);"
-        " fallocate -l $((free - 16384))K full/file || true;"
-        " cp ./static static+full; ./record -e clock -o /dev/null"
-        " $PWD/static+full library || true; umount full")
+        f" fallocate -l $(($({available}) - 16384))K full/file; {available};"
+        f" cp ./static static+full; ./record -e {SPOT} -o /dev/null"
+        " $PWD/static+full plain; umount full")
+    assert int(left) < 32768
+    counted = profiler.counters() - before
+    assert counted["dwarf"] + counted["fallback"] > 0
     assert_healthy(profiler)
 
 
@@ -135,12 +140,24 @@ def test_load_killed_midway(guest):
 
     guest.run(f"dwunwind load {vmlinux}")
     before = rows()
-    # Kill it once it is in the ioctl, which is system call 16.
-    status = guest.run(
-        f"dwunwind load {vmlinux} & while read -r call _ < /proc/$!/syscall &&"
-        " [ $call != 16 ] && ! grep -qs dwu_ /proc/$!/stack; do :; done;"
-        " kill -9 $!; wait $!", check=False).returncode
-    assert status in (0, 137)
+    # Kill it as it makes the request. Only the result shows that this was soon
+    # enough, as the kernel gives up with EINTR.
+    events = f"{TRACING}/instances/kill/events/syscalls"
+    guest.run(f"""
+        set -e; mkdir {TRACING}/instances/kill; cd {TRACING}/instances/kill
+        echo 'cmd > 0xffff' > {events}/sys_enter_ioctl/filter
+        echo 'ret == -4' > {events}/sys_exit_ioctl/filter
+        echo sys_enter_ioctl sys_exit_ioctl > set_event""")
+    try:
+        guest.run(f"""
+            cd {TRACING}/instances/kill
+            for i in $(seq 10); do
+                echo > trace; dwunwind load {vmlinux} &
+                read -r _ < trace_pipe; kill -9 $!; wait $!
+                grep -q 'dwunwind-.*sys_ioctl -> 0xf*c$' trace && exit
+            done; false""")
+    finally:
+        guest.run(f"rmdir {TRACING}/instances/kill")
     assert rows() == before and before[0] > 10000
 
 

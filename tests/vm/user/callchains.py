@@ -133,12 +133,8 @@ class Profiler:
         file = self.file(path)
         if not file:
             return False
-        # A thread of Go's keeps its creator's rbp, so the chain of frame
-        # pointers itself can run on past the thread's first frame.
-        is_go = ".gopclntab" in file.sections
-        ends = sample.user if is_go else sample.user[-1:]
-        return any(file.address(pc - start + offset) in root
-                   for pc in ends for root in file.roots)
+        end = file.address(sample.user[-1] - start + offset)
+        return any(end in root for root in file.roots)
 
     @cached_property
     def _exec_and_exit(self) -> list[range]:
