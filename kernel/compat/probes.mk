@@ -9,11 +9,14 @@ dwu-answers := $(patsubst %,kernel/compat/%.probe,$(dwu-probes))
 dwu-probed := kernel/compat/dwu_probed.h
 
 # The compiler's messages stay in a .probe.log file, for whoever doubts an answer.
+# If a header is missing, no compiler lists the dependencies, and clang even
+# deletes a list that was there.
 quiet_cmd_dwu_probe = PROBE   $*
-      cmd_dwu_probe = echo "$@: $<" > $(depfile);			\
+      cmd_dwu_probe = 						\
 	if $(CC) $(c_flags) -DPROBE_$* -fsyntax-only -Wno-error		\
 		-Werror=implicit-function-declaration $< 2> $@.log;	\
-	then echo "$(pound)define DWU_HAVE_$* 1"; fi > $@
+	then echo "$(pound)define DWU_HAVE_$* 1"; fi > $@;			\
+	test -s $(depfile) || echo "$@: $<" > $(depfile)
 
 $(obj)/kernel/compat/%.probe: $(dwu-root)/compat/probes.c FORCE
 	$(call if_changed_dep,dwu_probe)
