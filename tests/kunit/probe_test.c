@@ -3,12 +3,15 @@
 #include <linux/filter.h>
 #include <linux/ftrace.h>
 #include <linux/kprobes.h>
+#ifdef CONFIG_X86
+#include <asm/trapnr.h>
+#endif
 
 #include "chain.h"
 #include "trace.h"
 
 static struct trace trace;
-static bool take_in_body, from_regs, afterwards;
+static bool take_in_body, from_regs, afterwards, as_fred;
 
 static __always_inline void body(void)
 {
@@ -77,6 +80,16 @@ static void ftrace_trampoline(struct kunit *test)
 #ifdef CONFIG_KRETPROBES
 static int in_kprobe(struct kprobe *probe, struct pt_regs *regs)
 {
+#ifdef CONFIG_X86
+	/* QEMU has no FRED, which leaves no copy but says what the event was. */
+	if (as_fred) {
+		struct pt_regs frame = *regs;
+
+		frame.ss |= 6UL << 48 | (unsigned long)X86_TRAP_BP << 32;
+		dwunwind_test_take(&trace, &frame);
+		return 0;
+	}
+#endif
 	if (!afterwards)
 		dwunwind_test_take(&trace, from_regs ? regs : NULL);
 	return 0;
@@ -119,6 +132,8 @@ static void breakpoint_exception(struct kunit *test)
 }
 
 #ifdef CONFIG_X86
+#define PUSHES_SIZE (IS_ENABLED(CONFIG_FRAME_POINTER) ? 8 : 5)
+
 static noinline notrace void dwunwind_pushes(void)
 {
 #ifdef CONFIG_FRAME_POINTER
@@ -131,14 +146,21 @@ static noinline notrace void dwunwind_pushes(void)
 /* Two pushes, a nop and two pops, each seen before and after it runs. */
 static void breakpoint_on_one_byte(struct kunit *test)
 {
-	unsigned int size = IS_ENABLED(CONFIG_FRAME_POINTER) ? 8 : 5;
-
-	for (unsigned int i = 0; i < size * 4; i++) {
+	for (unsigned int i = 0; i < PUSHES_SIZE * 4; i++) {
 		from_regs = i & 1;
 		afterwards = i & 2;
 		memset(&trace, 0, sizeof(trace));
 		run_with_breakpoint(test, dwunwind_pushes,
 				    ENDBR_INSN_SIZE + i / 4);
+	}
+}
+
+static void breakpoint_under_fred(struct kunit *test)
+{
+	as_fred = true;
+	for (unsigned int i = 0; i < PUSHES_SIZE; i++) {
+		memset(&trace, 0, sizeof(trace));
+		run_with_breakpoint(test, dwunwind_pushes, ENDBR_INSN_SIZE + i);
 	}
 }
 #endif
@@ -229,6 +251,7 @@ static int forget_trace(struct kunit *test)
 	take_in_body = false;
 	from_regs = false;
 	afterwards = false;
+	as_fred = false;
 	return 0;
 }
 
@@ -240,6 +263,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(breakpoint_exception),
 #ifdef CONFIG_X86
 	KUNIT_CASE(breakpoint_on_one_byte),
+	KUNIT_CASE(breakpoint_under_fred),
 #endif
 	KUNIT_CASE(below_kretprobe),
 	KUNIT_CASE(kretprobe_trampoline),

@@ -27,3 +27,14 @@ bool dwu_x86_is_detour(const struct pt_regs *regs)
 	       jump.opcode == JMP32_INSN_OPCODE &&
 	       ra - (probe + sizeof(jump) + jump.distance) < DETOUR_SIZE;
 }
+
+/* Once the probed instruction has run, the PC has moved on from the breakpoint. */
+bool dwu_x86_follows_int3(const struct pt_regs *regs)
+{
+	u8 opcode;
+
+	return !copy_from_kernel_nofault(&opcode,
+					 (void *)regs->ip - INT3_INSN_SIZE,
+					 sizeof(opcode)) &&
+	       opcode == INT3_INSN_OPCODE;
+}

@@ -21,7 +21,12 @@ static inline bool dwu_x86_is_breakpoint(const struct pt_regs *regs)
 	       READ_ONCE_NOCHECK(original->sp) == regs->sp;
 }
 
+/* FRED puts the event's type and vector into the upper half of the ss word. */
+#define DWU_FRED_EVENT 0x000f00ff00000000UL
+#define DWU_FRED_INT3 0x0006000300000000UL
+
 bool dwu_x86_is_detour(const struct pt_regs *regs);
+bool dwu_x86_follows_int3(const struct pt_regs *regs);
 
 /* @w has the bounds of the stack that @regs->sp is on. */
 static __always_inline bool dwu_x86_is_at_probe(const struct dwu_walk *w,
@@ -29,6 +34,9 @@ static __always_inline bool dwu_x86_is_at_probe(const struct dwu_walk *w,
 {
 	if ((unsigned long)regs <= w->stack_first || regs->sp > w->stack_last)
 		return false;
+	if (unlikely((READ_ONCE_NOCHECK(*(unsigned long *)&regs->ss) &
+		      DWU_FRED_EVENT) == DWU_FRED_INT3))
+		return dwu_x86_follows_int3(regs);
 	/* Older kernels leave no room for ss. */
 	if (regs->sp - (unsigned long)&regs->ss <= sizeof(long))
 		return dwu_x86_is_detour(regs);
