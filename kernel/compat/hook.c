@@ -32,8 +32,10 @@ static int set_filter(struct dwu_hook *hook)
 	char name[48];
 
 	hook->address = hook->address ?: dwu_address_of(hook->function);
-	if (hook->address)
-		return ftrace_set_filter_ip(&hook->ops, hook->address, 0, true);
+	/* Until 5.18 this takes only the exact site, which arm64 has further in. */
+	if (hook->address &&
+	    !ftrace_set_filter_ip(&hook->ops, hook->address, 0, true))
+		return 0;
 	strscpy(name, hook->function, sizeof(name));
 	return ftrace_set_filter(&hook->ops, name, strlen(name), true);
 }

@@ -38,6 +38,7 @@ _BUILTIN = "mmio modules probes builtin"
 _RISCV_PATCHES = ("kernel/patches/linux-6.12-riscv.patch",)
 
 KERNELS = (
+    StockKernel("5.10-arm64", ARM64, "5.10", suite="bullseye"),
     StockKernel("6.1-arm64", ARM64, "6.1"),
     StockKernel("6.12-arm64", ARM64, "6.12"),
     BuiltKernel("6.12-arm64-builtin", _BARE_ARM64, "6.12",
