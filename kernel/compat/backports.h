@@ -27,6 +27,11 @@
 			    .func = (function) })
 #endif
 
+/* 5.13, "add support for Clang CFI" */
+#ifndef __nocfi
+#define __nocfi
+#endif
+
 /* 5.14, "lib/string_helpers: introduce ESCAPE_NAP..." and its series */
 #ifndef ESCAPE_NAP
 #define ESCAPE_NAP 0

@@ -12,6 +12,11 @@ struct dwu_extent {
 	size_t size;
 };
 
+static inline bool dwu_extent_has(struct dwu_extent extent, unsigned long addr)
+{
+	return addr - (unsigned long)extent.start < extent.size;
+}
+
 #ifdef CONFIG_MODULES
 #if !defined(CONFIG_KALLSYMS) || !defined(CONFIG_SYSFS)
 #error "dwunwind needs CONFIG_KALLSYMS and CONFIG_SYSFS to find modules"

@@ -70,15 +70,6 @@ int probe = ERROR_DETECTOR_WARN;
 
 /* Tasks and modules */
 
-/*
- * 5.18, "fork: Move task stack accounting to do_exit()". It stands for the next
- * commit, which frees stacks after an RCU grace period and shows in no header.
- */
-#ifdef PROBE_RCU_TASK_STACKS
-#include <linux/sched/task_stack.h>
-void *probe = exit_task_stack_account;
-#endif
-
 /* 5.16, "mm: create a new system state and fix core_kernel_text()" */
 #ifdef PROBE_FREEING_INITMEM
 #include <linux/kernel.h>

@@ -4,21 +4,36 @@
 #include <linux/kallsyms.h>
 #include <linux/kprobes.h>
 #include <linux/module.h>
+#include <linux/static_call.h>
 
-/* A probe that is never armed is a module's only way from name to address. */
+/*
+ * A probe that is never armed is a module's only way from name to address. One
+ * that is refused, as in entry code, has been given its address all the same.
+ */
 unsigned long dwu_address_of(const char *function)
 {
 	struct kprobe probe = {
 		.symbol_name = function,
 		.flags = KPROBE_FLAG_DISABLED,
 	};
-	unsigned long address;
+	int err = register_kprobe(&probe);
+	unsigned long address = (unsigned long)probe.addr;
 
-	if (register_kprobe(&probe))
-		return 0;
-	address = (unsigned long)probe.addr;
-	unregister_kprobe(&probe);
+	if (!err)
+		unregister_kprobe(&probe);
 	return address;
+}
+
+/* From the symbol to the next one; empty if there is none of that name. */
+struct dwu_extent dwu_extent_of(const char *name)
+{
+	unsigned long addr = dwu_address_of(name), offset, size;
+	char symbol[KSYM_SYMBOL_LEN];
+
+	sprint_symbol(symbol, addr);
+	if (sscanf(strchrnul(symbol, '+'), "+%lx/%lx", &offset, &size) != 2)
+		return (struct dwu_extent){};
+	return (struct dwu_extent){ (u8 *)addr - offset, size };
 }
 
 /* is_kernel_text(). kallsyms knows which addresses are not in a module. */
@@ -67,26 +82,27 @@ struct module *dwu_next_module(const struct module *prev)
 }
 #endif
 
-#if defined(CONFIG_THREAD_INFO_IN_TASK) && !defined(DWU_HAVE_RCU_TASK_STACKS)
-static typeof(put_task_stack) *put_stack __ro_after_init;
+#if defined(MODULE) && defined(CONFIG_THREAD_INFO_IN_TASK)
+/* IBT forbids an indirect call to a function whose address the kernel never takes. */
+DEFINE_STATIC_CALL_NULL(dwu_put_stack, put_task_stack);
+static bool can_put_stack __ro_after_init;
 
-bool dwu_get_task_stack(struct task_struct *task)
+bool dwu_try_get_task_stack(struct task_struct *task)
 {
-	return put_stack && try_get_task_stack(task);
+	return can_put_stack && try_get_task_stack(task);
 }
 
-void dwu_put_task_stack(struct task_struct *task)
+void __nocfi dwu_put_task_stack(struct task_struct *task)
 {
-	put_stack(task);
+	static_call(dwu_put_stack)(task);
 }
 
 void __init dwu_unexported_init(void)
 {
-#ifndef MODULE
-	put_stack = put_task_stack;
-#elif !defined(CONFIG_X86_KERNEL_IBT) && !defined(CONFIG_CFI_CLANG)
-	/* Those two forbid such a call. Then no other task can be walked. */
-	put_stack = (void *)dwu_address_of("put_task_stack");
-#endif
+	typeof(&put_task_stack) put =
+		(void *)dwu_extent_of("put_task_stack").start;
+
+	static_call_update(dwu_put_stack, put);
+	can_put_stack = put;
 }
 #endif

@@ -6,37 +6,23 @@
 #ifndef DWU_UNEXPORTED_H
 #define DWU_UNEXPORTED_H
 
-#include <dwu_probed.h>
-#include <linux/refcount.h>
 #include <linux/sched/task_stack.h>
 
-struct module;
+#include "compat/compat.h"
 
 unsigned long dwu_address_of(const char *function);
+struct dwu_extent dwu_extent_of(const char *name);
 bool dwu_is_vmlinux_text(unsigned long addr);
 struct module *dwu_next_module(const struct module *prev);
 
-/*
- * try_get_task_stack() and put_task_stack(). The caller keeps preemption off in
- * between. Where stacks are freed after an RCU grace period, that is enough.
- */
-#if defined(CONFIG_THREAD_INFO_IN_TASK) && !defined(DWU_HAVE_RCU_TASK_STACKS)
-bool dwu_get_task_stack(struct task_struct *task);
+#if defined(MODULE) && defined(CONFIG_THREAD_INFO_IN_TASK)
+/* Without kprobes, put_task_stack() is out of reach, and this always fails. */
+bool dwu_try_get_task_stack(struct task_struct *task);
 void dwu_put_task_stack(struct task_struct *task);
 void dwu_unexported_init(void);
 #else
-static inline bool dwu_get_task_stack(struct task_struct *task)
-{
-#ifdef CONFIG_THREAD_INFO_IN_TASK
-	return refcount_read(&task->stack_refcount);
-#else
-	return true;
-#endif
-}
-
-static inline void dwu_put_task_stack(struct task_struct *task)
-{
-}
+#define dwu_try_get_task_stack try_get_task_stack
+#define dwu_put_task_stack put_task_stack
 
 static inline void dwu_unexported_init(void)
 {

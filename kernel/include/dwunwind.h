@@ -84,6 +84,7 @@ unsigned int dwunwind_stack_save_regs(struct pt_regs *regs,
  * Unlike stack_trace_save_tsk(), this keeps the scheduler's own frames.
  *
  * Return: the number stored; 0 if @task is running on another CPU, or is dead.
+ * An NMI can walk only the current task.
  */
 unsigned int dwunwind_stack_save_tsk(struct task_struct *task,
 				     unsigned long *store, unsigned int size,

@@ -223,7 +223,8 @@ struct dwu_kwalk *dwu_kwalk_from_task(struct task_struct *task)
 	struct dwu_kwalk *kw = NULL;
 
 	preempt_disable_notrace();
-	if (!is_on_cpu(task) && dwu_get_task_stack(task)) {
+	/* The last user of a dead task's stack frees it, which an NMI cannot. */
+	if (!is_on_cpu(task) && !in_nmi() && dwu_try_get_task_stack(task)) {
 		kw = begin(task, NULL, dwu_arch_task_saved(task));
 		if (!kw)
 			dwu_put_task_stack(task);

@@ -7,40 +7,16 @@ import pytest
 
 from callchains import WORK
 from checks import assert_healthy, assert_no_leak, module, program
-from harness.guest import WARNING
 
 # The program never fails.  A load does only while dwunwind is away.
 EXPECTED = re.compile(r"program 0|load 0 .*|load 2 .*"
                       r"(modprobe dwunwind|/dev/dwunwind: No such ).*")
 
-# While our hook is away, the kernel's frame-pointer walk takes the NMIs.  It
-# gets lost in all that __switch_to() calls, as the stack is the next task's by
-# then.  Its dump names the walker, then the place: neither may be ours.
-NOT_OURS = re.compile(
-    r"WARNING: kernel stack regs at .* has bad 'bp' value .*\n(?=.*\n.*\n"
-    r".* \(perf_callchain_kernel\+.*\n([^+\n]*\n)*(?!.*dwu).*\+)")
-
-
-def warned(log):
-    return bool(WARNING.search(NOT_OURS.sub("", log)))
-
-
-@pytest.mark.parametrize("walker, place, after, fails", [
-    ("perf_callchain_kernel", "copy_fpregs_to_fpstate", "", False),
-    ("perf_callchain_kernel", "copy_fpregs_to_fpstate", "BUG: more", True),
-    ("perf_callchain_kernel", "dwunwind_stack_save", "", True),
-    ("dwu_arch_fallback", "copy_fpregs_to_fpstate", "", True)])
-def test_which_warnings_count(walker, place, after, fails):
-    assert fails == warned(
-        "WARNING: kernel stack regs at 0 in sh:1 has bad 'bp' value 0\n"
-        f"unwind stack type:0\n0: 0 (0)\n8: 0 ({walker}+0xc0/0xdf)\n"
-        f"10: 0 ...\n18: 0 ({place}+0x46/0x4d)\n"
-        f"20: 0 (get_perf_callchain+0xc0/0x16b)\n{after}")
-
 
 @pytest.mark.parametrize("seconds, loads, walks", [
-    pytest.param(20, 3, 5000, id="short"),
-    pytest.param(900, 200, 500_000, id="whole", marks=pytest.mark.slow),
+    pytest.param(20, 3, 5000, id="short", marks=pytest.mark.short),
+    pytest.param(900, 200, 500_000, id="whole", marks=[
+        pytest.mark.slow, pytest.mark.enough_on("6.12-debug", "6.12-rt")]),
 ])
 def test_races(profiler, tmp_path, seconds, loads, walks):
     guest = profiler.guest
@@ -63,9 +39,8 @@ def test_races(profiler, tmp_path, seconds, loads, walks):
             f"{program(guest, 'upheaval', tmp_path)} {guest.module}"
             f" {module(guest, 'bystander')} {seconds} {loads} {walks}"
             " > counters; touch stop; pkill -x sleep || :; wait; cat counters",
-            timeout=600 + 6 * seconds, allow_warnings=True)
+            timeout=600 + 6 * seconds)
     guest.rmmod("nmi_source")
-    assert not warned(result.log), result.log
     lines = result.stdout.splitlines()
 
     outcomes = profiler.run("cat meanwhile").splitlines()
@@ -85,6 +60,13 @@ def test_races(profiler, tmp_path, seconds, loads, walks):
 
     assert_no_leak(guest)
     assert_healthy(profiler)
+
+
+@pytest.mark.cross_section
+def test_a_task_exits_during_its_walk(guest):
+    log = guest.run(f"taskset 1 insmod {module(guest, 'undertaker')}").log
+    guest.rmmod("undertaker")
+    assert "stack during the walk: 1; after it: 0" in log
 
 
 @pytest.mark.cross_section
