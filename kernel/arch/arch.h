@@ -36,6 +36,9 @@
  *	DWU_SIGNAL_ENTRY_CODE, DWU_SIGNAL_RETURN_CODE
  *					the functions that change user registers
  *					for a signal; see ustack/transit.c
+ *	dwu_arch_signal_code_may_call(regs)
+ *					can a callee of that code, or a fault in
+ *					it, find these registers half stored?
  *	dwu_arch_vdso(vma)		the kernel's own copy of that vDSO
  *
  * and the functions below.

@@ -10,6 +10,8 @@
 #include "compat/compat.h"
 #include "core/walk/walk.h"
 
+#define DWU_KWALK_BATCH 32
+
 /**
  * struct dwu_kwalk - a walk over a kernel stack; owned by one context
  * @walk: the portable part
@@ -31,7 +33,7 @@ struct dwu_kwalk {
 	bool yielded;
 	bool has_return_hooks;
 	struct dwu_arch_state arch;
-	unsigned long skipped[32];
+	unsigned long skipped[DWU_KWALK_BATCH];
 };
 
 static inline struct dwu_kwalk *dwu_kwalk_of(struct dwu_walk *w)

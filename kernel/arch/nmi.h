@@ -5,10 +5,16 @@
 
 #include <linux/ptrace.h>
 
-#ifdef CONFIG_X86_64
+#if defined(CONFIG_X86_64) && defined(DWU_HAVE_HOOKS)
 void dwu_nmi_watch(bool watch);
 struct pt_regs *dwu_nmi_regs(void);
+struct pt_regs *dwu_nmi_true_regs(struct pt_regs *regs);
 bool dwu_nmi_hit_entry(const struct pt_regs *live);
+
+static inline bool dwu_nmi_hit_irqs_off(const struct pt_regs *live)
+{
+	return !(live->flags & X86_EFLAGS_IF);
+}
 #else
 static inline void dwu_nmi_watch(bool watch)
 {
@@ -19,7 +25,17 @@ static inline struct pt_regs *dwu_nmi_regs(void)
 	return NULL;
 }
 
+static inline struct pt_regs *dwu_nmi_true_regs(struct pt_regs *regs)
+{
+	return regs;
+}
+
 static inline bool dwu_nmi_hit_entry(const struct pt_regs *live)
+{
+	return false;
+}
+
+static inline bool dwu_nmi_hit_irqs_off(const struct pt_regs *live)
 {
 	return false;
 }

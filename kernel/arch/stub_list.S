@@ -9,3 +9,6 @@
 #ifdef CONFIG_PERF_EVENTS
 	saving	dwu_perf_kernel_stub, dwu_perf_kernel
 #endif
+#ifdef DWU_HAVE_HOOKS
+	saving	dwu_below_signal_code_stub, dwu_below_signal_code
+#endif

@@ -3,6 +3,7 @@
 #include "front/callchain.h"
 
 #include "arch/arch.h"
+#include "arch/nmi.h"
 #include "front/stubs.h"
 #include "kstack/kwalk.h"
 
@@ -52,6 +53,8 @@ void dwu_perf_kernel(const struct dwu_saved *saved,
 	unsigned long *store = dwu_callchain_next(ctx);
 	unsigned int size = dwu_callchain_room(ctx), count;
 
+	if (in_nmi())
+		regs = dwu_nmi_true_regs(regs);
 	if (dwu_arch_regs_are_real(regs))
 		count = dwu_kwalk_save_regs(regs, store, size);
 	else

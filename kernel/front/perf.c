@@ -15,6 +15,7 @@
 static bool perf_hook = true;
 static bool started;
 
+/* @regs may be a copy, with the earlier PC of a precise event. */
 static void perf_user(struct perf_callchain_entry_ctx *ctx,
 		      struct pt_regs *regs)
 {
@@ -22,7 +23,8 @@ static void perf_user(struct perf_callchain_entry_ctx *ctx,
 	bool marked = dwu_callchain_wants_marks(ctx) && room > 1;
 	enum dwu_end why;
 
-	dwu_callchain_commit(ctx, dwu_user_save(regs, dwu_callchain_next(ctx),
+	dwu_callchain_commit(ctx, dwu_user_save(task_pt_regs(current),
+						dwu_callchain_next(ctx),
 						room - marked, &why));
 	if (marked)
 		perf_callchain_store(ctx, DWUNWIND_MARK_END | why);

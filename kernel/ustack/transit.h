@@ -10,6 +10,13 @@
 #include "arch/nmi.h"
 
 void dwu_transit_find_signal_code(void);
+bool dwu_frame_stores_regs(unsigned long pc, bool interrupted);
 bool dwu_regs_are_in_transit(void);
+
+/* See front/stubs.h. */
+struct dwu_saved;
+bool dwu_below_signal_code_stub(struct pt_regs *regs);
+__visible bool dwu_below_signal_code(const struct dwu_saved *saved,
+				     struct pt_regs *regs);
 
 #endif /* DWU_TRANSIT_H */

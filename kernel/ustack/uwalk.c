@@ -262,7 +262,7 @@ static __always_inline struct dwu_uwalk *begin(struct pt_regs *regs,
 	*pc = instruction_pointer(regs);
 	if (unlikely(!w))
 		return NULL;
-	if (hardirq_count() && unlikely(dwu_regs_are_in_transit())) {
+	if (unlikely(dwu_regs_are_in_transit())) {
 		*pc = 0;
 		give_up(w, &in_transit);
 		return NULL;

@@ -3,6 +3,7 @@
 #define DWU_ARM64_ARCH_USER_H
 
 #include <linux/mm.h>
+#include <asm/unistd.h>
 
 #include "compat/compat.h"
 #include "core/walk/walk.h"
@@ -27,12 +28,22 @@ static inline bool dwu_arch_user_is_native(struct pt_regs *regs)
 	return !compat_user_mode(regs);
 }
 
-/* With software PAN, each access switches to current's tables by itself. */
+/*
+ * A top-level table can be much smaller than a page, so every bit of its address
+ * counts. With software PAN, each access switches to current's tables by itself.
+ */
 static inline bool dwu_arch_can_read_user(void)
 {
-	u64 table = read_sysreg(ttbr0_el1) ^ virt_to_phys(current->mm->pgd);
+	phys_addr_t own = virt_to_phys(current->mm->pgd);
 
-	return system_uses_ttbr0_pan() || !(table & GENMASK(47, PAGE_SHIFT));
+	return system_uses_ttbr0_pan() ||
+	       !((read_sysreg(ttbr0_el1) ^ phys_to_ttbr(own)) & GENMASK(47, 1));
+}
+
+/* The registers are loaded straight from user memory, which can fault. */
+static inline bool dwu_arch_signal_code_may_call(struct pt_regs *regs)
+{
+	return regs->syscallno == __NR_rt_sigreturn;
 }
 
 static __always_inline unsigned long dwu_arch_user_strip(unsigned long ra)

@@ -13,6 +13,12 @@
 	"setup_rt_frame", "handle_signal", "arch_do_signal_or_restart"
 #define DWU_SIGNAL_RETURN_CODE "restore_sigcontext", "__riscv_sys_rt_sigreturn"
 
+/* copy_from_user() stores the registers, and the call's number is among them. */
+static inline bool dwu_arch_signal_code_may_call(struct pt_regs *regs)
+{
+	return regs->cause == EXC_SYSCALL;
+}
+
 static inline bool dwu_arch_user_is_native(struct pt_regs *regs)
 {
 	return !is_compat_task();

@@ -15,6 +15,11 @@
 		"arch_do_signal"
 #define DWU_SIGNAL_RETURN_CODE "restore_sigcontext", "__x64_sys_rt_sigreturn"
 
+static inline bool dwu_arch_signal_code_may_call(struct pt_regs *regs)
+{
+	return false;
+}
+
 static inline bool dwu_arch_user_is_native(struct pt_regs *regs)
 {
 	return user_64bit_mode(regs);

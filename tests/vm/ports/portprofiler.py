@@ -181,7 +181,7 @@ class PortProfiler(Profiler):
             elif common == len(ours.user) and not ours.mapping(theirs[common]):
                 # libdw reports any word as a caller, code or not.
                 tally["not_code"] += 1
-            elif self.is_between_frames(ours):
+            elif not ours.user and self.is_between_frames(ours):
                 tally["between_frames"] += 1
             elif common == len(ours.user) and tally["no_table"] < nr_no_table:
                 tally["no_table"] += 1

@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The hard user stacks on arm64 and RISC-V, each with its exact frames."""
+import re
+
 import pytest
 
 from portprofiler import SIGNAL
@@ -80,11 +82,15 @@ def test_timer_while_signals_are_delivered(profiler):
                               "-s 8192")
     inside = [s for s in samples
               if profiler.names(s).startswith(("lingers", "vdso", "signals"))]
-    settled = [s for s in inside if not profiler.is_between_frames(s)]
-    print(len(inside), len(settled), dict(profiler.compare_with_libdw(inside)))
-    expect_paths(profiler, settled, ["lingers vdso signals_itself signals"])
+    tally = profiler.compare_with_libdw(inside)
+    print(len(inside), dict(tally))
+    expect_paths(profiler, inside, ["lingers vdso signals_itself signals"])
     assert [s for s in inside if NOT_AN_ADDRESS in s.user] == []
-    assert counted["dwarf"] > 3 * len(settled)
+    assert counted["dwarf"] > 3 * len(inside)
+    if profiler.arch == "riscv64":
+        copying = [s for s in samples if re.search(
+            r"^\w*copy\w* .*sys_rt_sigreturn", *profiler.kernel_stacks([s]))]
+        assert {s.user for s in copying} == {()}
 
 
 def test_threads_in_the_c_library(profiler):

@@ -6,8 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from callchains import SPOT, WORK, await_table
-from checks import PARAMETERS, module
-from perfdata import Recording
+from checks import PARAMETERS
 from userprograms import MAIN, STATIC_MAIN
 
 CGROUPS = "/sys/fs/cgroup"
@@ -51,14 +50,6 @@ def copy(profiler, name, suffix):
 def entry(guest, path):
     found, = (t for t in guest.status()["tables"] if t["name"] == path)
     return found
-
-
-def code_range(guest, function):
-    lines = guest.run(f"grep -A1 ' {function}$' /proc/kallsyms",
-                      check=False).stdout.splitlines()
-    if not lines:
-        pytest.skip(f"this kernel has no {function}()")
-    return range(*(int(line.split()[0], 16) for line in lines))
 
 
 @pytest.mark.cross_section
@@ -202,38 +193,3 @@ def test_failed_reads_are_bounded(profiler):
     trace = profiler.run(f"echo 0 > {event}/filter; cat {TRACING}/trace")
     assert 0 < trace.count("page_fault_kernel:") <= 32
     assert set(profiler.names(sample).split()) == {"spot", "loses"}
-
-
-def collect(profiler, event, code):
-    """Samples whose kernel stack `code` accepts. They are rare, so keep on."""
-    for _ in range(30):
-        profiler.run(f"./record -e {event} -o perf.data ./bystander enters 1")
-        samples = Recording(profiler.guest.get(f"{WORK}/perf.data")).samples
-        inside = [s for s in samples if code(s.kernel)]
-        if inside:
-            return inside
-    pytest.fail("no sample came at the right moment")
-
-
-def assert_in_transit(profiler, samples):
-    assert {sample.user for sample in samples} == {()}
-    assert any(cut["file"] == "[registers in transit]"
-               for cut in profiler.guest.status()["cuts"])
-
-
-def test_nmi_in_system_call_entry(profiler):
-    guest = profiler.guest
-    first = code_range(guest, "entry_SYSCALL_64")
-    guest.insmod(module(guest, "nmi_source"), "interval_ms=2")
-    try:
-        samples = collect(profiler, "tp:nmi/nmi_handler",
-                          lambda stack: stack and stack[-1] in first)
-    finally:
-        guest.rmmod("nmi_source")
-    assert_in_transit(profiler, samples)
-
-
-def test_sample_while_a_signal_frame_is_set_up(profiler):
-    code = code_range(profiler.guest, "x64_setup_rt_frame")
-    assert_in_transit(profiler, collect(
-        profiler, "clock", lambda stack: stack and stack[0] in code))

@@ -35,6 +35,7 @@ RECIPES = {
     "stacks": LINKED + " mappings.c {arch_sources}",
     "bystander": LINKED + " bystander.c x86_64-loses.S",
     "server": LINKED + " server.c",
+    "transit": LINKED + " transit.c",
     "ibt": LINKED + " -fcf-protection -Wl,-z,ibtplt",
     **{f"{linker}-{kind}": f"{LINKED} -fuse-ld={linker} -{kind}"
        for linker in ("bfd", "gold", "lld", "mold")

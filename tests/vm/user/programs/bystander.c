@@ -240,19 +240,3 @@ CASE(loses_registers)
 {
 	loses(100);
 }
-
-static FRAME void on_signal(int sig)
-{
-}
-
-/* For args[0] seconds, makes system calls from two places, and takes signals. */
-CASE(enters)
-{
-	pid_t self = getpid();
-
-	signal(SIGUSR1, on_signal);
-	for (time_t end = time(NULL) + atoi(args[0]); time(NULL) <= end;) {
-		getppid();
-		bare_syscall(SYS_kill, self, SIGUSR1);
-	}
-}
