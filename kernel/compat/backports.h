@@ -136,6 +136,13 @@ static inline void shrinker_free(struct shrinker *shrinker)
 #ifndef TASK_SIZE_MAX
 #define TASK_SIZE_MAX TASK_SIZE
 #endif
+#ifndef __get_kernel_nofault
+#define __get_kernel_nofault(to, from, type, label)                   \
+	do {                                                          \
+		if (copy_from_kernel_nofault(to, from, sizeof(type))) \
+			goto label;                                   \
+	} while (0)
+#endif
 
 #ifdef CONFIG_ARM64
 #ifndef DWU_HAVE_THREAD_GET_SVE_VL
