@@ -18,6 +18,7 @@
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/types.h>
+#include <linux/uaccess.h>
 
 /* Sizes come from untrusted files: fail quietly, and never kill for them. */
 #define DWU_GFP_LARGE (GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
@@ -38,8 +39,43 @@ static inline void dwu_free(const void *ptr)
 {
 	kvfree(ptr);
 }
+
+/* Between these two, the current task's memory can be read, and nothing called. */
+#define dwu_open_user() user_read_access_begin((void __user *)PAGE_SIZE, 1)
+#define dwu_close_user() user_read_access_end()
+
+/* Gets 1, 4 or 8 bytes from an address that is known to be the task's. */
+static __always_inline bool dwu_peek_user(unsigned long addr, unsigned int size,
+					  unsigned long *value)
+{
+	u32 word;
+	u8 byte;
+
+	if (size == sizeof(byte)) {
+		unsafe_get_user(byte, (u8 __user *)addr, fault);
+		*value = byte;
+	} else if (size == sizeof(word)) {
+		unsafe_get_user(word, (u32 __user *)addr, fault);
+		*value = word;
+	} else {
+		unsafe_get_user(*value, (unsigned long __user *)addr, fault);
+	}
+	return true;
+fault:
+	return false;
+}
 #else
 #include "core/host.h"
+
+/* On the host, the task is always another one. */
+#define dwu_open_user() false
+#define dwu_close_user() ((void)0)
+
+static inline bool dwu_peek_user(unsigned long addr, unsigned int size,
+				 unsigned long *value)
+{
+	return false;
+}
 #endif
 
 #endif /* DWU_BASE_H */

@@ -13,7 +13,8 @@ $(core) $(out)/tests/host/core/support/task.o: \
 	feedback := -fsanitize=fuzzer-no-link
 
 .PHONY: all
-all: $(addprefix $(out)/,fuzz-cfi fuzz-code fuzz-load $(walkers) seeds)
+all: $(addprefix $(out)/,fuzz-cfi fuzz-code fuzz-load fuzz-python \
+	$(walkers) seeds)
 
 link = $(CC) $(checks) -fsanitize=fuzzer -o $@ $^
 

@@ -199,5 +199,7 @@ int main(int argc, char **argv)
 		seed_walk(1, WORD_JIT + 3 * FUNCTION + 7, idioms[i]);
 	}
 	seed_link_walks();
+	for (u8 kind = 0; kind < 16; kind++)
+		save("python", WHOLE(kind), OPS(0, 0, 0, 0));
 	return 0;
 }

@@ -18,6 +18,7 @@ LAYERS = [
     ("core/isa/",),
     ("core/table/",),
     ("core/source/",),
+    ("core/interp/",),
     ("core/code/",),
     ("core/walk/",),
     ("compat/",),

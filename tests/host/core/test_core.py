@@ -36,7 +36,7 @@ def test_unit(unit, case):
 
 
 @pytest.mark.parametrize("name", [
-    "cfi", "code", "load", "walk-x86", "walk-arm64", "walk-riscv"])
+    "cfi", "code", "load", "python", "walk-x86", "walk-arm64", "walk-riscv"])
 def test_fuzzer_from_its_seeds(name, tmp_path):
     programs = build("fuzz", "fuzz")
     run(programs / "seeds", tmp_path)

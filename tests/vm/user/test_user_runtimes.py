@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from harness.cache import CACHE, digest, once, product, run
+from harness.cache import CACHE, digest, product, run
+from harness.conda import from_conda_forge
 from sampling import expect, profile, stacks_in
 from userprograms import HERE
 
@@ -30,16 +31,6 @@ def built(name, source, command):
     path = HERE / "workloads" / source
     return product(CACHE / "programs" / name, digest(path.read_text()),
                    lambda out: run(*command(out), path))
-
-
-def from_conda_forge(package):
-    """Newer runtimes than Debian has. The guest sees them in the cache."""
-    if not shutil.which("micromamba"):
-        pytest.skip(f"without micromamba, there is no {package}")
-    return once(CACHE / "conda" / package.replace("=", "-"), lambda top: run(
-        "micromamba", "create", "--yes", "--root-prefix", CACHE / "conda",
-        "--prefix", top / "env", "--override-channels",
-        "--channel", "conda-forge", package)) / "env"
 
 
 def expect_whole(profiler, samples, counted):

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "interp.h"
+
+#include <limits.h>
+
+#include "core/interp/python.h"
+#include "core/interp/reading.h"
+#include "core/interp/recognise.h"
+#include "walk.h"
+
+#define MAX_FRAMES 65536
+
+const struct dwu_interp *image_interp(struct image *image)
+{
+	static struct dict by_image;
+	struct dwu_interp *interp = dict_find(&by_image, &image, sizeof(image));
+	const struct dwu_elf elf = { machine_abi, .size = image->file.size,
+				     .read = elf_file_read,
+				     .ctx = &image->file };
+
+	if (!interp) {
+		interp = dict_add(&by_image, &image, sizeof(image),
+				  sizeof(*interp));
+		dwu_interp_recognise(&elf, interp);
+	}
+	return interp->runtime ? interp : NULL;
+}
+
+char *interp_refusal(const struct dwu_interp *interp)
+{
+	const char *name = interp->runtime->name;
+
+	if (!interp->version)
+		return xasprintf(
+			"this version of %s is not supported, so only native frames are shown",
+			name);
+	return xasprintf(
+		"this build of %s %u.%u is not supported, so only native frames are shown",
+		name, interp->version >> 8, interp->version & 0xff);
+}
+
+/* iconv() would refuse the surrogates that stand for the raw bytes of a path. */
+char *interp_text(const void *chars, size_t size, unsigned int width)
+{
+	char *text = xcalloc(size + 1, 2), *to = text;
+
+	for (size_t i = 0; i + width <= size; i += width) {
+		u32 c = 0;
+		int more;
+
+		memcpy(&c, chars + i, width);
+		if (c < 0x80 || (c >= 0xdc80 && c <= 0xdcff)) {
+			*to++ = c ?: '?';
+			continue;
+		}
+		more = 1 + (c >= 0x800) + (c >= 0x10000);
+		*to++ = 0xff80 >> more | c >> 6 * more;
+		while (more--)
+			*to++ = 0x80 | (c >> 6 * more & 0x3f);
+	}
+	return text;
+}
+
+/* Where the process has the first code of the file that @within is a part of */
+static unsigned long find_base(const struct maps *maps,
+			       const struct mapping *within, u64 offset)
+{
+	for (const struct mapping *m = within; m >= maps->all; m--)
+		if (m->inode == within->inode && m->device == within->device &&
+		    offset - m->offset < m->end - m->start)
+			return m->start + offset - m->offset;
+	return 0;
+}
+
+/* Only files on the stack are looked at, as those are open already. */
+static void find_interp(struct dwu_interp_walk *iw, struct space *space)
+{
+	const struct maps *maps = &space->process->maps;
+	struct site site;
+
+	for (size_t i = 0; i < iw->nr_native && !iw->interp; i++) {
+		if (!space_site(space, iw->pcs[i], &site) || !site.file->image)
+			continue;
+		iw->interp = image_interp(site.file->image);
+		if (iw->interp)
+			iw->base = find_base(maps, maps_find(maps, iw->pcs[i]),
+					     iw->interp->base);
+	}
+}
+
+static bool read_memory(void *space, unsigned long address, unsigned int size,
+			unsigned long *value)
+{
+	return space_read(space, address, size, value);
+}
+
+static const char *read_text(struct dwu_interp_walk *iw,
+			     const struct dwu_string *string)
+{
+	u64 words[DWU_MAX_STRING_BYTES / sizeof(u64)];
+
+	if (!dwu_interp_copy(iw, string, words))
+		return NULL;
+	return intern_taken(interp_text(words, string->size, string->width));
+}
+
+/* A run with a frame missing would show a call that was never made. */
+static void add_run(struct script *script, struct dwu_interp_walk *iw,
+		    u32 first, const struct dwu_interp_run *run)
+{
+	size_t before = script->nr_frames;
+
+	for (u32 i = first; i < run->end; i++) {
+		struct script_frame frame = { run->native };
+		struct dwu_function function;
+
+		if (iw->interp->runtime->describe(iw, &iw->frames[i],
+						  &function)) {
+			frame.name = read_text(iw, &function.name);
+			frame.path = read_text(iw, &function.path);
+		}
+		if (!frame.name || !frame.path) {
+			script->nr_frames = before;
+			return;
+		}
+		frame.line = dwu_python_line(iw, &iw->frames[i]);
+		script->frames[script->nr_frames++] = frame;
+	}
+}
+
+const struct dwu_interp *script_read(struct script *script, struct space *space,
+				     unsigned long thread_pointer,
+				     const struct dwu_frame *native,
+				     size_t count, bool is_complete)
+{
+	static struct dwu_interp_frame frames[MAX_FRAMES];
+	static struct dwu_interp_run runs[MAX_FRAMES];
+	static unsigned long pcs[MAX_FRAMES], sps[MAX_FRAMES];
+	struct dwu_interp_walk iw = {
+		.thread_pointer = thread_pointer,
+		.hint = &(struct dwu_thread_hint){},
+		.read = read_memory,
+		.ctx = space,
+		.last = LONG_MAX,
+		.mask = LONG_MAX,
+		.pcs = pcs,
+		.sps = sps,
+		.nr_native = min_t(size_t, count, MAX_FRAMES),
+		.is_complete = is_complete && count <= MAX_FRAMES,
+		.frames = frames,
+		.runs = runs,
+		.size = MAX_FRAMES,
+	};
+
+	*script = (struct script){};
+	for (size_t i = 0; i < iw.nr_native; i++) {
+		pcs[i] = native[i].pc;
+		sps[i] = native[i].sp;
+	}
+	find_interp(&iw, space);
+	if (!iw.base || !iw.interp->layout)
+		return iw.interp;
+
+	iw.interp->runtime->read_frames(&iw);
+	script->language = iw.interp->runtime->name;
+	script->frames = xcalloc(iw.nr_frames + 1, sizeof(*script->frames));
+	for (u32 i = 0; i < iw.nr_runs; i++)
+		add_run(script, &iw, i ? runs[i - 1].end : 0, &runs[i]);
+	return iw.interp;
+}

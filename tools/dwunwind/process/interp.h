@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The frames of an interpreted program in a live thread. */
+#ifndef TOOL_PROCESS_INTERP_H
+#define TOOL_PROCESS_INTERP_H
+
+#include "core/interp/interp.h"
+#include "space.h"
+
+/* It follows the native frame at index @native. @line is 0 if there is none. */
+struct script_frame {
+	size_t native;
+	const char *name;
+	const char *path;
+	u32 line;
+};
+
+/* The strings are from intern(). The caller frees @frames. */
+struct script {
+	const char *language;
+	struct script_frame *frames;
+	size_t nr_frames;
+};
+
+/* Returns NULL if the file has no interpreter. */
+const struct dwu_interp *image_interp(struct image *image);
+
+/* For an interpreter with no layout: "Python 3.8 is not ...". The caller frees it. */
+char *interp_refusal(const struct dwu_interp *interp);
+
+/* UTF-8 for @size bytes of characters that are each @width bytes. The caller frees it. */
+char *interp_text(const void *chars, size_t size, unsigned int width);
+
+/*
+ * Takes a thread's native frames, of which the last is the outermost if
+ * @is_complete. Returns the interpreter that they are in, or NULL.
+ */
+const struct dwu_interp *script_read(struct script *script, struct space *space,
+				     unsigned long thread_pointer,
+				     const struct dwu_frame *native,
+				     size_t count, bool is_complete);
+
+#endif /* TOOL_PROCESS_INTERP_H */
