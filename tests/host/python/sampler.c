@@ -49,9 +49,8 @@ static void print_stack(const struct user_regs_struct *r)
 					 r->rdi, r->rbp, r->rsp, r->r8, r->r9,
 					 r->r10, r->r11, r->r12, r->r13, r->r14,
 					 r->r15 } } };
-	const struct dwu_interp *interp;
 	struct live_walk walk;
-	struct script script;
+	struct interp_stack own;
 	size_t count = 0;
 
 	space_forget_memory();
@@ -59,23 +58,21 @@ static void print_stack(const struct user_regs_struct *r)
 	do
 		frames[count++] = walk.w.at;
 	while (count < MAX_FRAMES && dwu_walk_step(&walk.w));
-	interp = script_read(&script, &space, r->fs_base, frames, count,
-			     walk.w.end == DWU_END_COMPLETE);
-	if (interp && !interp->layout)
-		warnx("%s", interp_refusal(interp));
+	interp_read(&own, &space, r->fs_base, frames, count,
+		    walk.w.end == DWU_END_COMPLETE);
+	if (own.refusal)
+		warnx("%s", own.refusal);
 
 	for (size_t i = 0, next = 0; i < count; i++) {
 		print_native(&frames[i]);
-		for (;
-		     next < script.nr_frames && script.frames[next].native == i;
+		for (; next < own.nr_frames && own.frames[next].native == i;
 		     next++)
-			printf("%s (%s):%u\t", script.frames[next].name,
-			       script.frames[next].path,
-			       script.frames[next].line);
+			printf("%s (%s):%u\t", own.frames[next].name,
+			       own.frames[next].path, own.frames[next].line);
 	}
 	putchar('\n');
 	fflush(stdout);
-	free(script.frames);
+	interp_stack_deinit(&own);
 }
 
 /* With @if_running, passes over a thread that waits, or has not had a CPU since. */

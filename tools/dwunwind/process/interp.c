@@ -105,13 +105,13 @@ static const char *read_text(struct dwu_interp_walk *iw,
 }
 
 /* A run with a frame missing would show a call that was never made. */
-static void add_run(struct script *script, struct dwu_interp_walk *iw,
+static void add_run(struct interp_stack *stack, struct dwu_interp_walk *iw,
 		    u32 first, const struct dwu_interp_run *run)
 {
-	size_t before = script->nr_frames;
+	size_t before = stack->nr_frames;
 
 	for (u32 i = first; i < run->end; i++) {
-		struct script_frame frame = { run->native };
+		struct interp_frame frame = { run->native };
 		struct dwu_function function;
 
 		if (iw->interp->runtime->describe(iw, &iw->frames[i],
@@ -120,18 +120,17 @@ static void add_run(struct script *script, struct dwu_interp_walk *iw,
 			frame.path = read_text(iw, &function.path);
 		}
 		if (!frame.name || !frame.path) {
-			script->nr_frames = before;
+			stack->nr_frames = before;
 			return;
 		}
 		frame.line = dwu_python_line(iw, &iw->frames[i]);
-		script->frames[script->nr_frames++] = frame;
+		stack->frames[stack->nr_frames++] = frame;
 	}
 }
 
-const struct dwu_interp *script_read(struct script *script, struct space *space,
-				     unsigned long thread_pointer,
-				     const struct dwu_frame *native,
-				     size_t count, bool is_complete)
+void interp_read(struct interp_stack *stack, struct space *space,
+		 unsigned long thread_pointer, const struct dwu_frame *native,
+		 size_t count, bool is_complete)
 {
 	static struct dwu_interp_frame frames[MAX_FRAMES];
 	static struct dwu_interp_run runs[MAX_FRAMES];
@@ -152,19 +151,26 @@ const struct dwu_interp *script_read(struct script *script, struct space *space,
 		.size = MAX_FRAMES,
 	};
 
-	*script = (struct script){};
+	*stack = (struct interp_stack){};
 	for (size_t i = 0; i < iw.nr_native; i++) {
 		pcs[i] = native[i].pc;
 		sps[i] = native[i].sp;
 	}
 	find_interp(&iw, space);
-	if (!iw.base || !iw.interp->layout)
-		return iw.interp;
+	if (iw.interp && !iw.interp->layout)
+		stack->refusal = intern_taken(interp_refusal(iw.interp));
+	if (!iw.base || stack->refusal)
+		return;
 
 	iw.interp->runtime->read_frames(&iw);
-	script->language = iw.interp->runtime->name;
-	script->frames = xcalloc(iw.nr_frames + 1, sizeof(*script->frames));
+	stack->language = iw.interp->runtime->name;
+	stack->frames = xcalloc(iw.nr_frames + 1, sizeof(*stack->frames));
 	for (u32 i = 0; i < iw.nr_runs; i++)
-		add_run(script, &iw, i ? runs[i - 1].end : 0, &runs[i]);
-	return iw.interp;
+		add_run(stack, &iw, i ? runs[i - 1].end : 0, &runs[i]);
+}
+
+void interp_stack_deinit(struct interp_stack *stack)
+{
+	free(stack->frames);
+	*stack = (struct interp_stack){};
 }

@@ -7,17 +7,18 @@
 #include "space.h"
 
 /* It follows the native frame at index @native. @line is 0 if there is none. */
-struct script_frame {
+struct interp_frame {
 	size_t native;
 	const char *name;
 	const char *path;
 	u32 line;
 };
 
-/* The strings are from intern(). The caller frees @frames. */
-struct script {
+/* The strings are from intern(). @refusal is set if the interpreter is not supported. */
+struct interp_stack {
 	const char *language;
-	struct script_frame *frames;
+	const char *refusal;
+	struct interp_frame *frames;
 	size_t nr_frames;
 };
 
@@ -30,13 +31,10 @@ char *interp_refusal(const struct dwu_interp *interp);
 /* UTF-8 for @size bytes of characters that are each @width bytes. The caller frees it. */
 char *interp_text(const void *chars, size_t size, unsigned int width);
 
-/*
- * Takes a thread's native frames, of which the last is the outermost if
- * @is_complete. Returns the interpreter that they are in, or NULL.
- */
-const struct dwu_interp *script_read(struct script *script, struct space *space,
-				     unsigned long thread_pointer,
-				     const struct dwu_frame *native,
-				     size_t count, bool is_complete);
+/* Takes a thread's native frames, of which the last is the outermost if @is_complete. */
+void interp_read(struct interp_stack *stack, struct space *space,
+		 unsigned long thread_pointer, const struct dwu_frame *native,
+		 size_t count, bool is_complete);
+void interp_stack_deinit(struct interp_stack *stack);
 
 #endif /* TOOL_PROCESS_INTERP_H */

@@ -3,9 +3,10 @@
 
 #include "names/names.h"
 
-/* What is known of a frame. A kernel frame has no @user. */
+/* What is known of a frame. A kernel frame has neither @user nor @language. */
 struct facts {
 	const struct dwu_frame *user;
+	const char *language;
 	const u64 *file_offset;
 	struct name name;
 };
@@ -33,13 +34,14 @@ static void add_entry(json_object *frames, const struct facts *facts,
 	char address[32];
 
 	snprintf(address, sizeof(address), "0x%lx", user ? user->pc : 0);
-	add_flag(entry, "kernel", !user);
+	add_flag(entry, "kernel", !user && !facts->language);
+	json_add_text(entry, "language", facts->language);
 	json_add_text(entry, "address", user ? address : NULL);
 	json_add_text(entry, "object", facts->name.object);
 	add_number_if(entry, "object_offset", facts->file_offset,
 		      facts->file_offset ? *facts->file_offset : 0);
 	json_add_text(entry, "function", function);
-	add_number_if(entry, "offset", function && !inlined,
+	add_number_if(entry, "offset", function && !inlined && !facts->language,
 		      facts->name.offset);
 	json_add_text(entry, "file", line->file);
 	add_number_if(entry, "line", line->file, line->line);
@@ -75,6 +77,15 @@ void frames_add_user(json_object *frames, struct space *space,
 	}
 	facts.name.object = site.file ? site.file->name : NULL;
 	add(frames, &facts);
+}
+
+void frames_add_interp(json_object *frames, const char *language,
+		       const struct interp_frame *frame)
+{
+	add_entry(frames, &(struct facts){ .language = language },
+		  &(struct source_line){ frame->name, frame->path,
+					 frame->line },
+		  false);
 }
 
 void frames_add_kernel(json_object *frames, const char *lines)

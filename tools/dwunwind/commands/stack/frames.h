@@ -4,12 +4,14 @@
 #define TOOL_STACK_FRAMES_H
 
 #include "json.h"
+#include "process/interp.h"
 #include "process/perfmap.h"
-#include "process/space.h"
 
 /* These append to the array @frames, with an entry for each inlined function. */
 void frames_add_user(struct json_object *frames, struct space *space,
 		     struct perf_map *map, const struct dwu_frame *frame);
+void frames_add_interp(struct json_object *frames, const char *language,
+		       const struct interp_frame *frame);
 /* @lines are from the ioctl. */
 void frames_add_kernel(struct json_object *frames, const char *lines);
 

@@ -73,6 +73,8 @@ static void print_frame(json_object *frame)
 	fputs("    ", stdout);
 	if (is_set(frame, "inlined"))
 		printf("%s (inlined)", function ?: "?");
+	else if (status_text(frame, "language"))
+		printf("[%s] %s", status_text(frame, "language"), function);
 	else if (function)
 		printf("%s+0x%llx", function, status_number(frame, "offset"));
 	else if (json_object_object_get(frame, "object_offset"))
@@ -124,9 +126,16 @@ static void print_stack(json_object *stack)
 void print_process(json_object *process)
 {
 	json_object *stacks = json_object_object_get(process, "stacks");
+	const char *note = NULL;
 
 	printf("Process %llu (%s)\n", status_number(process, "pid"),
 	       status_text(process, "name"));
-	for (size_t i = 0; i < json_object_array_length(stacks); i++)
-		print_stack(json_object_array_get_idx(stacks, i));
+	for (size_t i = 0; i < json_object_array_length(stacks); i++) {
+		json_object *stack = json_object_array_get_idx(stacks, i);
+
+		print_stack(stack);
+		note = note ?: status_text(stack, "note");
+	}
+	if (note)
+		printf("\n  -- %s\n", note);
 }

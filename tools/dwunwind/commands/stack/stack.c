@@ -37,6 +37,7 @@ static json_object *add_stack(json_object *stacks, json_object *seen)
 			 status_number(seen, "kernel_complete"))));
 	copy_member(stack, seen, "end");
 	copy_member(stack, seen, "reason");
+	copy_member(stack, seen, "note");
 	if (status_text(seen, "reason"))
 		status = max(status, EXIT_FINDINGS);
 	return stack;
