@@ -3,6 +3,7 @@
 
 #include <linux/uaccess.h>
 
+#include "compat/compat.h"
 #include "compat/text.h"
 #include "core/walk/apply.h"
 

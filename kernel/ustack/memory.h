@@ -7,7 +7,7 @@
 #ifndef DWU_MEMORY_H
 #define DWU_MEMORY_H
 
-#include <linux/uaccess.h>
+#include "compat/compat.h"
 
 #define DWU_WINDOW_BYTES 128
 
