@@ -28,6 +28,8 @@ static long device_ioctl(struct file *file, unsigned int command,
 					     dwu_ioctl_load((void __user *)arg);
 	case DWUNWIND_IOC_STACK:
 		return dwu_ioctl_stack((void __user *)arg);
+	case DWUNWIND_IOC_SAMPLE:
+		return dwu_ioctl_sample((void __user *)arg);
 	default:
 		return -ENOTTY;
 	}

@@ -1,24 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * DWUNWIND_IOC_STACK: a look at a thread that is not running.
+ * A look at another thread, which nothing stops.
  *
- * Nothing stops the thread. Its count of context switches serves as a sequence
- * count instead: if it ran while we looked, all that we saw is thrown away. The
- * access check is within that window too, so it holds for what we saw.
+ * DWUNWIND_IOC_STACK is for one that is not running. Its count of context
+ * switches serves as a sequence count: if it ran while we looked, all that we saw
+ * is thrown away. The access check is within that window too, so it holds for
+ * what we saw. DWUNWIND_IOC_SAMPLE is for one that is, and looks from an interrupt.
  */
 #include "front/thread.h"
 
+#include <linux/completion.h>
 #include <linux/file.h>
 #include <linux/kallsyms.h>
 #include <linux/sched/task.h>
 #include <linux/sizes.h>
+#include <linux/smp.h>
 #include <linux/uaccess.h>
+#include <asm/irq_regs.h>
 
 #include "arch/arch.h"
 #include "compat/ptrace.h"
 #include "include/dwunwind.h"
+#include "ustack/memory.h"
+#include "ustack/transit.h"
 
 #define MAX_FRAMES 128
+/* A function may keep its caller's registers this far below SP. */
+#define RED_ZONE 128
+#define HAS_USER_STACKS __is_defined(DWU_HAVE_HOOKS)
 
 /* One call's working space, which is too large for the stack. */
 struct look {
@@ -28,6 +37,36 @@ struct look {
 	struct dwunwind_frame frames[MAX_FRAMES];
 	unsigned int nr_frames;
 	char line[KSYM_SYMBOL_LEN + 1];
+};
+
+/**
+ * struct sample - what an interrupt is to take; it has this until @done
+ * @look: as for a thread that is not running
+ * @task: the thread
+ * @stack_start: the mapping that the thread's SP was last seen in
+ * @stack_end: likewise
+ * @copy: room for @copy_size bytes, all zeros
+ * @copy_start: as in &struct dwunwind_sample
+ * @copy_size: likewise
+ * @has_more: likewise
+ * @memory: for reading the stack
+ * @err: the result
+ * @call: sends the interrupt
+ * @done: see above
+ */
+struct sample {
+	struct look *look;
+	struct task_struct *task;
+	unsigned long stack_start;
+	unsigned long stack_end;
+	u8 *copy;
+	u64 copy_start;
+	u32 copy_size;
+	bool has_more;
+	struct dwu_memory memory;
+	int err;
+	call_single_data_t call;
+	struct completion done;
 };
 
 /* A thread's switch is counted before it is marked as off its CPU. */
@@ -45,18 +84,25 @@ static bool is_off_cpu(const struct task_struct *task, u64 *switches)
 	return off;
 }
 
-static void get_kernel_frames(struct look *look, struct task_struct *task)
+/* Returns false if the thread is half way through storing its user registers. */
+static bool get_kernel_frames(struct look *look, struct task_struct *task,
+			      struct pt_regs *regs)
 {
-	struct dwunwind_iter *iter = dwunwind_iter_start(task, NULL);
+	struct dwunwind_iter *iter = dwunwind_iter_start(task, regs);
+	struct dwunwind_frame *frame = look->frames;
+	bool in_transit = false;
 
-	while (look->nr_frames < MAX_FRAMES &&
-	       dwunwind_iter_next(iter, &look->frames[look->nr_frames]))
-		look->nr_frames++;
+	for (; look->nr_frames < MAX_FRAMES && dwunwind_iter_next(iter, frame);
+	     look->nr_frames++, frame++)
+		in_transit |=
+			HAS_USER_STACKS &&
+			dwu_frame_stores_regs(frame->pc, frame->interrupted);
 	if (dwunwind_iter_stop(iter))
 		look->out.flags |= DWUNWIND_STACK_COMPLETE;
+	return !in_transit;
 }
 
-/* Call with the task locked, which keeps its mm, and so its stack, in place. */
+/* Lock another task first, which keeps its mm, and so its stack, in place. */
 static void get_user_regs(struct look *look, struct task_struct *task)
 {
 	struct dwunwind_stack *out = &look->out;
@@ -93,18 +139,18 @@ static void get_user_regs(struct look *look, struct task_struct *task)
 }
 
 static int look_at(struct look *look, struct task_struct *task,
-		   struct file *file, char __user *scratch)
+		   struct file *file, struct dwunwind_stack __user *arg)
 {
 	bool off = is_off_cpu(task, &look->out.switches);
-	int err = dwu_may_trace(file, scratch);
+	int err = dwu_may_trace(file, (char __user *)&arg->state);
 	u64 switches;
 
 	if (err || !off || task == current)
 		return err ?: -EAGAIN;
 
 	look->out.state = task_state_to_char(task);
-	if (look->out.frames_size)
-		get_kernel_frames(look, task);
+	if (look->out.frames_size && !get_kernel_frames(look, task, NULL))
+		return -EAGAIN;
 	task_lock(task);
 	get_user_regs(look, task);
 	task_unlock(task);
@@ -112,6 +158,132 @@ static int look_at(struct look *look, struct task_struct *task,
 	if (!is_off_cpu(task, &switches) || switches != look->out.switches)
 		return -EAGAIN;
 	return 0;
+}
+
+/* What lies beyond the stack's mapping may be a device's, and is left alone. */
+static void copy_stack(struct sample *s, unsigned long sp)
+{
+	unsigned long start = sp & PAGE_MASK, end = start + PAGE_SIZE, size;
+	bool is_known = sp >= s->stack_start && sp < s->stack_end;
+
+	if (is_known) {
+		start = max(sp - RED_ZONE, s->stack_start);
+		end = s->stack_end;
+	}
+	size = min_t(unsigned long, end - start, s->copy_size);
+	s->copy_start = start;
+	s->copy_size = size;
+	s->has_more = !is_known || size < end - start;
+
+	pagefault_disable();
+	for (unsigned long done = 0, part; done < size; done += part) {
+		part = min(size - done,
+			   PAGE_SIZE - offset_in_page(start + done));
+		dwu_memory_begin(&s->memory);
+		dwu_memory_read(&s->memory, start + done, s->copy + done, part);
+	}
+	pagefault_enable();
+}
+
+static int take_sample(struct sample *s)
+{
+	struct pt_regs *regs = get_irq_regs();
+	struct look *look = s->look;
+
+	if (current != s->task || !regs)
+		return -EAGAIN;
+	if (user_mode(regs))
+		look->out.flags |= DWUNWIND_STACK_COMPLETE;
+	else if (!get_kernel_frames(look, NULL, regs))
+		return -EAGAIN;
+	look->out.state = 'R';
+	get_user_regs(look, current);
+	if (look->out.flags & DWUNWIND_STACK_USER)
+		copy_stack(s, look->out.sp);
+	else
+		s->copy_size = 0;
+	return 0;
+}
+
+static void on_interrupt(void *sample)
+{
+	struct sample *s = sample;
+
+	s->err = take_sample(s);
+	complete(&s->done);
+}
+
+/* An interrupt cannot look at the mappings. The last tick has left a recent SP. */
+static void find_stack(struct sample *s)
+{
+	struct vm_area_struct *vma;
+	struct mm_struct *mm;
+	unsigned long sp;
+
+	task_lock(s->task);
+	sp = s->task->mm ?
+		     data_race(user_stack_pointer(task_pt_regs(s->task))) :
+		     0;
+	task_unlock(s->task);
+	mm = get_task_mm(s->task);
+	if (!mm)
+		return;
+	if (mmap_read_trylock(mm)) {
+		vma = find_vma(mm, sp);
+		if (vma && !(vma->vm_flags & (VM_IO | VM_PFNMAP))) {
+			s->stack_start = vma->vm_start;
+			s->stack_end = vma->vm_end;
+		}
+		mmap_read_unlock(mm);
+	}
+	mmput_async(mm);
+}
+
+/* The second check waits for an exec that the first has just missed. */
+static int interrupt(struct sample *s, struct file *file, char __user *scratch)
+{
+	u64 exec_id = READ_ONCE(s->task->self_exec_id);
+	int err = dwu_may_trace(file, scratch);
+
+	if (err || s->task == current)
+		return err ?: -EAGAIN;
+	find_stack(s);
+	s->call.func = on_interrupt;
+	s->call.info = s;
+	init_completion(&s->done);
+	/* The other way to call would spin while that CPU has interrupts off. */
+	if (smp_call_function_single_async(task_cpu(s->task), &s->call))
+		return -EAGAIN;
+	wait_for_completion(&s->done);
+
+	err = s->err ?: dwu_may_trace(file, scratch);
+	return err ?: exec_id == READ_ONCE(s->task->self_exec_id) ? 0 : -EAGAIN;
+}
+
+static int sample_at(struct look *look, struct task_struct *task,
+		     struct file *file, struct dwunwind_stack __user *stack)
+{
+	struct dwunwind_sample __user *arg = (void __user *)stack;
+	struct sample s = { .look = look, .task = task };
+	int err;
+	u64 to;
+
+	if (get_user(to, &arg->copy) || get_user(s.copy_size, &arg->copy_size))
+		return -EFAULT;
+	if (s.copy_size > DWUNWIND_MAX_COPY)
+		return -EINVAL;
+	s.copy = kvzalloc(s.copy_size, GFP_KERNEL);
+	if (!s.copy)
+		return -ENOMEM;
+
+	err = interrupt(&s, file, (char __user *)&stack->state);
+	if (!err && (copy_to_user(u64_to_user_ptr(to), s.copy, s.copy_size) ||
+		     put_user(s.copy_start, &arg->copy_start) ||
+		     put_user(s.copy_size, &arg->copy_size) ||
+		     put_user(s.has_more, &arg->has_more)))
+		err = -EFAULT;
+	kvfree(s.copy);
+	return err;
 }
 
 /* Names alone are given, so kptr_restrict and lockdown have nothing to hide. */
@@ -145,7 +317,8 @@ static int put_kernel_frames(struct look *look)
 	return 0;
 }
 
-static int serve(struct look *look, struct dwunwind_stack __user *arg)
+static int serve(struct look *look, typeof(look_at) *method,
+		 struct dwunwind_stack __user *arg)
 {
 	struct task_struct *task;
 	struct file *file;
@@ -162,7 +335,7 @@ static int serve(struct look *look, struct dwunwind_stack __user *arg)
 	task = dwu_get_proc_task(file);
 	err = PTR_ERR_OR_ZERO(task);
 	if (!err) {
-		err = look_at(look, task, file, (char __user *)&arg->state);
+		err = method(look, task, file, arg);
 		put_task_struct(task);
 	}
 	fput(file);
@@ -174,7 +347,7 @@ static int serve(struct look *look, struct dwunwind_stack __user *arg)
 }
 
 /* As for /proc/PID/stack, only root may have a racing stack unwound. */
-int dwu_ioctl_stack(struct dwunwind_stack __user *arg)
+static int ioctl(typeof(look_at) *method, struct dwunwind_stack __user *arg)
 {
 	struct look *look;
 	int err;
@@ -184,7 +357,19 @@ int dwu_ioctl_stack(struct dwunwind_stack __user *arg)
 	look = kzalloc(sizeof(*look), GFP_KERNEL);
 	if (!look)
 		return -ENOMEM;
-	err = serve(look, arg);
+	if (HAS_USER_STACKS)
+		dwu_transit_find_signal_code();
+	err = serve(look, method, arg);
 	kfree(look);
 	return err;
+}
+
+int dwu_ioctl_stack(struct dwunwind_stack __user *arg)
+{
+	return ioctl(look_at, arg);
+}
+
+int dwu_ioctl_sample(struct dwunwind_sample __user *arg)
+{
+	return HAS_USER_STACKS ? ioctl(sample_at, &arg->stack) : -ENOTTY;
 }

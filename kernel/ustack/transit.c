@@ -30,10 +30,12 @@ void dwu_transit_find_signal_code(void)
 {
 	static const char *const enter[] = { DWU_SIGNAL_ENTRY_CODE, NULL };
 	static const char *const leave[] = { DWU_SIGNAL_RETURN_CODE, NULL };
+	static bool searched;
 
-	if (!signal_entry.size) {
+	if (!searched) {
 		signal_entry = find_first(enter);
 		signal_return = find_first(leave);
+		searched = true;
 	}
 }
 

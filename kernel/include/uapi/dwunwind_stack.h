@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
 /*
- * /dev/dwunwind: an ioctl gives the kernel frames and the user registers of a
- * thread that is not running. The caller can walk the user stack from those.
+ * /dev/dwunwind: two ioctls give the kernel frames and the user registers of a
+ * thread. The caller can walk the user stack from those.
  */
 #ifndef _UAPI_DWUNWIND_STACK_H
 #define _UAPI_DWUNWIND_STACK_H
@@ -58,5 +58,31 @@ struct dwunwind_stack {
 };
 
 #define DWUNWIND_IOC_STACK _IOWR(0xdf, 0x81, struct dwunwind_stack)
+
+/* The most that @copy_size can be. */
+#define DWUNWIND_MAX_COPY (8U << 20)
+
+/**
+ * struct dwunwind_sample - the argument of DWUNWIND_IOC_SAMPLE
+ * @stack: as above, but @stack.switches has no meaning
+ * @copy: points to room for the thread's user stack. A page that was not
+ *	resident is all zeros there.
+ * @copy_start: out: the address of its first byte, at or just below SP
+ * @copy_size: in: the room; out: the bytes copied
+ * @has_more: out: 1 if the stack may go on beyond those, else 0
+ *
+ * This is for a thread that is running. Its CPU is interrupted once, and takes
+ * all of this at one moment. The errors are as above, but EAGAIN means that the
+ * thread was not on a CPU. The call waits for the CPU to take the interrupt.
+ */
+struct dwunwind_sample {
+	struct dwunwind_stack stack;
+	__u64 copy;
+	__u64 copy_start;
+	__u32 copy_size;
+	__u32 has_more;
+};
+
+#define DWUNWIND_IOC_SAMPLE _IOWR(0xdf, 0x88, struct dwunwind_sample)
 
 #endif /* _UAPI_DWUNWIND_STACK_H */
