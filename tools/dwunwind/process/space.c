@@ -2,6 +2,7 @@
 #include "space.h"
 
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include "core/source/elf.h"
 #include "dict.h"
@@ -19,6 +20,27 @@ static struct block {
 } blocks[NR_BLOCKS];
 
 static u64 epoch = 1;
+
+/* Stands in for that memory likewise. */
+static struct stack_copy copy;
+
+static bool read_copy(unsigned long address, void *to, size_t size)
+{
+	unsigned long page = address & -getpagesize();
+	u64 first = max(page, copy.start) - copy.start;
+	u64 end = min(page + getpagesize() - copy.start, copy.size);
+
+	if (address - copy.start >= copy.size ||
+	    size > copy.size - (address - copy.start))
+		return false;
+	/* A page that was not resident is one that the thread was not using. */
+	if (!copy.bytes[first] &&
+	    !memcmp(copy.bytes + first, copy.bytes + first + 1,
+		    end - first - 1))
+		return false;
+	memcpy(to, copy.bytes + (address - copy.start), size);
+	return true;
+}
 
 /* Unlike /proc/PID/mem, this drops the task's mmap_lock to wait for a page. */
 static bool read_task(const struct space *space, unsigned long address,
@@ -38,6 +60,8 @@ bool space_read(struct space *space, unsigned long address, unsigned int size,
 	unsigned long within = address % BLOCK_SIZE;
 
 	*value = 0;
+	if (read_copy(address, value, size))
+		return true;
 	if (within + size > BLOCK_SIZE)
 		return read_task(space, address, value, size);
 	if (block->epoch != epoch || block->address != address - within) {
@@ -54,6 +78,13 @@ bool space_read(struct space *space, unsigned long address, unsigned int size,
 void space_forget_memory(void)
 {
 	epoch++;
+	copy.size = 0;
+}
+
+void space_use_copy(struct stack_copy stack)
+{
+	space_forget_memory();
+	copy = stack;
 }
 
 /* Gives @code the very table that the module would make. */

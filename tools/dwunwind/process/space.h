@@ -54,6 +54,16 @@ void space_open_files(struct space *space);
 /* Memory is cached. Call this when a task has run, or to turn to another. */
 void space_forget_memory(void);
 
+/* The stack of a thread that has run on, as DWUNWIND_IOC_SAMPLE gives it. */
+struct stack_copy {
+	const u8 *bytes;
+	unsigned long start;
+	unsigned long size;
+};
+
+/* Forgets, and then reads @stack in place of that part of memory. */
+void space_use_copy(struct stack_copy stack);
+
 bool space_read(struct space *space, unsigned long address, unsigned int size,
 		unsigned long *value);
 
