@@ -17,6 +17,7 @@
  * @help: what --help prints. Its third line is a summary.
  * @options: for getopt_long(), ending in END_OF_OPTIONS, which is --help
  * @letters: the options that have a short form, as for getopt(); may be NULL
+ * @takes_command: options end at the first operand, as those after it are its own
  * @run: gets the arguments from @name on, and returns the exit status
  */
 struct command {
@@ -24,6 +25,7 @@ struct command {
 	const char *help;
 	const struct option *options;
 	const char *letters;
+	bool takes_command;
 	int (*run)(int argc, char **argv);
 };
 
@@ -32,7 +34,7 @@ struct command {
 /* clang-format on */
 
 extern const struct command check_command, cost_command, doctor_command;
-extern const struct command dump_command;
+extern const struct command dump_command, profile_command;
 extern const struct command extract_command, load_command, stack_command;
 extern const struct command status_command, symbolize_command, verify_command;
 

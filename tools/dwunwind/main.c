@@ -13,9 +13,9 @@
 #define MAX_OPTIONS 16
 
 static const struct command *const commands[] = {
-	&check_command,	    &cost_command,   &doctor_command, &dump_command,
-	&extract_command,   &load_command,   &stack_command,  &status_command,
-	&symbolize_command, &verify_command,
+	&check_command,	  &cost_command,      &doctor_command,	&dump_command,
+	&extract_command, &load_command,      &profile_command, &stack_command,
+	&status_command,  &symbolize_command, &verify_command,
 };
 
 static const struct command *current;
@@ -61,7 +61,8 @@ int command_option(int argc, char **argv)
 
 	for (int i = 1; i < MAX_OPTIONS && options[i - 1].val != 'h'; i++)
 		options[i] = current->options[i];
-	snprintf(letters, sizeof(letters), ":h%s", current->letters ?: "");
+	snprintf(letters, sizeof(letters), "%s:h%s",
+		 current->takes_command ? "+" : "", current->letters ?: "");
 	key = getopt_long(argc, argv, letters, options, NULL);
 	if (key == 'h') {
 		fputs(current->help, stdout);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define MAX_ALIKE 10
@@ -183,6 +184,20 @@ void *grow_array(void *array, size_t count, size_t size)
 		array = must(reallocarray(array, 2 * count ?: 1, size));
 	memset((char *)array + count * size, 0, size);
 	return array;
+}
+
+u64 clock_now(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+void keep_only_fd(int fd)
+{
+	dup2(fd, STDIN_FILENO);
+	syscall(SYS_close_range, STDIN_FILENO + 1, ~0U, 0);
 }
 
 const char *fd_path(int fd)

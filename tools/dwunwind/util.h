@@ -5,6 +5,7 @@
 
 #include <getopt.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "core/base.h"
 
@@ -33,10 +34,26 @@ static __always_inline bool starts_with(const char *text, const char *prefix)
 	return *text == *prefix && !strncmp(text, prefix, strlen(prefix));
 }
 
+/* From what waitpid() gives to what a shell would */
+static inline int shell_status(int status)
+{
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) :
+				     WEXITSTATUS(status);
+}
+
 static inline const char *plural(u64 count)
 {
 	return count == 1 ? "" : "s";
 }
+
+#define NS_PER_MS 1000000ULL
+#define NS_PER_S 1000000000ULL
+
+/* In nanoseconds */
+u64 clock_now(clockid_t clock);
+
+/* For a child that will not exec: closes all descriptors but @fd, which becomes 0. */
+void keep_only_fd(int fd);
 
 /* A path that opens @fd's file again. It lasts until the next call. */
 const char *fd_path(int fd);

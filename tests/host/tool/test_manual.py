@@ -81,8 +81,10 @@ def test_the_options_are_those_of_the_help(command):
     if "DEBUG_DIR_OPTION" in source:
         parsed.add("--debug-dir=")
     assert parsed == options(text)
-    for letter in re.findall(r"^  (-\w), ", text, re.MULTILINE):
-        assert tool(command, letter, str(os.getpid()), "-h").stdout == text
+    for letter, has_value in re.findall(r"^  (-\w), [a-z-]+(=?)", text,
+                                        re.MULTILINE):
+        value = [str(os.getpid())] * len(has_value)
+        assert tool(command, letter, *value, "-h").stdout == text
 
 
 @pytest.mark.parametrize("args", [

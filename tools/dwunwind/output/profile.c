@@ -28,7 +28,7 @@ u32 profile_lines(struct profile *p, u32 object, const struct source *source)
 	for (size_t i = source->nr_lines; i--;) {
 		const struct source_line *from = &source->lines[i];
 		struct profile_line line = { from->function, from->file,
-					     from->line, id };
+					     from->line, id, !from->function };
 
 		if (!line.function)
 			line.function = make_up_name(p->objects.at[object].name,

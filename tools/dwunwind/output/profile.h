@@ -19,12 +19,16 @@ enum code_kind {
 	NR_CODE_KINDS
 };
 
-/* A file, or whatever else holds code. Objects with one name differ by @owner. */
+/*
+ * A file, or whatever else holds code. Objects with one name differ by @owner.
+ * @advice says what would give names to the functions that have none.
+ */
 struct profile_object {
 	const char *name;
 	void *owner;
 	enum code_kind kind;
 	const char *build_id;
+	const char *advice;
 };
 
 /* A line in a function, which is inlined at the line @caller unless that is 0 */
@@ -33,6 +37,7 @@ struct profile_line {
 	const char *file;
 	int number;
 	u32 caller;
+	bool is_made_up; /* the function has no name of its own */
 };
 
 /*

@@ -98,6 +98,27 @@ struct mapping *maps_find(const struct maps *maps, u64 address)
 		       NULL;
 }
 
+size_t undeleted_length(const char *name)
+{
+	const char *mark = strstr(name, DELETED);
+
+	return mark && !mark[strlen(DELETED)] ? mark - name : strlen(name);
+}
+
+bool is_anonymous(const char *name)
+{
+	static const char *const prefixes[] = {
+		"[vdso",     "[vsyscall]",     "[uprobes]", "[heap]",
+		"[stack",    "[anon",	       "//anon",    "/memfd:",
+		"/dev/zero", "/anon_hugepage", "/SYSV",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (starts_with(name, prefixes[i]))
+			return true;
+	return !*name;
+}
+
 const char *mapping_name(const struct maps *maps, const struct mapping *m)
 {
 	size_t length = maps->prefix ? strlen(maps->prefix) : 0;

@@ -52,6 +52,12 @@ void maps_insert(struct maps *maps, const struct mapping *mapping);
 
 struct mapping *maps_find(const struct maps *maps, u64 address);
 
+/* The length of a mapping's name, less DELETED */
+size_t undeleted_length(const char *name);
+
+/* Whether a name, from /proc or from perf, is that of memory with no real file */
+bool is_anonymous(const char *name);
+
 /* The name of @mapping's file as the process sees it. */
 const char *mapping_name(const struct maps *maps,
 			 const struct mapping *mapping);

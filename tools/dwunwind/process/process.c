@@ -1,13 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "process.h"
 
-static size_t undeleted_length(const char *name)
-{
-	const char *mark = strstr(name, DELETED);
-
-	return mark && !mark[strlen(DELETED)] ? mark - name : strlen(name);
-}
-
 static void index_mapping(struct process *process, const struct mapping *m)
 {
 	const char *name = mapping_name(&process->maps, m);

@@ -31,8 +31,7 @@ int run_and_wait(char **argv, bool quiet)
 		die("cannot run %s: %s", argv[0], strerror(error));
 	waitpid(pid, &status, 0);
 	signal(SIGINT, SIG_DFL);
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) :
-				     WEXITSTATUS(status);
+	return shell_status(status);
 }
 
 /* A cut's count can fall, when other places compete for its counter. */

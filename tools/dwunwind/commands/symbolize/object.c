@@ -12,19 +12,17 @@ static size_t nr_given;
 
 static enum object_kind kind_of(const char *name)
 {
-	static const char *const anonymous[] = {
-		"[vdso",   "[vsyscall]", "[uprobes]",	   "[heap]",
-		"[stack",  "[anon",	 "[JIT]",	   "[guest",
-		"[bpf]",   "bpf_",	 "//anon",	   "/tmp/perf-",
-		"/memfd:", "/dev/zero",	 "/anon_hugepage", "[__builtin__",
-	};
+	/* What perf calls code that has no file */
+	static const char *const fileless[] = { "[JIT]", "[guest", "[bpf]",
+						"bpf_", "[__builtin__" };
 	const char *ko = strstr(basename(name), ".ko");
 
-	/* perf's maps of JIT code are /tmp/perf-PID.map. */
-	for (size_t i = 0; i < ARRAY_SIZE(anonymous); i++)
-		if (starts_with(name, anonymous[i]) &&
-		    (!starts_with(name, "/tmp/") || strstr(name, ".map")))
+	for (size_t i = 0; i < ARRAY_SIZE(fileless); i++)
+		if (starts_with(name, fileless[i]))
 			return OBJECT_ANONYMOUS;
+	if (is_anonymous(name) ||
+	    (starts_with(name, "/tmp/perf-") && strstr(name, ".map")))
+		return OBJECT_ANONYMOUS;
 	if (starts_with(name, "[kernel") || !strcmp(name, "/proc/kcore") ||
 	    starts_with(basename(name), "vmlinux"))
 		return OBJECT_KERNEL;

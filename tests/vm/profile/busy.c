@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0
+/* busy CASE MILLISECONDS: spends that much CPU time in known stacks. */
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#define NOINLINE __attribute__((__noipa__))
+#define INLINE inline __attribute__((__always_inline__))
+
+static volatile unsigned long sink;
+static long milliseconds;
+
+/* On a busy host, a guest's time passes without samples. So work counts too. */
+static NOINLINE int goes_on(void)
+{
+	static long rounds;
+	struct timespec used;
+
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+	return rounds++ < milliseconds / 2 ||
+	       used.tv_sec * 1000 + used.tv_nsec / 1000000 < milliseconds;
+}
+
+static INLINE void count(long rounds)
+{
+	while (rounds--)
+		sink++;
+}
+
+static NOINLINE void spin(long rounds)
+{
+	count(rounds);
+}
+
+static NOINLINE void three_parts(void)
+{
+	spin(300000);
+}
+
+static NOINLINE void one_part(void)
+{
+	spin(100000);
+}
+
+static NOINLINE void *split(void *unused)
+{
+	while (goes_on()) {
+		three_parts();
+		one_part();
+	}
+	return NULL;
+}
+
+static NOINLINE void descend(int depth)
+{
+	if (depth)
+		descend(depth - 1);
+	else
+		split(NULL);
+	sink++;
+}
+
+static NOINLINE void long_nap(void)
+{
+	usleep(300000);
+}
+
+static NOINLINE void short_nap(void)
+{
+	usleep(100000);
+}
+
+static NOINLINE void *last_nap(void *unused)
+{
+	pause();
+	return NULL;
+}
+
+static NOINLINE void naps(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, last_nap, NULL);
+	for (long slept = 0; slept < milliseconds; slept += 400) {
+		long_nap();
+		short_nap();
+	}
+}
+
+/* Only a variable knows the way back, so no walk can get past this. */
+void misleads(void *(*function)(void *));
+asm(".text; .type misleads, @function; misleads: .cfi_startproc\n"
+    "mov %rsp, sp(%rip); and $-4096, %rsp; push $64; push $64; call *%rdi\n"
+    "mov sp(%rip), %rsp; ret; .lcomm sp, 8\n"
+    ".cfi_endproc; .size misleads, . - misleads");
+
+/* Its first instruction traps, so the byte before that is another function's. */
+void traps(void);
+asm(".text; .type before, @function; before: .cfi_startproc; ret\n"
+    ".cfi_endproc; .size before, . - before\n"
+    ".type traps, @function; traps: .cfi_startproc; ud2\n"
+    ".cfi_endproc; .size traps, . - traps");
+
+static NOINLINE void handler(int number)
+{
+	split(NULL);
+	_exit(0);
+}
+
+/* As .NET does, this writes code through one mapping and runs it by another. */
+static NOINLINE void generate(void)
+{
+	/* push %rax; call *%rdi; pop %rax; ret */
+	static const char code[] = "\x50\xff\xd7\x58\xc3";
+	int fd = memfd_create("doublemapper", 0);
+	void (*run)(void *(*function)(void *));
+	char name[32];
+	FILE *map;
+
+	if (write(fd, code, sizeof(code)) < 0)
+		exit(1);
+	run = mmap(NULL, sizeof(code), PROT_READ | PROT_EXEC, MAP_SHARED, fd,
+		   0);
+	sprintf(name, "/tmp/perf-%d.map", getpid());
+	map = fopen(name, "w");
+	fprintf(map, "%p %zx Made::AtRunTime()\n", run, sizeof(code));
+	fclose(map);
+	run(split);
+	unlink(name);
+}
+
+int main(int argc, char **argv)
+{
+	const char *name = argv[1];
+	pthread_t thread;
+
+	milliseconds = atol(argv[2]);
+	if (!strcmp(name, "split")) {
+		split(NULL);
+	} else if (!strcmp(name, "naps")) {
+		naps();
+	} else if (!strcmp(name, "cut")) {
+		misleads(split);
+	} else if (!strcmp(name, "generate")) {
+		generate();
+	} else if (!strcmp(name, "signal")) {
+		signal(SIGILL, handler);
+		traps();
+	} else if (!strcmp(name, "orphan")) {
+		pthread_create(&thread, NULL, split, NULL);
+		pthread_exit(NULL);
+	} else {
+		descend(atoi(name));
+	}
+	return 0;
+}

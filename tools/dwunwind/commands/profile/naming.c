@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "naming.h"
+
+#include <malloc.h>
+
+#include "held.h"
+#include "names/names.h"
+
+/* @interrupts has &name.interrupts for each location below @nr_done. */
+struct namer {
+	struct profile *profile;
+	bool *interrupts;
+	u32 nr_done;
+};
+
+static bool is_compiled(const struct profile *p, u32 location)
+{
+	return profile_kind(p, location) == CODE_NATIVE ||
+	       profile_kind(p, location) == CODE_KERNEL;
+}
+
+static struct image *open_object(struct profile_object *object)
+{
+	struct image *image;
+
+	if (object->kind == CODE_KERNEL) {
+		object->advice =
+			"run as root, with kernel.kptr_restrict below 2";
+		return NULL;
+	}
+	image = held_image(object);
+	if (!image)
+		return NULL;
+	object->advice =
+		image->file.build_id.size ?
+			"install its debug symbols, or set DEBUGINFOD_URLS" :
+			"run a build that is not stripped";
+	if (source_lacks_split_units(image))
+		complain_of_many("%s: " NO_SPLIT_UNITS, object->name);
+	return image;
+}
+
+static void name_location(struct namer *n, struct image *image, u32 id)
+{
+	struct profile_location *location = &n->profile->locations.at[id];
+	struct name name = name_unknown();
+	u64 pc;
+
+	if (profile_kind(n->profile, id) == CODE_KERNEL)
+		name = name_in_kernel(location->address, location->variant);
+	else if (image && image_address(image, location->address, &pc))
+		name = name_in_image(image, pc, location->variant);
+	location->line =
+		profile_lines(n->profile, location->object, name.source);
+	n->interrupts[id] = name.interrupts;
+}
+
+static int by_object(const void *left, const void *right, void *locations)
+{
+	const struct profile_location *at = locations;
+
+	return compare(at[*(const u32 *)left].object,
+		       at[*(const u32 *)right].object);
+}
+
+/* One file is open at a time, so memory is needed only for the largest. */
+static void name_new_locations(struct namer *n)
+{
+	struct profile *p = n->profile;
+	u32 end = p->locations.index.end, *ids = xcalloc(end, sizeof(*ids));
+	size_t count = 0;
+
+	n->interrupts = must(realloc(n->interrupts, end + 1));
+	memset(n->interrupts + n->nr_done, 0, end + 1 - n->nr_done);
+	for (; n->nr_done < end; n->nr_done++)
+		if (is_compiled(p, n->nr_done))
+			ids[count++] = n->nr_done;
+	qsort_r(ids, count, sizeof(*ids), by_object, p->locations.at);
+	for (size_t i = 0; i < count;) {
+		u32 object = p->locations.at[ids[i]].object;
+		struct image *image = open_object(&p->objects.at[object]);
+
+		for (; i < count && p->locations.at[ids[i]].object == object;
+		     i++)
+			name_location(n, image, ids[i]);
+		if (image)
+			image_free(image);
+	}
+	free(ids);
+}
+
+/* What a signal or an interrupt has stopped was taken for a return address. */
+static void correct_interrupted(struct namer *n)
+{
+	struct profile *p = n->profile;
+
+	for (u32 id = p->nodes.index.end; id-- > 1;) {
+		struct profile_node *caller =
+			&p->nodes.at[p->nodes.at[id].caller];
+		struct profile_location old = p->locations.at[caller->location];
+		u32 callee = p->nodes.at[id].location;
+
+		if (callee < n->nr_done && n->interrupts[callee] &&
+		    is_compiled(p, caller->location))
+			caller->location = profile_location(p, old.object,
+							    old.address, true);
+	}
+}
+
+static bool is_idle(const struct namer *n, u32 idle_task, u32 id)
+{
+	const struct profile_node *nodes = n->profile->nodes.at;
+
+	for (; nodes[id].caller; id = nodes[id].caller)
+		if (n->interrupts[nodes[id].location])
+			return false;
+	return nodes[id].location == idle_task;
+}
+
+void name_locations(struct tally *counted)
+{
+	struct profile *p = &counted->profile;
+	u32 idle_task = profile_label(p, intern_text(IDLE_TASK));
+	struct namer n = { p };
+
+	set_freeze(&p->nodes);
+	name_new_locations(&n);
+	correct_interrupted(&n);
+	name_new_locations(&n);
+	set_freeze(&p->locations);
+	set_for_each(id, &p->nodes) {
+		if (p->nodes.at[id].weight && is_idle(&n, idle_task, id)) {
+			counted->idle += p->nodes.at[id].weight;
+			p->nodes.at[id].weight = 0;
+		}
+	}
+	free(n.interrupts);
+	malloc_trim(0);
+}
