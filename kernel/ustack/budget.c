@@ -14,7 +14,16 @@ static struct dwu_account *find_account(const struct dwu_budget *budget,
 	return NULL;
 }
 
-/* Returns true if @user had no account, and @spare has become it. */
+static unsigned int size_class(size_t bytes)
+{
+	return min_t(unsigned int, fls64(bytes / (2 * DWU_MIN_CHARGE)),
+		     DWU_NR_SIZES - 1);
+}
+
+/*
+ * Adds a table that is in use. Returns true if @user had no account, and @spare
+ * has become it.
+ */
 bool dwu_budget_add(struct dwu_budget *budget, struct dwu_charge *charge,
 		    u32 user, struct dwu_account *spare)
 {
@@ -22,14 +31,37 @@ bool dwu_budget_add(struct dwu_budget *budget, struct dwu_charge *charge,
 
 	if (!account) {
 		account = spare;
-		*account = (struct dwu_account){ .user = user };
+		*account =
+			(struct dwu_account){ .user = user, .budget = budget };
+		for (unsigned int i = 0; i < DWU_NR_SIZES; i++)
+			INIT_LIST_HEAD(&account->by_size[i]);
 		list_add_tail(&account->link, &budget->accounts);
 	}
 	charge->account = account;
-	list_add_tail(&charge->link, &budget->charges);
+	list_add_tail(&charge->link,
+		      &account->by_size[size_class(charge->bytes)]);
+	INIT_LIST_HEAD(&charge->unused);
 	account->bytes += charge->bytes;
 	budget->used += charge->bytes;
 	return account == spare;
+}
+
+static void unlist_unused(struct dwu_budget *budget, struct dwu_charge *charge)
+{
+	if (list_empty(&charge->unused))
+		return;
+	list_del_init(&charge->unused);
+	budget->unused_bytes -= charge->bytes;
+}
+
+/* The last process that mapped the table's file has let it go. */
+void dwu_budget_release(struct dwu_charge *charge)
+{
+	struct dwu_budget *budget = charge->account->budget;
+
+	unlist_unused(budget, charge);
+	list_add_tail(&charge->unused, &budget->unused);
+	budget->unused_bytes += charge->bytes;
 }
 
 /* Returns the account for the caller to free, if this was its last charge. */
@@ -38,6 +70,7 @@ struct dwu_account *dwu_budget_remove(struct dwu_budget *budget,
 {
 	struct dwu_account *account = charge->account;
 
+	unlist_unused(budget, charge);
 	list_del(&charge->link);
 	budget->used -= charge->bytes;
 	account->bytes -= charge->bytes;
@@ -54,23 +87,33 @@ size_t dwu_budget_share(const struct dwu_budget *budget, u32 user)
 	return account ? account->bytes : 0;
 }
 
-/* The bytes in tables that no process maps. */
-size_t dwu_budget_unused(const struct dwu_budget *budget)
+static struct dwu_charge *oldest_unused(struct dwu_budget *budget)
 {
-	const struct dwu_charge *charge;
-	size_t bytes = 0;
+	while (!list_empty(&budget->unused)) {
+		struct dwu_charge *charge = list_first_entry(
+			&budget->unused, struct dwu_charge, unused);
 
-	list_for_each_entry(charge, &budget->charges, link)
-		if (budget->age(charge) >= 0)
-			bytes += charge->bytes;
-	return bytes;
+		if (!budget->is_in_use(charge))
+			return charge;
+		unlist_unused(budget, charge);
+	}
+	return NULL;
 }
 
-static bool is_heavier(const struct dwu_charge *a, const struct dwu_charge *b)
+static struct dwu_charge *largest_of_heaviest(struct dwu_budget *budget,
+					      size_t rival)
 {
-	if (a->account->bytes != b->account->bytes)
-		return a->account->bytes > b->account->bytes;
-	return a->bytes > b->bytes;
+	struct dwu_account *account, *heaviest = NULL;
+
+	list_for_each_entry(account, &budget->accounts, link)
+		if (account->bytes > (heaviest ? heaviest->bytes : rival))
+			heaviest = account;
+
+	for (int i = DWU_NR_SIZES - 1; heaviest && i >= 0; i--)
+		if (!list_empty(&heaviest->by_size[i]))
+			return list_first_entry(&heaviest->by_size[i],
+						struct dwu_charge, link);
+	return NULL;
 }
 
 /**
@@ -78,30 +121,15 @@ static bool is_heavier(const struct dwu_charge *a, const struct dwu_charge *b)
  * @budget: the budget
  * @rival: the share that the user who needs the room would then have
  *
- * Unused tables go first, the oldest first. Next is the largest table of the
- * heaviest user, but only if that user has more than @rival. So a lone user can
- * have the whole budget, and nobody can keep others out of it.
+ * Unused tables go first, the oldest first. Next is one of the largest tables of
+ * the heaviest user, but only if that user has more than @rival. So a lone user
+ * can have the whole budget, and nobody can keep others out of it.
  *
  * Return: the table's charge, or NULL if none may go.
  */
-struct dwu_charge *dwu_budget_victim(const struct dwu_budget *budget,
-				     size_t rival)
+struct dwu_charge *dwu_budget_victim(struct dwu_budget *budget, size_t rival)
 {
-	struct dwu_charge *charge, *oldest = NULL, *heaviest = NULL;
-	long highest_age = -1;
-
-	list_for_each_entry(charge, &budget->charges, link) {
-		long age = budget->age(charge);
-
-		if (age > highest_age) {
-			highest_age = age;
-			oldest = charge;
-		}
-		if (charge->account->bytes > rival &&
-		    (!heaviest || is_heavier(charge, heaviest)))
-			heaviest = charge;
-	}
-	return oldest ?: heaviest;
+	return oldest_unused(budget) ?: largest_of_heaviest(budget, rival);
 }
 
 /*

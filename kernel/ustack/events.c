@@ -11,6 +11,7 @@
 #include "compat/hook.h"
 #include "ustack/refresh.h"
 #include "ustack/space.h"
+#include "ustack/tables.h"
 
 static struct tracepoint *fork_tracepoint;
 
@@ -69,7 +70,12 @@ static void changed(struct vm_area_struct *vma, bool is_mapped)
 static void notrace on_map(unsigned long ip, unsigned long parent,
 			   struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
-	changed((void *)ftrace_regs_get_argument(fregs, 0), true);
+	struct vm_area_struct *vma = (void *)ftrace_regs_get_argument(fregs, 0);
+
+	/* The kernel leaves VM_SHARED off unless the file is open for writing. */
+	if (vma->vm_flags & VM_SHARED && vma->vm_file)
+		dwu_file_may_be_written(vma);
+	changed(vma, true);
 }
 
 #ifdef CONFIG_UPROBES
@@ -129,6 +135,8 @@ int dwu_events_start(void)
 	err = tracepoint_probe_register(fork_tracepoint, on_fork, NULL);
 	if (err)
 		dwu_hooks_remove(hooks, ARRAY_SIZE(hooks));
+	else
+		dwu_tables_resume();
 	return err;
 }
 

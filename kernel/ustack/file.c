@@ -6,7 +6,7 @@
 
 #include "arch_user.h"
 #include "common/show.h"
-#include "compat/memcg.h"
+#include "ustack/gfp.h"
 
 /* Beyond this many files with no table, each new one displaces unused ones. */
 #define MAX_BARE_FILES 4096
@@ -50,24 +50,29 @@ static struct inode *inode_of(struct vm_area_struct *vma)
 	return vma->vm_file->f_mapping->host;
 }
 
+static void identify_inode(struct inode *inode, struct dwu_identity *id)
+{
+	*id = (struct dwu_identity){
+		.object = inode,
+		.ino = inode->i_ino,
+		.size = i_size_read(inode),
+		.mtime = to_ns(inode_get_mtime(inode)),
+		.ctime = to_ns(inode_get_ctime(inode)),
+		.dev = inode->i_sb->s_dev,
+		.generation = inode->i_generation,
+	};
+}
+
 /* Leaves @id->object NULL for code that has no file. */
 static void identify(struct vm_area_struct *vma, struct dwu_identity *id)
 {
 	struct inode *inode = inode_of(vma);
 
 	memset(id, 0, sizeof(*id));
-	if (!inode) {
-		if (is_named(vma, "[vdso]"))
-			id->object = dwu_arch_vdso(vma).start;
-		return;
-	}
-	id->object = inode;
-	id->ino = inode->i_ino;
-	id->size = i_size_read(inode);
-	id->mtime = to_ns(inode_get_mtime(inode));
-	id->ctime = to_ns(inode_get_ctime(inode));
-	id->dev = inode->i_sb->s_dev;
-	id->generation = inode->i_generation;
+	if (inode)
+		identify_inode(inode, id);
+	else if (is_named(vma, "[vdso]"))
+		id->object = dwu_arch_vdso(vma).start;
 }
 
 /* Does @vma map this very version of @file? */
@@ -89,15 +94,25 @@ static bool may_change_unseen(struct inode *inode, s64 ctime)
 			 (u64)ctime - to_ns(current_time(inode)) <= TICK_NSEC);
 }
 
+/*
+ * Elsewhere the first write to a mapped page faults, and that sets the times.
+ * Here a page that has been read is writable at once.
+ */
+static bool is_in_memory(const struct inode *inode)
+{
+	return inode && (inode->i_sb->s_magic == TMPFS_MAGIC ||
+			 inode->i_sb->s_magic == HUGETLBFS_MAGIC);
+}
+
 static const char *copy_name(struct vm_area_struct *vma)
 {
 	const char *name;
 	char *buffer;
 
 	if (!vma->vm_file)
-		return kstrdup("[vdso]", DWU_GFP_CHARGED);
+		return kstrdup("[vdso]", DWU_GFP);
 
-	buffer = kmalloc(PATH_MAX, DWU_GFP_CHARGED);
+	buffer = kmalloc(PATH_MAX, DWU_GFP);
 	if (!buffer)
 		return NULL;
 	name = d_path(file_user_path(vma->vm_file), buffer, PATH_MAX);
@@ -105,7 +120,7 @@ static const char *copy_name(struct vm_area_struct *vma)
 		name = "[name too long]";
 	else if (strlen(name) > MAX_NAME)
 		name += strlen(name) - MAX_NAME;
-	name = kstrdup(name, DWU_GFP_CHARGED);
+	name = kstrdup(name, DWU_GFP);
 	kfree(buffer);
 	return name;
 }
@@ -146,7 +161,7 @@ static void make_room(void)
 static struct dwu_file *create(struct vm_area_struct *vma,
 			       const struct dwu_identity *id)
 {
-	struct dwu_file *file = kzalloc(sizeof(*file), DWU_GFP_CHARGED);
+	struct dwu_file *file = kzalloc(sizeof(*file), DWU_GFP);
 
 	if (!file)
 		return NULL;
@@ -159,24 +174,31 @@ static struct dwu_file *create(struct vm_area_struct *vma,
 	file->salt = get_random_u64();
 	file->id = *id;
 	file->is_private = may_change_unseen(inode_of(vma), id->ctime);
-	file->mapped_at = jiffies;
+	file->is_in_memory = is_in_memory(inode_of(vma));
 	atomic_set(&file->users, 1);
 	return file;
 }
 
+static unsigned long key_of(const struct dwu_identity *id)
+{
+	return (unsigned long)id->object + id->ctime;
+}
+
+static bool matches(const struct dwu_file *file, const struct dwu_identity *id)
+{
+	return !READ_ONCE(file->is_outdated) &&
+	       !memcmp(id, &file->id, sizeof(*id));
+}
+
 static struct dwu_file *find_and_hold(const struct dwu_identity *id)
 {
-	unsigned long key = (unsigned long)id->object + id->ctime;
 	struct dwu_file *file;
 
 	rcu_read_lock();
-	hash_for_each_possible_rcu(by_identity, file, node, key) {
-		if (!file->is_private && !memcmp(id, &file->id, sizeof(*id)) &&
-		    atomic_inc_unless_negative(&file->users)) {
-			WRITE_ONCE(file->mapped_at, jiffies);
+	hash_for_each_possible_rcu(by_identity, file, node, key_of(id))
+		if (!file->is_private && matches(file, id) &&
+		    atomic_inc_unless_negative(&file->users))
 			break;
-		}
-	}
 	rcu_read_unlock();
 	return file;
 }
@@ -185,12 +207,11 @@ static struct dwu_file *find_and_hold(const struct dwu_identity *id)
 static struct dwu_file *add(struct dwu_file *new)
 {
 	/* One inode can have any number of private files, so spread them. */
-	unsigned long key =
-		new->is_private ? (unsigned long)new :
-				  (unsigned long)new->id.object + new->id.ctime;
+	unsigned long key = new->is_private ? (unsigned long)new :
+					      key_of(&new->id);
 	struct dwu_file *file;
 
-	spin_lock(&dwu_files_lock);
+	spin_lock_bh(&dwu_files_lock);
 	file = find_and_hold(&new->id);
 	if (!file) {
 		make_room();
@@ -198,7 +219,7 @@ static struct dwu_file *add(struct dwu_file *new)
 		list_add_tail(&new->link, &files);
 		nr_bare_files++;
 	}
-	spin_unlock(&dwu_files_lock);
+	spin_unlock_bh(&dwu_files_lock);
 
 	if (file)
 		free_file(&new->rcu);
@@ -222,7 +243,7 @@ struct dwu_file *dwu_file_get(struct vm_area_struct *vma,
 	identify(vma, &id);
 	if (!id.object)
 		likely = is_named(vma, "[uprobes]") ? &dwu_file_uprobes : NULL;
-	if (!id.object || (likely && !memcmp(&id, &likely->id, sizeof(id)))) {
+	if (!id.object || (likely && matches(likely, &id))) {
 		dwu_file_hold(likely);
 		return likely;
 	}
@@ -231,14 +252,79 @@ struct dwu_file *dwu_file_get(struct vm_area_struct *vma,
 	if (file)
 		return file;
 	file = create(vma, &id);
-	return file ? add(file) : ERR_PTR(-ENOMEM);
+	if (!file)
+		return ERR_PTR(-ENOMEM);
+	file = add(file);
+	/* Pairs with dwu_file_may_be_written(), which may have come too early. */
+	smp_mb();
+	if (file->is_in_memory && !file->is_private &&
+	    mapping_writably_mapped(vma->vm_file->f_mapping))
+		WRITE_ONCE(file->is_outdated, true);
+	return file;
+}
+
+/* An unused file stays, until its room is wanted. @file may be NULL. */
+void dwu_file_put(struct dwu_file *file)
+{
+	if (!file || atomic_add_unless(&file->users, -1, 1))
+		return;
+	spin_lock_bh(&dwu_files_lock);
+	if (atomic_dec_and_test(&file->users) && file->charge)
+		dwu_budget_release(file->charge);
+	spin_unlock_bh(&dwu_files_lock);
+}
+
+/* @vma is a new mapping through which its file can be written. Never sleeps. */
+void dwu_file_may_be_written(struct vm_area_struct *vma)
+{
+	struct inode *inode = vma->vm_file->f_mapping->host;
+	struct dwu_identity id;
+	struct dwu_file *file;
+
+	if (!is_in_memory(inode))
+		return;
+	identify_inode(inode, &id);
+	/* Pairs with dwu_file_get(). */
+	smp_mb();
+	rcu_read_lock();
+	hash_for_each_possible_rcu(by_identity, file, node, key_of(&id))
+		if (matches(file, &id))
+			WRITE_ONCE(file->is_outdated, true);
+	rcu_read_unlock();
+}
+
+/*
+ * Gives up the files that could have been rewritten unseen while mappings were
+ * not followed. @evict is called with the lock held, for those with a table.
+ */
+void dwu_files_outdate(void (*evict)(struct dwu_file *file))
+{
+	struct dwu_file *file;
+
+	for (unsigned int i = 0; i < HASH_SIZE(by_identity); i++) {
+		if (hlist_empty(&by_identity[i]))
+			continue;
+		spin_lock_bh(&dwu_files_lock);
+		hlist_for_each_entry(file, &by_identity[i], node) {
+			if (!file->is_in_memory)
+				continue;
+			WRITE_ONCE(file->is_outdated, true);
+			WRITE_ONCE(file->error, DWU_OK);
+			if (file->charge)
+				evict(file);
+		}
+		spin_unlock_bh(&dwu_files_lock);
+		cond_resched();
+	}
 }
 
 /* Gives a table to a file that has none, or with NULL, takes it away. */
-void dwu_file_set_table(struct dwu_file *file, const struct dwu_table *table)
+void dwu_file_set_table(struct dwu_file *file, const struct dwu_table *table,
+			struct dwu_charge *charge)
 {
 	lockdep_assert_held(&dwu_files_lock);
 	nr_bare_files += table ? -1 : 1;
+	file->charge = charge;
 	rcu_assign_pointer(file->table, table);
 }
 
@@ -279,9 +365,9 @@ void dwu_files_clear(void)
 	struct dwu_file *file, *next;
 
 	list_for_each_entry_safe(file, next, &files, link) {
-		spin_lock(&dwu_files_lock);
+		spin_lock_bh(&dwu_files_lock);
 		try_destroy(file);
-		spin_unlock(&dwu_files_lock);
+		spin_unlock_bh(&dwu_files_lock);
 		cond_resched();
 	}
 }

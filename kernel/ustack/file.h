@@ -31,11 +31,13 @@ struct dwu_identity {
  * @label: for the status
  * @is_queued: it is waiting for the background thread; set with xchg()
  * @is_private: it may have changed unseen, so no other mapping shares it
+ * @is_outdated: someone may have changed it unseen since; it is never found again
+ * @is_in_memory: it is on a file system whose times miss writes through mappings
+ * @charge: @table's
  * @id: the key in the hash table
  * @node: in the hash table
  * @link: in the list of all files
  * @users: mappings and jobs that hold it; -1 once it is being freed
- * @mapped_at: in jiffies, when it was last looked up
  * @rcu: for freeing
  */
 struct dwu_file {
@@ -46,41 +48,43 @@ struct dwu_file {
 	struct dwu_label label;
 	int is_queued;
 	bool is_private;
+	bool is_outdated;
+	bool is_in_memory;
+	struct dwu_charge *charge;
 	struct dwu_identity id;
 	struct hlist_node node;
 	struct list_head link;
 	/* Each exec writes these, so keep them far from what walks read. */
 	atomic_t users;
-	unsigned long mapped_at;
 	struct rcu_head rcu;
 };
 
 /* Stands for the area where uprobes run their copies of instructions. */
 extern struct dwu_file dwu_file_uprobes;
 
-/* A spinlock, so that a throttled process cannot be stopped while it has it. */
+/*
+ * A spinlock, so that a throttled process cannot be stopped while it has it. RCU
+ * callbacks take it too, so take it with spin_lock_bh().
+ */
 extern spinlock_t dwu_files_lock;
 
 struct dwu_file *dwu_file_get(struct vm_area_struct *vma,
 			      struct dwu_file *likely);
 bool dwu_file_is_in(const struct dwu_file *file, struct vm_area_struct *vma);
-void dwu_file_set_table(struct dwu_file *file, const struct dwu_table *table);
+void dwu_file_put(struct dwu_file *file);
+void dwu_file_set_table(struct dwu_file *file, const struct dwu_table *table,
+			struct dwu_charge *charge);
+void dwu_file_may_be_written(struct vm_area_struct *vma);
+void dwu_files_outdate(void (*evict)(struct dwu_file *file));
 void dwu_files_retry(void);
 void dwu_files_show(struct seq_file *out);
 void dwu_files_clear(void);
 
-/* In these two, @file may be NULL. */
+/* @file may be NULL. */
 static inline void dwu_file_hold(struct dwu_file *file)
 {
 	if (file)
 		atomic_inc(&file->users);
-}
-
-/* An unused file stays, until its room is wanted. */
-static inline void dwu_file_put(struct dwu_file *file)
-{
-	if (file)
-		atomic_dec_return_release(&file->users);
 }
 
 /* Is it worth @user's while to compile a table now? For any context. */

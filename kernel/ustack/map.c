@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "ustack/map.h"
 
-#include "compat/memcg.h"
+#include "ustack/gfp.h"
 
 /*
  * A cgroup that is at its limit must not cost its processes their stacks, so it

@@ -4,7 +4,7 @@
 #include <linux/percpu.h>
 #include <linux/workqueue.h>
 
-#include "compat/memcg.h"
+#include "ustack/gfp.h"
 
 #define STOCK_SIZE 64
 

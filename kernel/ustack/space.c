@@ -4,7 +4,7 @@
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 
-#include "compat/memcg.h"
+#include "ustack/gfp.h"
 #include "ustack/reserve.h"
 
 /* ARRAY_SIZE() would not do: without CONFIG_SMP, a lock has no size. */

@@ -6,7 +6,7 @@
 
 #include "common/privilege.h"
 #include "compat/compat.h"
-#include "compat/memcg.h"
+#include "ustack/gfp.h"
 
 /* A table on the books. */
 struct entry {
@@ -16,21 +16,21 @@ struct entry {
 	struct rcu_head rcu;
 };
 
-static long age(const struct dwu_charge *charge)
+static struct dwu_file *file_of(const struct dwu_charge *charge)
 {
-	struct dwu_file *file =
-		container_of(charge, struct entry, charge)->file;
+	return container_of(charge, struct entry, charge)->file;
+}
 
-	return atomic_read(&file->users) ?
-		       -1 :
-		       max_t(long, jiffies - READ_ONCE(file->mapped_at), 0);
+static bool is_in_use(const struct dwu_charge *charge)
+{
+	return atomic_read(&file_of(charge)->users);
 }
 
 /* Protected by dwu_files_lock. */
 static struct dwu_budget budget = {
-	.charges = LIST_HEAD_INIT(budget.charges),
+	.unused = LIST_HEAD_INIT(budget.unused),
 	.accounts = LIST_HEAD_INIT(budget.accounts),
-	.age = age,
+	.is_in_use = is_in_use,
 };
 
 static unsigned int user_budget_kb = 64 << 10;
@@ -69,9 +69,9 @@ static void refuse(struct dwu_file *file, enum dwu_error error, u32 user)
 /* Records why @user could not get a table for @file. */
 void dwu_tables_refuse(struct dwu_file *file, enum dwu_error error, u32 user)
 {
-	spin_lock(&dwu_files_lock);
+	spin_lock_bh(&dwu_files_lock);
 	refuse(file, error, user);
-	spin_unlock(&dwu_files_lock);
+	spin_unlock_bh(&dwu_files_lock);
 }
 
 static void free_entry(struct rcu_head *rcu)
@@ -82,24 +82,33 @@ static void free_entry(struct rcu_head *rcu)
 	kfree(entry);
 }
 
+static void evict(struct dwu_file *file)
+{
+	struct entry *entry = container_of(file->charge, struct entry, charge);
+
+	dwu_file_set_table(file, NULL, NULL);
+	kfree(dwu_budget_remove(&budget, &entry->charge));
+	call_rcu(&entry->rcu, free_entry);
+}
+
 /* Evicts one table, and then lets others have the lock and the CPU. */
 static bool evict_one(size_t rival)
 {
 	struct dwu_charge *charge = dwu_budget_victim(&budget, rival);
-	struct entry *entry;
+	struct dwu_file *file;
+	u32 user;
 
 	if (!charge)
 		return false;
-	entry = container_of(charge, struct entry, charge);
-	dwu_file_set_table(entry->file, NULL);
-	if (age(charge) < 0)
-		refuse(entry->file, DWU_ERR_BUDGET, charge->account->user);
-	kfree(dwu_budget_remove(&budget, charge));
-	call_rcu(&entry->rcu, free_entry);
+	file = file_of(charge);
+	user = charge->account->user;
+	evict(file);
+	if (atomic_read(&file->users))
+		refuse(file, DWU_ERR_BUDGET, user);
 
-	spin_unlock(&dwu_files_lock);
+	spin_unlock_bh(&dwu_files_lock);
 	cond_resched();
-	spin_lock(&dwu_files_lock);
+	spin_lock_bh(&dwu_files_lock);
 	return true;
 }
 
@@ -117,7 +126,7 @@ static bool make_room(struct dwu_file *file, size_t bytes, u32 user)
 	return false;
 }
 
-/* Gives @table to @file at @user's expense, or else frees it. */
+/* Gives @table to @file, which is held, at @user's expense; or else frees it. */
 void dwu_tables_add(struct dwu_file *file, const struct dwu_table *table,
 		    u32 user)
 {
@@ -125,7 +134,7 @@ void dwu_tables_add(struct dwu_file *file, const struct dwu_table *table,
 	struct entry *entry = kmalloc(sizeof(*entry), DWU_GFP);
 	size_t bytes = max_t(size_t, table->bytes, DWU_MIN_CHARGE);
 
-	spin_lock(&dwu_files_lock);
+	spin_lock_bh(&dwu_files_lock);
 	if (!entry || !spare) {
 		refuse(file, DWU_ERR_MEMORY, user);
 	} else if (make_room(file, bytes, user)) {
@@ -133,11 +142,11 @@ void dwu_tables_add(struct dwu_file *file, const struct dwu_table *table,
 		if (dwu_budget_add(&budget, &entry->charge, user, spare))
 			spare = NULL;
 		WRITE_ONCE(file->error, DWU_OK);
-		dwu_file_set_table(file, table);
+		dwu_file_set_table(file, table, &entry->charge);
 		entry = NULL;
 		table = NULL;
 	}
-	spin_unlock(&dwu_files_lock);
+	spin_unlock_bh(&dwu_files_lock);
 
 	dwu_table_free(table);
 	kfree(entry);
@@ -147,10 +156,16 @@ void dwu_tables_add(struct dwu_file *file, const struct dwu_table *table,
 /* Evicts even tables that are in use. */
 static void shrink_to(u64 goal)
 {
-	spin_lock(&dwu_files_lock);
+	spin_lock_bh(&dwu_files_lock);
 	while (budget.used > goal && evict_one(0))
 		;
-	spin_unlock(&dwu_files_lock);
+	spin_unlock_bh(&dwu_files_lock);
+}
+
+/* Mappings have not been followed for a while, and now are again. */
+void dwu_tables_resume(void)
+{
+	dwu_files_outdate(evict);
 }
 
 void dwu_tables_show(struct seq_file *out)
@@ -185,13 +200,7 @@ MODULE_PARM_DESC(
 static unsigned long count_unused(struct shrinker *self,
 				  struct shrink_control *control)
 {
-	size_t bytes;
-
-	if (!spin_trylock(&dwu_files_lock))
-		return 0;
-	bytes = dwu_budget_unused(&budget);
-	spin_unlock(&dwu_files_lock);
-	return DIV_ROUND_UP(bytes, SZ_1K);
+	return DIV_ROUND_UP(READ_ONCE(budget.unused_bytes), SZ_1K);
 }
 
 static unsigned long free_unused(struct shrinker *self,
@@ -199,13 +208,13 @@ static unsigned long free_unused(struct shrinker *self,
 {
 	size_t before, goal, freed;
 
-	spin_lock(&dwu_files_lock);
+	spin_lock_bh(&dwu_files_lock);
 	before = budget.used;
 	goal = before - min_t(size_t, before, control->nr_to_scan * SZ_1K);
 	while (budget.used > goal && evict_one(SIZE_MAX))
 		;
 	freed = before - min(before, budget.used);
-	spin_unlock(&dwu_files_lock);
+	spin_unlock_bh(&dwu_files_lock);
 	return DIV_ROUND_UP(freed, SZ_1K) ?: SHRINK_STOP;
 }
 

@@ -6,8 +6,9 @@ checks = $(sanitizers) -include $(top)/tests/host/ustack/kernel.h
 include ../core/core.mk
 
 # kernel.h stands in for these, so they are empty.
-hidden := $(addprefix $(out)/include/,compat/memcg.h ustack/file.h \
-	$(addprefix linux/,jiffies.h list.h rbtree_latch.h refcount.h typecheck.h))
+hidden := $(addprefix $(out)/include/,ustack/gfp.h ustack/file.h \
+	$(addprefix linux/,bitops.h jiffies.h list.h rbtree_latch.h refcount.h \
+		typecheck.h))
 flags := -I$(out)/include $(flags)
 parts := $(call objects,tests/host/ustack/*.c kernel/ustack/map.c \
 	kernel/ustack/budget.c)

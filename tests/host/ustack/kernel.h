@@ -81,6 +81,16 @@ static inline void list_del(struct list_head *old)
 	old->next->prev = old->prev;
 }
 
+static inline void INIT_LIST_HEAD(struct list_head *head)
+{
+	*head = (struct list_head){ head, head };
+}
+
+#define list_del_init(old) (list_del(old), INIT_LIST_HEAD(old))
+#define list_empty(head) ((head)->next == (head))
+#define list_first_entry(head, type, member) \
+	container_of((head)->next, type, member)
+
 #define MAX_MAPPINGS 10000
 
 /* The tree is a sorted array, which a search goes down as it would a tree. */
