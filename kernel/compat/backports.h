@@ -60,11 +60,6 @@ static inline void dwu_escape_nap(struct seq_file *out, const char *text,
 #define mmput_async mmput
 #endif
 
-/* We only call it in process context. */
-#if defined(DWU_UNEXPORTED_int_active_memcg) && defined(CONFIG_MEMCG)
-#define set_active_memcg(memcg) xchg(&current->active_memcg, memcg)
-#endif
-
 /* 5.17, "fuse: move FUSE_SUPER_MAGIC definition to magic.h" */
 #ifndef FUSE_SUPER_MAGIC
 #define FUSE_SUPER_MAGIC 0x65735546

@@ -27,7 +27,6 @@ $(obj)/kernel/compat/%.probe: $(dwu-root)/compat/probes.c FORCE
 dwu-exports := fault_in_readable # [5.16]
 dwu-exports += find_ge_pid # [6.0]
 dwu-exports += mmput_async # [6.0, and the stable series]
-dwu-exports += int_active_memcg # [5.15]
 dwu-exports += ftrace_free_filter # [6.2]
 
 filechk_dwu_probed = cat $(real-prereqs)

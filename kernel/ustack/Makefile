@@ -2,7 +2,7 @@
 # Files, then mappings, then refresh, then the session and the walk.
 dwu-ustack := cuts.o budget.o file.o tables.o \
 	map.o reserve.o space.o \
-	read.o background.o work.o refresh.o events.o \
+	fetch.o read.o background.o work.o refresh.o events.o \
 	session.o transit.o memory.o uwalk.o
 dwu-hooks-y += $(addprefix ustack/,$(dwu-ustack))
 dwu-hooks-$(CONFIG_UPROBES) += ustack/uprobes.o

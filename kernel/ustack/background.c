@@ -4,7 +4,7 @@
 #include <linux/kthread.h>
 #include <linux/llist.h>
 
-#include "compat/memcg.h"
+#include "ustack/gfp.h"
 #include "ustack/space.h"
 
 /* About a tenth of a busy CPU. */

@@ -3,44 +3,40 @@
  * It is always the mapped file that is read, never its path. No lock is held
  * meanwhile. Like a page fault, a read raises no inotify or fanotify event.
  *
- * A read from FUSE or the network can stall for ever, and cannot be
- * interrupted. So from those we take only what is in the page cache, and have
- * the task itself fault in what is missing; refresh.h says how.
+ * What is not in the page cache is read by a worker; see fetch.h. But a read from
+ * FUSE or the network can stall for ever at any user's wish, and would keep the
+ * worker and this module. So the task faults those in itself; refresh.h says how.
  */
 #include "ustack/read.h"
 
-#include <linux/fadvise.h>
 #include <linux/file.h>
 #include <linux/highmem.h>
 #include <linux/magic.h>
 #include <linux/pagemap.h>
-#include <linux/uio.h>
 
 #include "arch_types.h"
 #include "arch_user.h"
-#include "compat/memcg.h"
 #include "core/source/elf.h"
+#include "ustack/fetch.h"
 #include "ustack/space.h"
 #include "ustack/tables.h"
 
 /* What follows the missing part is mostly what will be missing next. */
 #define PREFAULT_AHEAD SZ_4M
-#define READ_AHEAD SZ_128K
 /* A compile can need this many times the size of its CFI, for a moment. */
 #define COMPILE_OVERHEAD 12
+/* The part of the machine's memory that all processes' compiles may hold. */
+#define SCRATCH_FRACTION 16
+#define ZFS_SUPER_MAGIC 0x2fc12fc1
 
-enum medium {
-	IN_MEMORY,
-	ON_DEVICE,
-	REMOTE,
-};
+static atomic_long_t scratch_pages;
 
 /**
  * struct source - a file, or else an image in kernel memory
  * @file: held only until its CFI has been read, as it blocks umount
  * @image: the vDSO
- * @medium: where @file's data comes from
- * @max_size: the most CFI that there is memory for
+ * @is_remote: @file is on FUSE or the network
+ * @patience: for dwu_fetch()
  * @delay: as in &struct dwu_read
  * @size: the bytes read so far
  * @err: why a read failed, or 0
@@ -50,8 +46,8 @@ enum medium {
 struct source {
 	struct file *file;
 	struct dwu_extent image;
-	enum medium medium;
-	u64 max_size;
+	bool is_remote;
+	long patience;
 	unsigned long delay;
 	size_t size;
 	int err;
@@ -59,84 +55,64 @@ struct source {
 	size_t missing_size;
 };
 
-static enum medium medium_of(struct file *file)
+static bool is_remote(const struct super_block *sb)
 {
-	struct inode *inode = file->f_mapping->host;
-	const struct file_system_type *type = inode->i_sb->s_type;
-
-	switch (inode->i_sb->s_magic) {
+	switch (sb->s_magic) {
 	case TMPFS_MAGIC:
 	case RAMFS_MAGIC:
 	case HUGETLBFS_MAGIC:
-		return IN_MEMORY;
+	case ZFS_SUPER_MAGIC:
+		return false;
 	case FUSE_SUPER_MAGIC:
 		/* The hypervisor serves this one, as it serves the disks. */
-		if (strcmp(type->name, "virtiofs"))
-			return REMOTE;
-		break;
+		return strcmp(sb->s_type->name, "virtiofs");
 	default:
-		if (!(type->fs_flags & FS_REQUIRES_DEV))
-			return REMOTE;
+		return !(sb->s_type->fs_flags & FS_REQUIRES_DEV);
 	}
-	return IS_DAX(inode) ? IN_MEMORY : ON_DEVICE;
 }
 
-/* kernel_read(), less the events. Waiting for a fanotify daemon can deadlock. */
-static ssize_t read_quietly(struct file *file, loff_t offset, void *buffer,
-			    size_t size)
+static bool has_plain_pages(const struct address_space *mapping)
 {
-	struct kvec vector = { buffer, size };
-	struct iov_iter iter;
-	struct kiocb kiocb;
+	return mapping->a_ops->read_folio ||
+	       mapping->host->i_sb->s_magic == TMPFS_MAGIC;
+}
 
-	if (!file->f_op->read_iter)
-		return -EINVAL;
-	init_sync_kiocb(&kiocb, file);
-	kiocb.ki_pos = offset;
-	kiocb.ki_flags &= ~IOCB_DIRECT;
-	iov_iter_kvec(&iter, READ, &vector, 1, size);
-	return file->f_op->read_iter(&kiocb, &iter);
+/* Returns the bytes that could be copied from the page cache: some, or none. */
+static size_t copy_cached(struct address_space *mapping, loff_t offset,
+			  void *buffer, size_t size)
+{
+	struct page *page = find_get_page(mapping, offset >> PAGE_SHIFT);
+
+	if (!page)
+		return 0;
+	size = min_t(size_t, size, PAGE_SIZE - offset_in_page(offset));
+	if (PageUptodate(page) && !PageHWPoison(page))
+		memcpy_from_page(buffer, page, offset_in_page(offset), size);
+	else
+		size = 0;
+	put_page(page);
+	return size;
 }
 
 /* Reads some of @size bytes, and returns how many. */
 static ssize_t read_some(struct source *source, loff_t offset, void *buffer,
 			 size_t size)
 {
-	size_t part = min_t(size_t, size, PAGE_SIZE - offset_in_page(offset));
 	struct address_space *mapping = source->file->f_mapping;
-	ssize_t done = -EAGAIN;
-	struct page *page;
+	size_t done = 0;
 
-	if (source->medium == IN_MEMORY)
-		return read_quietly(source->file, offset, buffer,
-				    min_t(size_t, size, SZ_1M));
-	if (!mapping->a_ops->read_folio)
+	if (has_plain_pages(mapping))
+		done = copy_cached(mapping, offset, buffer, size);
+	else if (source->is_remote)
 		return -EINVAL;
-
-	page = find_get_page(mapping, offset >> PAGE_SHIFT);
-	if (!page && source->medium == ON_DEVICE) {
-		/* Unlike a read, readahead never calls the OOM killer. */
-		vfs_fadvise(source->file, offset,
-			    clamp_t(size_t, size, READ_AHEAD, SZ_2M),
-			    POSIX_FADV_WILLNEED);
-		page = find_get_page(mapping, offset >> PAGE_SHIFT);
-		/* Some file systems decline it, as for compressed files. */
-		if (!page && source->max_size < READ_AHEAD)
-			return -ENOMEM;
-	}
-
-	if (page && PageUptodate(page) && !PageHWPoison(page)) {
-		memcpy_from_page(buffer, page, offset_in_page(offset), part);
-		done = part;
-	} else if (source->medium == ON_DEVICE) {
-		done = read_quietly(source->file, offset, buffer, part);
-	} else {
-		source->missing_offset = offset;
-		source->missing_size = size;
-	}
-	if (page)
-		put_page(page);
-	return done;
+	if (done)
+		return done;
+	if (!source->is_remote)
+		return dwu_fetch(source->file, offset, buffer, size,
+				 &source->patience);
+	source->missing_offset = offset;
+	source->missing_size = size;
+	return -EAGAIN;
 }
 
 static bool pause_and_go_on(void)
@@ -204,7 +180,8 @@ static bool open_source(const struct dwu_read *read, struct source *source)
 	same = vma && dwu_file_is_in(read->file, vma);
 	if (same && vma->vm_file) {
 		source->file = get_file(vma->vm_file);
-		source->medium = medium_of(source->file);
+		source->is_remote =
+			is_remote(source->file->f_mapping->host->i_sb);
 	} else if (same) {
 		source->image = dwu_arch_vdso(vma);
 	}
@@ -240,27 +217,38 @@ static bool find_prefault(struct dwu_read *read, const struct source *source)
 }
 
 /*
- * Even the worst file leaves half of the room, in the machine and in the cgroup.
- * Memory that we hold must not be what drives others into the OOM killer.
+ * Sets aside memory for a process's compile, and returns the pages. It never
+ * takes more than half of what is left, so one process cannot take it all.
  */
-static u64 max_cfi_size(struct mem_cgroup *memcg)
+static long take_scratch(long wanted)
 {
-	u64 pages = min_t(u64, si_mem_available(), dwu_memcg_room(memcg));
+	long limit = totalram_pages() / SCRATCH_FRACTION;
+	long used = atomic_long_read(&scratch_pages), pages;
 
-	return pages / 2 * PAGE_SIZE / COMPILE_OVERHEAD + 1;
+	do
+		pages = min(wanted, max(limit - used, 0L) / 2);
+	while (!atomic_long_try_cmpxchg(&scratch_pages, &used, used + pages));
+	return pages;
+}
+
+/* The pages that a compile may hold. They must not drive others to be killed. */
+static long allowance(const struct dwu_read *read, const struct source *source)
+{
+	long half = si_mem_available() / 2;
+
+	/* No other thread could fault a remote file in. */
+	if (!read->max_size || (source->is_remote && read->mm == current->mm))
+		return half;
+	return min_t(long, half, PFN_UP(read->max_size * COMPILE_OVERHEAD));
 }
 
 static enum dwu_read_result compile(struct dwu_read *read,
-				    struct source *source)
+				    struct source *source, long pages)
 {
-	u64 max_size = source->max_size;
-	/* The background thread could not fault a remote file in. */
-	bool limited = read->max_size && read->max_size < max_size &&
-		       source->medium != REMOTE;
 	const struct dwu_elf elf = {
 		.abi = &DWU_ABI,
 		.size = source->file ? read->file->id.size : source->image.size,
-		.max_cfi_size = limited ? read->max_size : max_size,
+		.max_cfi_size = pages * PAGE_SIZE / COMPILE_OVERHEAD + 1,
 		.read = read_source,
 		.keep_going = keep_going,
 		.ctx = source,
@@ -275,14 +263,8 @@ static enum dwu_read_result compile(struct dwu_read *read,
 	}
 	if (error == DWU_ERR_CANCELLED || dwu_spaces_should_quit())
 		return DWU_READ_NOT_NOW;
-	if (error == DWU_ERR_MEMORY && limited)
+	if (error == DWU_ERR_MEMORY && read->max_size)
 		return DWU_READ_TOO_LARGE;
-
-	/* This took little work, and another cgroup may have room: no backoff. */
-	if (error == DWU_ERR_MEMORY && source->file) {
-		cmpxchg(&read->file->error, DWU_OK, error);
-		return DWU_READ_DONE;
-	}
 	if (error == DWU_ERR_READ && source->missing_size) {
 		if (read->mm != current->mm)
 			return DWU_READ_NOT_NOW;
@@ -301,25 +283,28 @@ static enum dwu_read_result compile(struct dwu_read *read,
  */
 enum dwu_read_result dwu_read_table(struct dwu_read *read)
 {
-	enum dwu_read_result result = DWU_READ_NOT_NOW;
-	struct mem_cgroup *memcg, *own;
-	struct source source = { .delay = read->delay };
+	struct source source = { .delay = read->delay,
+				 .patience = DWU_PATIENCE };
+	enum dwu_read_result result;
+	long pages, scratch = 0;
 	bool opened;
 
 	if (!mmget_not_zero(read->mm))
-		return result;
+		return DWU_READ_NOT_NOW;
 	opened = open_source(read, &source);
-	memcg = get_mem_cgroup_from_mm(read->mm);
 	/* Tearing a process down is not our job, and can stall. */
 	mmput_async(read->mm);
+	if (!opened)
+		return DWU_READ_NOT_NOW;
 
-	if (opened) {
-		own = set_active_memcg(memcg);
-		source.max_size = max_cfi_size(memcg);
-		result = compile(read, &source);
-		set_active_memcg(own);
-		close_source(&source);
+	/* Our own two threads need no share, and so are never kept waiting. */
+	pages = allowance(read, &source);
+	if (read->mm == current->mm) {
+		scratch = take_scratch(pages);
+		pages = scratch;
 	}
-	mem_cgroup_put(memcg);
+	result = compile(read, &source, pages);
+	atomic_long_sub(scratch, &scratch_pages);
+	close_source(&source);
 	return result;
 }

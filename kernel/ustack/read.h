@@ -13,12 +13,11 @@ struct dwu_prefault {
 
 /**
  * struct dwu_read - a request for a table
- * @mm: the process that needs it, held by mmgrab() at least. Its cgroup is
- *	charged for the memory that the compile needs.
+ * @mm: the process that needs it, held by mmgrab() at least
  * @addr: where that process has mapped @file
  * @file: held by the caller
  * @user: whose share of the budget the table is
- * @max_size: if not 0, the most CFI to compile now from a local file
+ * @max_size: if not 0, the most CFI to compile now; more is left to another
  * @delay: jiffies to sleep between reading the CFI and compiling it
  * @may_wait: wait for mmap_lock, rather than give up
  * @may_prefault: @mm is current's, and it will act on @prefault

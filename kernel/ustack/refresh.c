@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "ustack/refresh.h"
 
-#include "compat/memcg.h"
 #include "ustack/background.h"
 #include "ustack/space.h"
 #include "ustack/tables.h"
@@ -107,40 +106,40 @@ struct dwu_prefault dwu_task_work(struct callback_head *head)
 	return prefault;
 }
 
-static bool update_from_outside(struct dwu_space *space, struct mm_struct *mm)
+/*
+ * Updates the map of a process that was there before the profile, from a kernel
+ * worker. If its mmap_lock is busy, the process is left to do so itself.
+ */
+void dwu_refresh_map(struct task_struct *task)
 {
-	struct mem_cgroup *memcg, *own;
+	struct mm_struct *mm = get_task_mm(task);
+	struct dwu_space *space = mm ? dwu_space_get(mm) : NULL;
 
-	if (!mmap_read_trylock(mm))
-		return false;
-	memcg = get_mem_cgroup_from_mm(mm);
-	own = set_active_memcg(memcg);
-	dwu_space_update(space, mm);
-	set_active_memcg(own);
-	mem_cgroup_put(memcg);
-	mmap_read_unlock(mm);
-	return true;
+	if (space && mmap_read_trylock(mm)) {
+		dwu_space_update(space, mm);
+		mmap_read_unlock(mm);
+	} else if (space) {
+		dwu_refresh_queue(task, false);
+	}
+	if (space)
+		dwu_space_put(space);
+	if (mm)
+		mmput_async(mm);
 }
 
-/*
- * Refreshes a process that was there before the profile, from a kernel worker.
- * If its mmap_lock is busy, the process is left to do so itself.
- */
-void dwu_refresh_from_outside(struct task_struct *task)
+static void get_tables(struct task_struct *task, size_t max_size)
 {
 	struct dwu_range all = { 0, ULONG_MAX };
 	struct dwu_read read = {
 		.mm = get_task_mm(task),
 		.user = dwu_user_of(task),
+		.max_size = max_size,
 	};
 	struct dwu_space *space;
 
 	if (!read.mm)
 		return;
 	space = dwu_space_get(read.mm);
-	if (space && !update_from_outside(space, read.mm))
-		dwu_refresh_queue(task, false);
-
 	/* Should it exit meanwhile, its memory must not wait for a compile. */
 	mmgrab(read.mm);
 	mmput_async(read.mm);
@@ -153,4 +152,15 @@ void dwu_refresh_from_outside(struct task_struct *task)
 		dwu_space_put(space);
 	}
 	mmdrop(read.mm);
+}
+
+/* These two then get its tables: first the quick ones, and later the rest. */
+void dwu_refresh_small_tables(struct task_struct *task)
+{
+	get_tables(task, OWN_CFI_BYTES);
+}
+
+void dwu_refresh_large_tables(struct task_struct *task)
+{
+	get_tables(task, 0);
 }

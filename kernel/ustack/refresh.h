@@ -10,7 +10,9 @@
 #include "ustack/read.h"
 #include "ustack/work.h"
 
-void dwu_refresh_from_outside(struct task_struct *task);
+void dwu_refresh_map(struct task_struct *task);
+void dwu_refresh_small_tables(struct task_struct *task);
+void dwu_refresh_large_tables(struct task_struct *task);
 
 /*
  * The task work is this stub in arch/<name>/stubs.S. It calls dwu_task_work(),

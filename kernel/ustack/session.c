@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * perf and BPF take the callchain buffers for as long as they collect stacks,
- * and we count those who got them. The first is held up until the running
- * processes have their tables. ftrace, and a profiler that is older than this
- * module, never say when they are done. Their samples keep tracking on instead.
+ * perf and BPF take the callchain buffers for as long as they collect stacks. The
+ * first to get them is held up until the running processes have their tables.
+ * Tracking ends once nothing holds the buffers. ftrace never says when it is
+ * done, so its samples keep tracking on instead.
  */
 #include "ustack/session.h"
 
@@ -11,10 +11,14 @@
 #include <linux/irq_work.h>
 #include <linux/kprobes.h>
 #include <linux/pid_namespace.h>
+#include <linux/sched/task_stack.h>
+#include <asm/syscall.h>
 
+#include "compat/callchain.h"
 #include "compat/hook.h"
 #include "ustack/background.h"
 #include "ustack/events.h"
+#include "ustack/fetch.h"
 #include "ustack/refresh.h"
 #include "ustack/reserve.h"
 #include "ustack/space.h"
@@ -24,9 +28,10 @@
 
 /* perf opens and closes events many times as it starts. */
 #define GRACE HZ
-/* How long we wait for the next sample of a profiler that we have not counted. */
+/* How long we wait for ftrace's next sample. */
 #define LEASE (60 * HZ)
-#define MAX_WAIT (15 * HZ)
+/* The longest that one start of tracking holds profilers up. */
+#define MAX_WAIT (7 * HZ / 4)
 #define RETRY_INTERVAL (10 * HZ)
 
 /* The task that last asked for something on this CPU, and when. */
@@ -39,7 +44,13 @@ struct request {
 
 static void manage(struct work_struct *work);
 
-static atomic_t nr_profilers;
+/* Something has got the buffers, and has not been found to be gone. */
+static bool has_profiler;
+/* Events have been opened or closed since @has_profiler was last checked. */
+static bool needs_check;
+static unsigned long last_put;
+/* When profilers stop waiting for this start of tracking; 0 if none waits. */
+static unsigned long wait_end;
 static unsigned long lease_end;
 /* A new profiler has nothing to wait for. Only the manager writes this. */
 static bool is_ready;
@@ -60,7 +71,7 @@ void dwu_session_renew_lease(void)
 static bool is_wanted(void)
 {
 	return !READ_ONCE(is_stopping) &&
-	       (atomic_read(&nr_profilers) ||
+	       (READ_ONCE(has_profiler) ||
 		time_before(jiffies, READ_ONCE(lease_end)));
 }
 
@@ -87,7 +98,7 @@ static struct task_struct *get_process(struct pid *pid)
 	return get_task_struct(task);
 }
 
-static void refresh_all(void)
+static void for_all_processes(void (*refresh)(struct task_struct *task))
 {
 	for (int nr = 1; !READ_ONCE(is_stopping); nr++) {
 		struct task_struct *task = NULL;
@@ -104,7 +115,7 @@ static void refresh_all(void)
 			break;
 
 		if (task) {
-			dwu_refresh_from_outside(task);
+			refresh(task);
 			put_task_struct(task);
 		}
 		cond_resched();
@@ -117,7 +128,10 @@ static void start_tracking(void)
 		return;
 	dwu_transit_find_signal_code();
 	dwu_spaces_enable(true);
-	refresh_all();
+	/* What one process or file can delay comes last. */
+	for_all_processes(dwu_refresh_map);
+	for_all_processes(dwu_refresh_small_tables);
+	for_all_processes(dwu_refresh_large_tables);
 }
 
 /* Tables stay, for the next profile. */
@@ -127,75 +141,118 @@ static void stop_tracking(void)
 	dwu_events_stop();
 }
 
+static void check_for_profilers(void)
+{
+	int held;
+
+	WRITE_ONCE(needs_check, false);
+	/* A profiler that comes from now on sets it again. */
+	smp_store_mb(has_profiler, false);
+	held = dwu_callchain_buffers_are_held();
+	if (held)
+		WRITE_ONCE(has_profiler, true);
+	if (held < 0)
+		WRITE_ONCE(needs_check, true);
+}
+
 static void manage(struct work_struct *work)
 {
-	bool is_sampled = has_new_walks(), wanted;
+	bool was_on = dwu_spaces_are_enabled(), is_sampled = has_new_walks();
+	bool has_settled = !time_in_range_open(jiffies, READ_ONCE(last_put),
+					       READ_ONCE(last_put) + GRACE);
+	bool wanted;
+
+	if (READ_ONCE(is_stopping))
+		return;
+	if (READ_ONCE(is_ready) && has_settled && READ_ONCE(needs_check))
+		check_for_profilers();
 
 	WRITE_ONCE(is_ready, false);
-	/* Pairs with profiler_came(): it waits for our next run, or we see it. */
+	/* Pairs with wake_manager(): it waits for our next run, or we see it. */
 	smp_mb();
-	wanted = is_wanted() || (is_sampled && dwu_spaces_are_enabled());
-	if (wanted && !dwu_spaces_are_enabled())
+	wanted = is_wanted() || (is_sampled && was_on);
+	if (wanted && !was_on)
 		start_tracking();
-	else if (!wanted && dwu_spaces_are_enabled())
+	else if (!wanted && was_on)
 		stop_tracking();
 	WRITE_ONCE(is_ready, wanted);
+	if (wanted)
+		WRITE_ONCE(wait_end, 0);
 	wake_up_all(&manager_ran);
 
 	if (wanted && !dwu_spaces_are_enabled())
 		mod_delayed_work(system_unbound_wq, &manager, RETRY_INTERVAL);
-	else if (wanted && !atomic_read(&nr_profilers))
+	else if (wanted && (!READ_ONCE(has_profiler) || READ_ONCE(needs_check)))
 		queue_delayed_work(system_unbound_wq, &manager, GRACE);
 }
 
-static void wait_until_ready(struct callback_head *head)
+/*
+ * The caller has just made is_wanted() true. Returns the jiffies for which a
+ * profiler should wait. perf opens many events, and they share one wait.
+ */
+static long wake_manager(void)
 {
-	if (!(current->flags & PF_EXITING))
-		wait_event_killable_timeout(manager_ran,
-					    READ_ONCE(is_ready) || !is_wanted(),
-					    MAX_WAIT);
+	unsigned long end = (jiffies + MAX_WAIT) ?: 1;
+
+	/* Pairs with manage(). */
+	smp_mb();
+	if (READ_ONCE(is_ready)) {
+		queue_delayed_work(system_unbound_wq, &manager, GRACE);
+		return 0;
+	}
+	end = cmpxchg(&wait_end, 0, end) ?: end;
+	mod_delayed_work(system_unbound_wq, &manager, 0);
+	return max_t(long, end - jiffies, 0);
+}
+
+/* It may be gone again already, hence the check. */
+static long profiler_came(void)
+{
+	WRITE_ONCE(has_profiler, true);
+	/* Pairs with check_for_profilers(). */
+	smp_wmb();
+	WRITE_ONCE(needs_check, true);
+	return wake_manager();
+}
+
+static void wait_until_ready(long timeout)
+{
+	wait_event_killable_timeout(
+		manager_ran, READ_ONCE(is_ready) || READ_ONCE(is_stopping),
+		timeout);
+}
+
+/* If the system call has failed, its caller does not have the buffers. */
+static void after_get(struct callback_head *head)
+{
+	if (!(current->flags & PF_EXITING) &&
+	    !syscall_get_error(current, task_pt_regs(current)))
+		wait_until_ready(profiler_came());
 	dwu_work_done(container_of(head, struct dwu_work, head));
 }
 
-/* @task has just made is_wanted() true. */
-static void profiler_came(struct task_struct *task)
+static void after_option(struct callback_head *head)
 {
-	/* Pairs with manage(). */
-	smp_mb();
-	if (READ_ONCE(is_ready))
-		return;
-	mod_delayed_work(system_unbound_wq, &manager, 0);
-	dwu_work_queue(task, wait_until_ready, false);
+	wait_until_ready(wake_manager());
+	dwu_work_done(container_of(head, struct dwu_work, head));
 }
 
-/* Whoever fails to get the buffers will not put them. */
-static int after_get(struct kretprobe_instance *instance, struct pt_regs *regs)
-{
-	if (!(int)regs_return_value(regs)) {
-		atomic_inc(&nr_profilers);
-		profiler_came(current);
-	}
-	return 0;
-}
-
-/* For want of after_get(). A failure then keeps tracking on, at no other cost. */
 static void notrace on_get(unsigned long ip, unsigned long parent,
 			   struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
-	atomic_inc(&nr_profilers);
-	profiler_came(current);
+	if (current_work() != &manager.work &&
+	    !dwu_work_queue(current, after_get, false))
+		profiler_came();
 }
 
 static void notrace on_put(unsigned long ip, unsigned long parent,
 			   struct ftrace_ops *ops, struct ftrace_regs *fregs)
 {
-	int left = atomic_dec_if_positive(&nr_profilers);
-
-	/* This profiler started before the module was loaded, and had the lease. */
-	if (left < 0)
-		WRITE_ONCE(lease_end, jiffies);
-	if (left <= 0)
-		queue_delayed_work(system_unbound_wq, &manager, GRACE);
+	if (current_work() == &manager.work)
+		return;
+	WRITE_ONCE(last_put, jiffies);
+	WRITE_ONCE(needs_check, true);
+	queue_delayed_work(system_unbound_wq, &manager, GRACE);
 }
 
 /* After a sample at a context switch, the task that asked is not current. */
@@ -209,12 +266,12 @@ static void serve_request(struct irq_work *work)
 			PIDTYPE_PID);
 	if (request->is_profiler) {
 		request->is_profiler = false;
-		if (task)
-			profiler_came(task);
+		if (!task || !dwu_work_queue(task, after_option, false))
+			wake_manager();
 	} else if (!dwu_spaces_are_enabled()) {
-		if (!atomic_read(&nr_profilers))
-			dwu_session_renew_lease();
-		queue_delayed_work(system_unbound_wq, &manager, 0);
+		/* A profiler that is older than this module. */
+		if (!READ_ONCE(has_profiler))
+			profiler_came();
 	} else if (task) {
 		dwu_refresh_queue(task, false);
 	}
@@ -271,26 +328,17 @@ static int on_option_name(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
-static struct dwu_hook put_hook = { "put_callchain_buffers", on_put };
-static struct kretprobe get_probe;
-/* RISC-V cannot put a probe where a traceable function begins. */
-static struct dwu_hook get_hook = { "get_callchain_buffers", on_get };
-static bool has_get_hook;
+static struct dwu_hook hooks[] = {
+	{ "put_callchain_buffers", on_put },
+	{ "get_callchain_buffers", on_get },
+};
+
 /* The tracer cannot trace itself, so these are kprobes. */
 static struct kprobe option_probes[2];
 
-/* Without one of these probes, a profiler's first sample starts tracking. */
-static void watch_profilers(void)
+/* Without these probes, ftrace's first sample starts tracking. */
+static void watch_ftrace(void)
 {
-	get_probe = (struct kretprobe){
-		.kp.symbol_name = "get_callchain_buffers",
-		.handler = after_get,
-		.maxactive = 2 * num_possible_cpus() + 32,
-	};
-	if (register_kretprobe(&get_probe))
-		get_probe.kp.addr = NULL;
-	has_get_hook = !get_probe.kp.addr && !dwu_hooks_install(&get_hook, 1);
-
 	option_probes[0] = (struct kprobe){
 		.symbol_name = "trace_options_core_write",
 		.pre_handler = on_option_file,
@@ -304,15 +352,11 @@ static void watch_profilers(void)
 			option_probes[i].addr = NULL;
 }
 
-static void unwatch_profilers(void)
+static void unwatch_ftrace(void)
 {
 	for (unsigned int i = 0; i < ARRAY_SIZE(option_probes); i++)
 		if (option_probes[i].addr)
 			unregister_kprobe(&option_probes[i]);
-	if (get_probe.kp.addr)
-		unregister_kretprobe(&get_probe);
-	if (has_get_hook)
-		dwu_hooks_remove(&get_hook, 1);
 }
 
 int dwu_user_start(void)
@@ -324,26 +368,40 @@ int dwu_user_start(void)
 		return err;
 	for_each_possible_cpu(cpu)
 		per_cpu(requests, cpu).work = IRQ_WORK_INIT_HARD(serve_request);
-	atomic_set(&nr_profilers, 0);
+	has_profiler = false;
+	wait_end = 0;
 	lease_end = jiffies;
 	is_ready = false;
 	is_stopping = false;
 	dwu_spaces_init();
 
-	err = dwu_background_start();
+	err = dwu_fetch_start();
 	if (err)
 		goto err_tables;
-	err = dwu_hooks_install(&put_hook, 1);
+	err = dwu_background_start();
+	if (err)
+		goto err_fetch;
+	err = dwu_callchain_buffers_watch();
 	if (err)
 		goto err_background;
 	dwu_reserve_start(
 		max(sizeof(struct dwu_space), sizeof(struct dwu_work)));
+	err = dwu_hooks_install(hooks, ARRAY_SIZE(hooks));
+	if (err)
+		goto err_reserve;
 	dwu_nmi_watch(true);
-	watch_profilers();
+	watch_ftrace();
 	return 0;
 
+err_reserve:
+	/* The hook on puts may have run. */
+	cancel_delayed_work_sync(&manager);
+	dwu_reserve_stop();
+	dwu_callchain_buffers_unwatch();
 err_background:
 	dwu_background_stop();
+err_fetch:
+	dwu_fetch_stop();
 err_tables:
 	dwu_tables_stop();
 	return err;
@@ -354,9 +412,9 @@ void dwu_user_stop(void)
 {
 	unsigned int cpu;
 
-	unwatch_profilers();
+	unwatch_ftrace();
 	dwu_nmi_watch(false);
-	dwu_hooks_remove(&put_hook, 1);
+	dwu_hooks_remove(hooks, ARRAY_SIZE(hooks));
 	for_each_possible_cpu(cpu)
 		irq_work_sync(&per_cpu(requests, cpu).work);
 
@@ -369,12 +427,17 @@ void dwu_user_stop(void)
 	/* Work that is running gives up, now that tracking is off. */
 	while (dwu_work_is_pending()) {
 		dwu_work_cancel(dwu_task_work_stub);
-		dwu_work_cancel(wait_until_ready);
+		dwu_work_cancel(after_get);
+		dwu_work_cancel(after_option);
 		msleep(20);
 	}
+	/* Some of that work wakes the manager, which now does nothing. */
+	cancel_delayed_work_sync(&manager);
+	dwu_callchain_buffers_unwatch();
 	/* Let the last few instructions of the last work run. */
 	synchronize_rcu_tasks();
 	dwu_background_stop();
+	dwu_fetch_stop();
 	dwu_reserve_stop();
 
 	/* RCU frees the mappings, which hold the files, and then the files. */

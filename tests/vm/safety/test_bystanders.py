@@ -1,37 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0
 """While something is profiled, other processes do not hang, stall or die."""
 import json
-from contextlib import contextmanager
 
 import pytest
 
 from callchains import SPOT, WORK, await_table
-from checks import PARAMETERS
+from cgroups import GROUP, cgroup
+from checks import PARAMETERS, module
 from userprograms import MAIN, STATIC_MAIN
 
-CGROUPS = "/sys/fs/cgroup"
-GROUP = f"{CGROUPS}/bystander"
 TRACING = "/sys/kernel/tracing"
 LIB = "spot lib_inner lib_outer"
 MIB = 1 << 20
 
 needs = pytest.mark.needs
 needs_cgroups = needs("MEMCG", "CFS_BANDWIDTH")
-
-
-@contextmanager
-def cgroup(guest, **limits):
-    guest.run(f"mountpoint -q {CGROUPS} || mount -t cgroup2 none {CGROUPS};"
-              f" echo +cpu +memory > {CGROUPS}/cgroup.subtree_control;"
-              f" mkdir {GROUP}")
-    try:
-        for name, value in limits.items():
-            guest.write(f"{GROUP}/{name}.max", value.encode())
-        yield
-    finally:
-        guest.run(f"cd {GROUP}; echo max > cpu.max; while grep -q ."
-                  " cgroup.procs; do kill -9 $(cat cgroup.procs); sleep 0.1;"
-                  f" done; cd /; rmdir {GROUP}")
 
 
 def peak(guest):
@@ -149,20 +132,34 @@ def test_large_file_compiles_in_the_background(profiler):
     assert (between - before, after - between) == (2, 0)
 
 
-@pytest.mark.parametrize("limit, error", [("max", None), ("24M", "no-memory")])
 @needs_cgroups
-def test_compile_memory(profiler, limit, error):
-    """The cgroup pays for it, and only if it has room to spare."""
-    huge = copy(profiler, "libhuge.so", limit)
-    with cgroup(profiler.guest, memory=limit):
+def test_compile_takes_none_of_the_cgroups_memory(profiler):
+    """It needs more than the whole cgroup may have."""
+    huge = copy(profiler, "libhuge.so", "limited")
+    with cgroup(profiler.guest, memory="8M"):
         profiler.record_script(f"""
             ({await_table(huge)}) | sh -c '
                 echo 0 > {GROUP}/cgroup.procs; exec ./bystander lingers {huge}'
             """)
-        found = entry(profiler.guest, huge)
-        assert (found["error"] and found["error"].split(":")[0]) == error
-        assert (peak(profiler.guest) > 16 * MIB) == (not error)
-        assert "oom 0\n" in profiler.run(f"cat {GROUP}/memory.events")
+        assert entry(profiler.guest, huge)["error"] is None
+        assert peak(profiler.guest) < 4 * MIB
+
+
+@needs("FUSE_FS")
+def test_zfs_is_read_like_a_disk(profiler):
+    """FUSE stands in for it. The program's CFI is found only by its section."""
+    guest = profiler.guest
+    profiler.run("modprobe fuse; mkdir -p zfs; ./fusefs zfs ./static")
+    try:
+        assert "canceled" in guest.insmod(
+            module(guest, "disguise"), f"path={WORK}/zfs magic=0x2fc12fc1",
+            check=False).stderr
+        before = profiler.counters()
+        samples = profiler.record("zfs/static library")
+    finally:
+        profiler.run("umount -l zfs")
+    assert profiler.stacks(samples) == [f"{LIB} library {STATIC_MAIN}"] * 2
+    assert set(profiler.counters() - before) == {"dwarf", "complete"}
 
 
 @pytest.mark.parametrize("command", [

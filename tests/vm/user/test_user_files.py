@@ -11,6 +11,7 @@ from userprograms import MAIN, STATIC_MAIN
 BUDGET = "/sys/module/dwunwind/parameters/user_budget_kb"
 PLAIN = f"spot inner plain {MAIN}"
 LIB = "spot lib_inner lib_outer"
+UNTIL_UNTRACKED = "until grep -q 'tracking 0' /dev/dwunwind; do sleep 0.2; done"
 STATIC = f"{LIB} library {STATIC_MAIN}"
 SAVE_STATUS = "dwunwind status --json >"
 
@@ -111,7 +112,7 @@ def test_process_older_than_profiler(profiler, meanwhile):
 
 def test_many_mappings(profiler):
     """The C library is above the crowd, and so is the last to be listed."""
-    profiler.run("until grep -q 'tracking 0' /dev/dwunwind; do sleep 0.2; done")
+    profiler.run(UNTIL_UNTRACKED)
     pid, space = start_waiter(profiler, "./stacks crowds 20000")
     assert sample_waiter(profiler, pid, space) == [
         f"spot inner waits crowds {MAIN}"]
@@ -125,6 +126,38 @@ def test_profiler_older_than_module(profiler):
         until dwunwind status --json | grep -q 'tracking": *true'; do :; done
         ./stacks plain""")
     assert profiler.stacks(samples)[1:] == [PLAIN]
+
+
+@pytest.mark.cross_section
+def test_older_profiler_ends_before_a_newer_one(profiler):
+    """The newer one takes no sample, so only its event keeps tracking on."""
+    profiler.run(f"""
+        rmmod dwunwind; rm -f gate ready; mkfifo gate ready
+        ./record -e {SPOT} -o /dev/null ./stacks waits gate > ready &
+        : < ready; rm ready; insmod {profiler.guest.module}
+        ./record -e {SPOT} -o /dev/null sh -c ': > gate
+            while [ -e /proc/'$!'/exe ]; do sleep 0.1; done
+            sleep 3; {SAVE_STATUS} status'
+        {UNTIL_UNTRACKED}""")
+    assert saved_status(profiler, "status")["tracking"]
+
+
+@pytest.mark.parametrize("tracked", [True, False], ids=["during", "between"])
+def test_tmpfs_file_rewritten_through_a_mapping(profiler, tracked):
+    """That changes neither of its times."""
+    library = f"{WORK}/libone.so+shared{tracked}"
+    load = f"./stacks loads {library}"
+    rewrite = f"./server rewrites {library} ./libtwo.so"
+    profiler.run(f"cp ./libone.so {library}; sleep 0.1")
+    before = profiler.counters()
+    if tracked:
+        samples = profiler.record_script(f"{load}; {rewrite}; {load}")
+    else:
+        samples = profiler.record(load)
+        profiler.run(f"{UNTIL_UNTRACKED}; {rewrite}")
+        samples += profiler.record(load)
+    assert profiler.stacks(samples) == [f"{LIB} loads {MAIN}"] * 2
+    assert set(profiler.counters() - before) == {"dwarf", "complete"}
 
 
 def test_one_table_for_each_file(profiler):
@@ -259,3 +292,42 @@ def test_stalled_fuse(profiler, profiler_first):
         profiler.run(f"kill {server} $(cat holder); umount -l fuse;"
                      " rm ready static+fresh")
     profiler.guest.load()
+
+
+@pytest.fixture
+def disk(profiler):
+    """A file system in "disk", on the device-mapper's device of that name."""
+    profiler.run("""
+        modprobe dm_mod; mkdir -p disk; export DM_DISABLE_UDEV=1
+        dmsetup create disk --table '0 65536 linear /dev/vda 0'
+        mkfs.ext4 -q /dev/mapper/disk
+        mount -o noatime /dev/mapper/disk disk""")
+    yield
+    profiler.run("""
+        export DM_DISABLE_UDEV=1; dmsetup resume disk; pkill -x stacks || true
+        until umount disk; do sleep 0.2; done; dmsetup remove disk""")
+
+
+@pytest.mark.needs("BLK_DEV_DM")
+def test_stalled_disk(profiler, disk):
+    """Ten idle processes map files from it.
+
+    Of the others, one is older than the profile, and one maps such a file too.
+    """
+    profiler.run(f"""
+        {UNTIL_UNTRACKED}; tee $(seq -f disk/%g 11) < ./libtwo.so > /dev/null
+        sync; echo 1 > /proc/sys/vm/drop_caches
+        for i in $(seq 10); do : $(./stacks holds disk/$i 2>&- &); done
+        DM_DISABLE_UDEV=1 dmsetup suspend --nolockfs disk
+        cp stacks stacks+later""")
+    pid, space = start_waiter(profiler, f"{WORK}/stacks+later")
+    before = profiler.counters()
+    profiler.run(f"""
+        timeout -s KILL 14 ./record -a -e {SPOT} -o perf.data sh -c ': > gate
+            while [ -e /proc/{pid}/exe ]; do sleep 0.1; done
+            : $(./stacks holds disk/11 2>&- &); ./stacks plain'
+        {UNTIL_UNTRACKED}""")
+    assert profiler.stacks(profiler.fetch({pid: space}).samples) == [
+        f"spot inner waits {MAIN}", PLAIN]
+    assert set(profiler.counters() - before) == {"dwarf", "complete"}
+    assert "unreadable" in table(profiler.guest.status(), "disk/1")["error"]

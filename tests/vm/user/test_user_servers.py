@@ -1,13 +1,24 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Whole stacks in a guest that is like a server: it has two NUMA nodes."""
+"""Whole stacks on a server: with two NUMA nodes, and in full containers."""
 import re
+import shlex
 from collections import Counter
 
 import pytest
 
 import harness
+from cgroups import GROUP, cgroup
+from stockprograms import command
+from test_user_workloads import (  # noqa: F401
+    check_complete, perf_record, scripts)
 
 SCAN = "/sys/kernel/debug/sched/numa_balancing"
+JOIN = f"echo 0 > {GROUP}/cgroup.procs"
+# Each leaves next to nothing free of 64 MiB, beside the workload itself.
+FILLERS = {
+    "page-cache": "head -c 100M /dev/vda > /dev/null",
+    "anonymous": ": $(./server hoards 52 2>&- &)",
+}
 
 
 @pytest.fixture(scope="module")
@@ -48,3 +59,25 @@ def test_frames_that_the_balancer_has_unmapped(profiler):
     print(f"{right} of {stacks.total()} are right")
     assert right >= 0.99 * stacks.total(), stacks
     assert (profiler.counters() - counters)["dwarf"] > 8 * stacks.total()
+
+
+@pytest.mark.needs("MEMCG", "CFS_BANDWIDTH")
+@pytest.mark.parametrize("name, filler", [
+    ("perl", "page-cache"), ("python", "page-cache"), ("xz", "page-cache"),
+    ("perl", "anonymous"), ("sqlite", "anonymous")])
+def test_share_in_a_full_cgroup(profiler, check_complete,  # noqa: F811
+                                name, filler):
+    """No table is left from before. The disk stays open, to keep its cache."""
+    profiler.run("echo 2 > /proc/sys/vm/drop_caches")
+    work = shlex.quote(f"{JOIN}; exec {command(name, 1)}")
+    with cgroup(profiler.guest, memory="64M"):
+        profiler.run(f"{JOIN}; exec 3< /dev/vda; {FILLERS[filler]};"
+                     " sleep 600 > /dev/null 2>&1 &")
+        assert int(profiler.run(f"cat {GROUP}/memory.current")) > 52 << 20
+        samples = []
+        while len(samples) < 1000:
+            samples += perf_record(profiler, f"sh -c {work}")
+        assert "oom_kill 0\n" in profiler.run(f"cat {GROUP}/memory.events")
+    check_complete(name, samples)
+    assert not [table for table in profiler.guest.status()["tables"]
+                if "memory" in (table["error"] or "")]

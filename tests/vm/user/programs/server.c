@@ -2,13 +2,16 @@
 /* What the programs of a busy server do. x86-64 only. */
 #define _GNU_SOURCE
 #include <err.h>
+#include <fcntl.h>
 #include <linux/io_uring.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
+#include <x86intrin.h>
 
 #include "case.h"
 
@@ -120,4 +123,80 @@ CASE(polls)
 	syscall(SYS_io_uring_enter, ring, 0, 0, IORING_ENTER_SQ_WAKEUP, 0, 0);
 	usleep(500000);
 	inner();
+}
+
+static char *map_file(int fd, int protection, int flags, size_t *size)
+{
+	char *base;
+
+	*size = lseek(fd, 0, SEEK_END);
+	base = mmap(NULL, *size, protection, flags, fd, 0);
+	if (base == MAP_FAILED)
+		err(1, "mmap");
+	return base;
+}
+
+/* Copies args[1] over args[0]. Each page is read first, so no write faults. */
+CASE(rewrites)
+{
+	size_t size, new_size;
+	char *to =
+		map_file(open(args[0], O_RDWR), READ_WRITE, MAP_SHARED, &size);
+	char *from = map_file(open(args[1], O_RDONLY), PROT_READ, MAP_PRIVATE,
+			      &new_size);
+
+	if (size != new_size)
+		errx(1, "the sizes differ");
+	for (size_t i = 0; i < size; i += PAGE)
+		(void)*(volatile char *)(to + i);
+	memcpy(to, from, size);
+}
+
+/*
+ * Maps and unmaps args[1] new copies of the library args[0], which it leaves in
+ * the directory args[2]. Prints the mean clock ticks of the last 100 mmap().
+ */
+CASE(builds)
+{
+	int model = open(args[0], O_RDONLY), count = atoi(args[1]);
+	unsigned long long ticks = 0, start;
+	char name[256], *code;
+	size_t size;
+
+	for (int i = 0; i < count; i++) {
+		int fd;
+
+		snprintf(name, sizeof(name), "%s/%d-%d", args[2], getpid(), i);
+		fd = open(name, O_RDWR | O_CREAT, 0644);
+		if (sendfile(fd, model, &(off_t){ 0 }, 1 << 20) < 0)
+			err(1, "%s", name);
+		start = __rdtsc();
+		code = map_file(fd, PROT_READ | PROT_EXEC, MAP_PRIVATE, &size);
+		if (i >= count - 100)
+			ticks += __rdtsc() - start;
+		munmap(code, size);
+		close(fd);
+	}
+	printf("%llu\n", ticks / 100);
+}
+
+/* Takes args[0] MiB of memory that cannot be reclaimed, and closes its output. */
+CASE(hoards)
+{
+	size_t size = atol(args[0]) << 20;
+
+	memset(map_anon(size, READ_WRITE), 1, size);
+	close(STDOUT_FILENO);
+	pause();
+}
+
+/* Prints the clock ticks that it takes to write args[1] to the file args[0]. */
+CASE(times_write)
+{
+	int fd = open(args[0], O_WRONLY);
+	unsigned long long start = __rdtsc();
+
+	if (write(fd, args[1], strlen(args[1])) < 0)
+		err(1, "%s", args[0]);
+	printf("%llu\n", __rdtsc() - start);
 }
