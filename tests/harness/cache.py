@@ -101,6 +101,10 @@ def digest(*inputs: Snapshot | str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
+# Each checkout has its own, or two of them would undo each other's builds.
+OBJECTS = CACHE / "objects" / digest(str(SOURCE))
+
+
 def sync(files: Snapshot, directory: Path) -> None:
     """Mirror `files` in `directory`, touching only those that differ."""
     directory.mkdir(parents=True, exist_ok=True)

@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 
 from .arch import Arch
-from .cache import (CACHE, JOBS, ROOT, SOURCE, HarnessError, Snapshot, digest,
-                    product, run, say, snapshot, sync)
+from .cache import (CACHE, JOBS, OBJECTS, ROOT, SOURCE, HarnessError, Snapshot,
+                    digest, product, run, say, snapshot, sync)
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Kernel(ABC):
 
     def _module(self) -> Path | None:
         """Build dwunwind outside the kernel's tree, as DKMS does."""
-        work = CACHE / "modules" / self.name
+        work = OBJECTS / "modules" / self.name
 
         def build(out: Path) -> None:
             say(f"building dwunwind.ko for {self.name}")

@@ -6,8 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from .arch import Arch
-from .cache import (CACHE, JOBS, SOURCE, digest, product, run, say, snapshot,
-                    sync)
+from .cache import (CACHE, JOBS, OBJECTS, SOURCE, digest, product, run, say,
+                    snapshot, sync)
 
 
 def _compile(name: str, source: str, *command: str) -> Path:
@@ -38,7 +38,7 @@ def unprivileged() -> Path:
 
 def _build_tool(name: str, *make_args: str) -> Path:
     files = snapshot(SOURCE, "kernel", "tools")
-    work = CACHE / name
+    work = OBJECTS / name
 
     def build(out: Path) -> None:
         say(f"building the {name}")
