@@ -26,6 +26,7 @@
  *					registers stand for?
  *	dwu_arch_fetched_frame(walk, regs, frame)
  *					optional; finds that frame with no walk
+ *	dwu_arch_thread_pointer(task)	its register for thread-local storage
  *
  * arch_user.h, for user stacks:
  *	dwu_arch_user_is_native(regs)	false for a 32-bit task

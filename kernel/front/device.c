@@ -27,7 +27,8 @@ static long device_ioctl(struct file *file, unsigned int command,
 		return dwu_may_configure() ?:
 					     dwu_ioctl_load((void __user *)arg);
 	case DWUNWIND_IOC_STACK:
-		return dwu_ioctl_stack((void __user *)arg);
+	case DWU_IOC_STACK_SHORT:
+		return dwu_ioctl_stack((void __user *)arg, _IOC_SIZE(command));
 	case DWUNWIND_IOC_SAMPLE:
 		return dwu_ioctl_sample((void __user *)arg);
 	default:

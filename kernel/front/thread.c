@@ -125,6 +125,7 @@ static void get_user_regs(struct look *look, struct task_struct *task)
 
 	out->flags |= DWUNWIND_STACK_USER;
 	out->exec_id = task->self_exec_id;
+	out->thread_pointer = dwu_arch_thread_pointer(task);
 	out->start_stack = mm->start_stack;
 #ifdef CONFIG_ARM64_SVE
 	out->vector_size = thread_get_sve_vl(&task->thread);
@@ -318,7 +319,7 @@ static int put_kernel_frames(struct look *look)
 }
 
 static int serve(struct look *look, typeof(look_at) *method,
-		 struct dwunwind_stack __user *arg)
+		 struct dwunwind_stack __user *arg, size_t size)
 {
 	struct task_struct *task;
 	struct file *file;
@@ -341,13 +342,14 @@ static int serve(struct look *look, typeof(look_at) *method,
 	fput(file);
 
 	err = err ?: put_kernel_frames(look);
-	if (!err && copy_to_user(arg, &look->out, sizeof(*arg)))
+	if (!err && copy_to_user(arg, &look->out, size))
 		return -EFAULT;
 	return err;
 }
 
 /* As for /proc/PID/stack, only root may have a racing stack unwound. */
-static int ioctl(typeof(look_at) *method, struct dwunwind_stack __user *arg)
+static int ioctl(typeof(look_at) *method, struct dwunwind_stack __user *arg,
+		 size_t size)
 {
 	struct look *look;
 	int err;
@@ -359,17 +361,19 @@ static int ioctl(typeof(look_at) *method, struct dwunwind_stack __user *arg)
 		return -ENOMEM;
 	if (HAS_USER_STACKS)
 		dwu_transit_find_signal_code();
-	err = serve(look, method, arg);
+	err = serve(look, method, arg, size);
 	kfree(look);
 	return err;
 }
 
-int dwu_ioctl_stack(struct dwunwind_stack __user *arg)
+int dwu_ioctl_stack(struct dwunwind_stack __user *arg, size_t size)
 {
-	return ioctl(look_at, arg);
+	return ioctl(look_at, arg, size);
 }
 
 int dwu_ioctl_sample(struct dwunwind_sample __user *arg)
 {
-	return HAS_USER_STACKS ? ioctl(sample_at, &arg->stack) : -ENOTTY;
+	return HAS_USER_STACKS ?
+		       ioctl(sample_at, &arg->stack, sizeof(arg->stack)) :
+		       -ENOTTY;
 }

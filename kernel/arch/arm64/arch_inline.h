@@ -61,4 +61,10 @@ static inline bool dwu_arch_fetched_frame(const struct dwu_walk *w,
 }
 #define dwu_arch_fetched_frame dwu_arch_fetched_frame
 
+static inline unsigned long dwu_arch_thread_pointer(struct task_struct *task)
+{
+	return task == current ? read_sysreg(tpidr_el0) :
+				 task->thread.uw.tp_value;
+}
+
 #endif /* DWU_ARM64_ARCH_INLINE_H */

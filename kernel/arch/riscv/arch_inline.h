@@ -41,4 +41,9 @@ static inline bool dwu_arch_regs_are_real(const struct pt_regs *regs)
 	return regs->status != SR_PP || regs->ra;
 }
 
+static inline unsigned long dwu_arch_thread_pointer(struct task_struct *task)
+{
+	return task_pt_regs(task)->tp;
+}
+
 #endif /* DWU_RISCV_ARCH_INLINE_H */

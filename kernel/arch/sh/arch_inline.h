@@ -72,4 +72,9 @@ static inline bool dwu_arch_is_fetched_frame(const struct dwu_walk *w,
 	return w->at.sp > regs->regs[15];
 }
 
+static inline unsigned long dwu_arch_thread_pointer(struct task_struct *task)
+{
+	return task_pt_regs(task)->gbr;
+}
+
 #endif /* DWU_SH_ARCH_INLINE_H */

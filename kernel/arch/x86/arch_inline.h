@@ -72,4 +72,9 @@ static inline bool dwu_arch_is_fetched_frame(const struct dwu_walk *w,
 	return w->at.sp > regs->sp && regs->sp >= w->stack_first;
 }
 
+static inline unsigned long dwu_arch_thread_pointer(struct task_struct *task)
+{
+	return task->thread.fsbase;
+}
+
 #endif /* DWU_X86_ARCH_INLINE_H */

@@ -36,6 +36,7 @@
  * @sp: out: its SP there
  * @regs: out: its other general registers, by DWARF number
  * @known: out: a bit for each of @regs that is set
+ * @thread_pointer: out: its register for thread-local storage
  *
  * The call needs CAP_SYS_ADMIN. It fails with EAGAIN if the thread is on a CPU
  * or ran meanwhile, ESRCH if it is gone, EPERM if the caller may not see it,
@@ -55,6 +56,7 @@ struct dwunwind_stack {
 	__u64 sp;
 	__u64 regs[32];
 	__u64 known;
+	__u64 thread_pointer;
 };
 
 #define DWUNWIND_IOC_STACK _IOWR(0xdf, 0x81, struct dwunwind_stack)

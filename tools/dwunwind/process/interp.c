@@ -10,33 +10,41 @@
 
 #define MAX_FRAMES 65536
 
-const struct dwu_interp *image_interp(struct image *image)
+bool image_find_interp(struct image *image, struct dwu_interp *interp)
 {
-	static struct dict by_image;
-	struct dwu_interp *interp = dict_find(&by_image, &image, sizeof(image));
 	const struct dwu_elf elf = { machine_abi, .size = image->file.size,
 				     .read = elf_file_read,
 				     .ctx = &image->file };
 
+	dwu_interp_recognise(&elf, interp);
+	return interp->runtime;
+}
+
+/* The images of a space are never freed. */
+static const struct dwu_interp *image_interp(struct image *image)
+{
+	static struct dict by_image;
+	struct dwu_interp *interp = dict_find(&by_image, &image, sizeof(image));
+
 	if (!interp) {
 		interp = dict_add(&by_image, &image, sizeof(image),
 				  sizeof(*interp));
-		dwu_interp_recognise(&elf, interp);
+		image_find_interp(image, interp);
 	}
 	return interp->runtime ? interp : NULL;
 }
 
-char *interp_refusal(const struct dwu_interp *interp)
+const char *interp_refusal(const struct dwu_interp *interp)
 {
 	const char *name = interp->runtime->name;
 
 	if (!interp->version)
-		return xasprintf(
+		return intern_taken(xasprintf(
 			"this version of %s is not supported, so only native frames are shown",
-			name);
-	return xasprintf(
+			name));
+	return intern_taken(xasprintf(
 		"this build of %s %u.%u is not supported, so only native frames are shown",
-		name, interp->version >> 8, interp->version & 0xff);
+		name, interp->version >> 8, interp->version & 0xff));
 }
 
 /* iconv() would refuse the surrogates that stand for the raw bytes of a path. */
@@ -158,7 +166,7 @@ void interp_read(struct interp_stack *stack, struct space *space,
 	}
 	find_interp(&iw, space);
 	if (iw.interp && !iw.interp->layout)
-		stack->refusal = intern_taken(interp_refusal(iw.interp));
+		stack->refusal = interp_refusal(iw.interp);
 	if (!iw.base || stack->refusal)
 		return;
 

@@ -22,11 +22,10 @@ struct interp_stack {
 	size_t nr_frames;
 };
 
-/* Returns NULL if the file has no interpreter. */
-const struct dwu_interp *image_interp(struct image *image);
+bool image_find_interp(struct image *image, struct dwu_interp *interp);
 
-/* For an interpreter with no layout: "Python 3.8 is not ...". The caller frees it. */
-char *interp_refusal(const struct dwu_interp *interp);
+/* The line to print for an interpreter with no layout, from intern() */
+const char *interp_refusal(const struct dwu_interp *interp);
 
 /* UTF-8 for @size bytes of characters that are each @width bytes. The caller frees it. */
 char *interp_text(const void *chars, size_t size, unsigned int width);

@@ -40,6 +40,7 @@ static struct {
 	char kernel[16384];
 	struct dwu_frame frames[MAX_FRAMES];
 	size_t nr_frames;
+	struct interp_stack interp;
 	const char *end;
 	char reason[512];
 } try;
@@ -164,6 +165,8 @@ static void get_user_frames(void)
 	if (end != DWU_END_COMPLETE && !fresh && !*try.reason &&
 	    process.remaps++ < MAX_REMAPS && map())
 		end = walk();
+	interp_read(&try.interp, &process.space, try.seen.thread_pointer,
+		    try.frames, try.nr_frames, end == DWU_END_COMPLETE);
 	try.end = end != DWU_END_COMPLETE && *try.reason ? END_UNREADABLE :
 							   dwu_end_name(end);
 }
@@ -176,6 +179,7 @@ static int try_once(int fd)
 
 	*try.reason = '\0';
 	try.nr_frames = 0;
+	interp_stack_deinit(&try.interp);
 	try.seen = (struct dwunwind_stack){
 		.fd = fd,
 		.frames = (uintptr_t)try.kernel,
@@ -227,6 +231,7 @@ static void fail(char state, int error)
 {
 	try.seen = (struct dwunwind_stack){ .state = state };
 	try.nr_frames = 0;
+	interp_stack_deinit(&try.interp);
 	try.end = END_UNREADABLE;
 	*try.kernel = '\0';
 	*try.reason = '\0';
@@ -248,18 +253,24 @@ static char *describe(void)
 {
 	json_object *stack = must(json_object_new_object());
 	json_object *frames = json_add_array(stack, "frames");
+	const struct interp_stack *own = &try.interp;
 	const char state[] = { try.seen.state, '\0' };
 	char *line;
 
-	for (size_t i = 0; i < try.nr_frames; i++)
+	for (size_t i = 0, next = 0; i < try.nr_frames; i++) {
 		frames_add_user(frames, &process.space, &process.perf_map,
 				&try.frames[i]);
+		while (next < own->nr_frames && own->frames[next].native == i)
+			frames_add_interp(frames, own->language,
+					  &own->frames[next++]);
+	}
 	json_add_text(stack, "state", state);
 	json_add(stack, "kernel", must(json_object_new_string(try.kernel)));
 	json_add_number(stack, "kernel_complete",
 			try.seen.flags & DWUNWIND_STACK_COMPLETE);
 	json_add_text(stack, "end", try.end);
 	json_add_text(stack, "reason", *try.reason ? try.reason : NULL);
+	json_add_text(stack, "note", own->refusal);
 	line = xstrdup(must((char *)json_object_to_json_string_ext(
 		stack, JSON_C_TO_STRING_PLAIN)));
 	json_object_put(stack);
