@@ -5,6 +5,7 @@
 #include <dwunwind_load.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "core/error.h"
@@ -217,4 +218,15 @@ json_object *device_table(const struct device *device, const char *module)
 			return table;
 	}
 	return NULL;
+}
+
+int device_ask(unsigned long command, void *argument)
+{
+	int fd = open("/dev/" DWUNWIND_DEVICE, O_RDONLY | O_CLOEXEC), error;
+
+	if (fd < 0)
+		return errno == ENOENT ? ENODEV : errno;
+	error = ioctl(fd, command, argument) ? errno : 0;
+	close(fd);
+	return error;
 }

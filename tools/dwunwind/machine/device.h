@@ -21,6 +21,12 @@ struct device {
 bool device_open(struct device *device);
 void device_close(struct device *device);
 
+/*
+ * Makes one ioctl, and returns 0 or an errno. An open device pins the module, so
+ * it is open only for that long.
+ */
+int device_ask(unsigned long command, void *argument);
+
 /* The status's entry for @module, or for the kernel if that is NULL. */
 json_object *device_table(const struct device *device, const char *module);
 

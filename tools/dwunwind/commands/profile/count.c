@@ -4,6 +4,8 @@
 #include <dwunwind_marks.h>
 #include <unistd.h>
 
+#include "machine/device.h"
+#include "names/functions.h"
 #include "names/names.h"
 #include "tasks.h"
 
@@ -41,7 +43,7 @@ struct chain {
 
 static const struct events *events;
 static struct dict waits;
-static u32 kernel_object;
+static u32 kernel_object, python_object;
 static pid_t own_pid;
 
 void count_start(const struct events *sampled)
@@ -50,6 +52,10 @@ void count_start(const struct events *sampled)
 	own_pid = getpid();
 	kernel_object = profile_object(
 		&tally.profile, intern_text(KERNEL_OBJECT), NULL, CODE_KERNEL);
+	python_object = profile_object(&tally.profile,
+				       intern_text(PYTHON_OBJECT), NULL,
+				       CODE_INTERPRETED);
+	tally.knows_functions = !device_ask(DWUNWIND_IOC_WANT_FUNCTIONS, NULL);
 }
 
 static struct chain split(const struct sample_record *r)
@@ -97,6 +103,15 @@ static u32 root_of(struct task *task, const struct chain *c)
 	return add_label(task->root, cuts[c->end]);
 }
 
+/* The module may drop a name once it has newer ones, so it is asked at once. */
+static u32 function_location(struct profile *p, u64 mark)
+{
+	if (!tally.knows_functions)
+		return 0;
+	source_of_mark(mark);
+	return profile_location(p, python_object, mark, 0);
+}
+
 /* Adds @entries, outermost first. @task is NULL for the kernel's. */
 static u32 add_frames(u32 node, struct task *task, const u64 *entries,
 		      size_t count, bool has_leaf)
@@ -113,11 +128,15 @@ static u32 add_frames(u32 node, struct task *task, const u64 *entries,
 
 		if (step->address != address || step->caller != node ||
 		    step->meaning != meaning) {
-			location = task ? task_location(p, task, address,
-							!count,
-							has_leaf && !count) :
-					  profile_location(p, kernel_object,
-							   address, !count);
+			if (!task)
+				location = profile_location(p, kernel_object,
+							    address, !count);
+			else if (is_function_mark(address))
+				location = function_location(p, address);
+			else
+				location = task_location(p, task, address,
+							 !count,
+							 has_leaf && !count);
 			*step = (struct step){ address, node, meaning,
 					       profile_node(p, node,
 							    location) };

@@ -18,6 +18,7 @@
  * @ends: the user stacks by how they ended; %DWU_GOING where that is not known
  * @lost: the records for which the kernel had no room
  * @throttles: how often the kernel paused the event
+ * @knows_functions: the module will tell us the names of interpreted functions
  * @idle: the samples of idle CPUs, once they have been left out
  */
 struct tally {
@@ -26,6 +27,7 @@ struct tally {
 	u64 ends[DWU_NR_ENDS];
 	u64 lost;
 	u64 throttles;
+	bool knows_functions;
 	u64 idle;
 };
 

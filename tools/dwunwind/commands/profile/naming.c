@@ -4,7 +4,10 @@
 #include <malloc.h>
 
 #include "held.h"
+#include "names/functions.h"
 #include "names/names.h"
+#include "output/evaluator.h"
+#include "process/interp.h"
 
 /* @interrupts has &name.interrupts for each location below @nr_done. */
 struct namer {
@@ -17,6 +20,20 @@ static bool is_compiled(const struct profile *p, u32 location)
 {
 	return profile_kind(p, location) == CODE_NATIVE ||
 	       profile_kind(p, location) == CODE_KERNEL;
+}
+
+static void check_interpreter(struct image *image, const char *name)
+{
+	struct dwu_interp interp;
+
+	if (!image_find_interp(image, &interp))
+		return;
+	if (!interp.layout)
+		complain("%s: %s", name, interp_refusal(&interp));
+	else if (!tally.knows_functions)
+		complain(
+			"%s: %s's own functions are shown only to root, and with the module",
+			name, interp.runtime->name);
 }
 
 static struct image *open_object(struct profile_object *object)
@@ -35,6 +52,7 @@ static struct image *open_object(struct profile_object *object)
 		image->file.build_id.size ?
 			"install its debug symbols, or set DEBUGINFOD_URLS" :
 			"run a build that is not stripped";
+	check_interpreter(image, object->name);
 	if (source_lacks_split_units(image))
 		complain_of_many("%s: " NO_SPLIT_UNITS, object->name);
 	return image;
@@ -89,6 +107,22 @@ static void name_new_locations(struct namer *n)
 	free(ids);
 }
 
+static void name_functions(struct profile *p)
+{
+	set_for_each(id, &p->locations) {
+		struct profile_location *location = &p->locations.at[id];
+		const struct source *source;
+
+		if (profile_kind(p, id) != CODE_INTERPRETED)
+			continue;
+		source = source_of_mark(location->address);
+		if (!source)
+			complain_of_mark();
+		location->line = profile_lines(p, location->object,
+					       source ?: source_of_name(NULL));
+	}
+}
+
 /* What a signal or an interrupt has stopped was taken for a return address. */
 static void correct_interrupted(struct namer *n)
 {
@@ -134,6 +168,8 @@ void name_locations(struct tally *counted)
 			p->nodes.at[id].weight = 0;
 		}
 	}
+	name_functions(p);
+	profile_hide_evaluators(p);
 	free(n.interrupts);
 	malloc_trim(0);
 }

@@ -26,6 +26,8 @@ bool frame_in_kernel(const struct frame *frame)
 {
 	enum object_kind kind = frame->file ? frame->file->kind : OBJECT_USER;
 
+	if (is_function_mark(frame->address))
+		return false;
 	return (s64)frame->address < 0 || kind == OBJECT_KERNEL ||
 	       kind == OBJECT_MODULE;
 }
@@ -262,11 +264,12 @@ void locate_sample(struct sample *sample)
 	origin_find(sample);
 	/* Those with a symbol go first, for what they say about the rest. */
 	for_each_frame(frame, sample)
-		if (frame->symbol && !frame->inlined)
+		if (frame->symbol && !frame->inlined &&
+		    !is_function_mark(frame->address))
 			locate_frame(frame, sample->header);
 	for_each_frame(frame, sample)
 		if (!frame->symbol && frame->has_address && !frame->inlined &&
-		    !frame->map)
+		    !frame->map && !is_function_mark(frame->address))
 			locate_frame(frame, sample->header);
 	for_each_frame(frame, sample)
 		if (frame->file &&

@@ -3,6 +3,7 @@
 
 #include "locate.h"
 #include "object.h"
+#include "output/evaluator.h"
 
 #define UNKNOWN "[unknown]"
 
@@ -40,7 +41,10 @@ static void put_resolved(const struct frame *frame)
 	for (size_t i = 0; i < source->nr_lines; i++) {
 		const struct source_line *line = &source->lines[i];
 
-		put_frame(frame, line->function, &frame->name.offset,
+		put_frame(frame, line->function,
+			  is_function_mark(frame->address) ?
+				  NULL :
+				  &frame->name.offset,
 			  i + 1 < source->nr_lines);
 		if (!line->file)
 			continue;
@@ -78,6 +82,8 @@ void output_script(const struct sample *sample)
 
 static enum code_kind kind_of(const struct frame *frame)
 {
+	if (is_function_mark(frame->address))
+		return CODE_INTERPRETED;
 	if (frame_in_kernel(frame))
 		return CODE_KERNEL;
 	if (frame->map ||
@@ -158,6 +164,7 @@ void output_count(struct profile *p, const struct sample *sample)
 
 void output_finish(struct profile *p)
 {
+	profile_hide_evaluators(p);
 	if (nr_events == 1)
 		p->locations.at[*events].line = 0;
 }

@@ -33,6 +33,15 @@ static bool look_up(struct frame *frame, bool exact, bool kernel)
 			trampoline || name.interrupts;
 }
 
+/* A frame that an earlier run has named keeps its name. */
+static void look_up_mark(struct frame *frame)
+{
+	frame->object = intern_text(PYTHON_OBJECT);
+	frame->name.source = source_of_mark(frame->address);
+	if (!frame->name.source && !frame->symbol)
+		complain_of_mark();
+}
+
 void resolve_sample(struct sample *sample, bool returns)
 {
 	bool exact = !returns, was_kernel = false;
@@ -43,6 +52,10 @@ void resolve_sample(struct sample *sample, bool returns)
 
 		if (is_part_of_next(sample, frame))
 			continue;
+		if (is_function_mark(frame->address)) {
+			look_up_mark(frame);
+			continue;
+		}
 		/* No call leads from user code into the kernel. */
 		exact = look_up(frame, exact || (was_kernel && !kernel),
 				kernel);

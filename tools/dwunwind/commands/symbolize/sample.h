@@ -7,6 +7,7 @@
 #ifndef TOOL_SYMBOLIZE_SAMPLE_H
 #define TOOL_SYMBOLIZE_SAMPLE_H
 
+#include "names/functions.h"
 #include "names/names.h"
 #include "process/process.h"
 
