@@ -5,12 +5,18 @@
 
 #include "compat/compat.h"
 
-/* Ends a line. A name may hold any byte, so it is escaped, and comes last. */
+/* A name may hold any byte. This leaves one word of ASCII. */
+void dwu_show_text(struct seq_file *out, const char *name)
+{
+	seq_escape_str(out, name, ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND,
+		       " \\");
+}
+
+/* Ends a line with a name. */
 void dwu_show_name(struct seq_file *out, const char *name)
 {
 	seq_putc(out, ' ');
-	seq_escape_str(out, name, ESCAPE_OCTAL | ESCAPE_NAP | ESCAPE_APPEND,
-		       " \\");
+	dwu_show_text(out, name);
 	seq_putc(out, '\n');
 }
 

@@ -9,6 +9,7 @@
 
 void dwu_show_table(struct seq_file *out, const char *kind, const char *name,
 		    const struct dwu_table *table, enum dwu_error error);
+void dwu_show_text(struct seq_file *out, const char *name);
 void dwu_show_name(struct seq_file *out, const char *name);
 
 #endif /* DWU_SHOW_H */

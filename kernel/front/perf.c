@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "front/perf.h"
 
-#include "common/privilege.h"
+#include "common/switch.h"
 #include "compat/hook.h"
 #include "front/callchain.h"
 #include "front/stubs.h"
@@ -10,10 +10,6 @@
 #ifdef CONFIG_UNWIND_USER
 #include <linux/unwind_user.h>
 #endif
-
-/* Both are protected by the lock on this module's parameters. */
-static bool perf_hook = true;
-static bool started;
 
 /* @regs may be a copy, with the earlier PC of a precise event. */
 static void perf_user(struct perf_callchain_entry_ctx *ctx,
@@ -89,50 +85,17 @@ static void detach(void)
 	dwu_user_stop();
 }
 
-static int set_perf_hook(const char *text, const struct kernel_param *param)
-{
-	bool wanted = true;
-	int err = dwu_may_set_param();
-
-	if (!err && text)
-		err = kstrtobool(text, &wanted);
-	if (err || wanted == perf_hook)
-		return err;
-
-	if (started && wanted)
-		err = attach();
-	else if (started)
-		detach();
-	if (!err)
-		perf_hook = wanted;
-	return err;
-}
-
-static const struct kernel_param_ops perf_hook_ops = {
-	.flags = KERNEL_PARAM_OPS_FL_NOARG,
-	.set = set_perf_hook,
-	.get = param_get_bool,
-};
-module_param_cb(perf_hook, &perf_hook_ops, &perf_hook, 0644);
+static struct dwu_switch perf_hook = { true, attach, detach };
+module_param_cb(perf_hook, &dwu_switch_ops, &perf_hook, 0644);
 MODULE_PARM_DESC(perf_hook,
 		 "Supply stacks to perf, BPF and ftrace (default: Y)");
 
 int __init dwu_perf_init(void)
 {
-	int err;
-
-	kernel_param_lock(THIS_MODULE);
-	err = perf_hook ? attach() : 0;
-	started = !err;
-	kernel_param_unlock(THIS_MODULE);
-	return err;
+	return dwu_switch_start(&perf_hook);
 }
 
 void dwu_perf_exit(void)
 {
-	kernel_param_lock(THIS_MODULE);
-	if (perf_hook)
-		detach();
-	started = false;
-	kernel_param_unlock(THIS_MODULE);
+	dwu_switch_stop(&perf_hook);
 }
