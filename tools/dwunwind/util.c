@@ -254,3 +254,19 @@ char *read_file(const char *path, size_t *size)
 	close(fd);
 	return data;
 }
+
+void unescape_octal(char *text)
+{
+	char *to = text;
+
+	for (const char *from = text; *from; to++) {
+		if (*from == '\\' && strspn(from + 1, "01234567") >= 3) {
+			*to = (from[1] & 7) << 6 | (from[2] & 7) << 3 |
+			      (from[3] & 7);
+			from += 4;
+		} else {
+			*to = *from++;
+		}
+	}
+	*to = '\0';
+}

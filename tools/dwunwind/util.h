@@ -29,6 +29,9 @@ void put_text(FILE *out, const char *text);
 char *escape_text(const char *text);
 void print_line(const char *format, ...) __printf(1, 2);
 
+/* Undoes the module's \ooo in place. */
+void unescape_octal(char *text);
+
 static __always_inline bool starts_with(const char *text, const char *prefix)
 {
 	return *text == *prefix && !strncmp(text, prefix, strlen(prefix));

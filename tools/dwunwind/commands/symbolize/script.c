@@ -18,6 +18,7 @@
 #include "file/decompress.h"
 #include "frames.h"
 #include "header.h"
+#include "log.h"
 
 #define MIN_BUILD_ID_DIGITS 16
 
@@ -477,16 +478,23 @@ static void take_line(struct parser *p, char *line, size_t length)
 	p->follows_text = true;
 }
 
-size_t script_read(FILE *in, const char *name,
-		   const struct script_reader *reader)
+bool script_read(FILE *in, const char *name, const struct script_reader *reader)
 {
 	struct parser parser = { reader, name, .sample.weight = 1 };
 	char *line = NULL, *copy = NULL;
 	size_t size, room = 0;
+	bool is_log = false;
 	ssize_t length;
 
 	while ((length = getline(&line, &size, in)) > 0) {
-		parser.line_number++;
+		if (!parser.line_number++ && reader->log)
+			is_log = log_begins_with(line);
+		if (is_log || (reader->log && log_has_frame(line))) {
+			finish_sample(&parser);
+			reader->log(line, length);
+			parser.nr_frames++;
+			continue;
+		}
 		check_text(&parser, line, length);
 		if (room < size)
 			copy = must(realloc(copy, room = size));

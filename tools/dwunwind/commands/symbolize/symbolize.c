@@ -5,6 +5,7 @@
 #include "command.h"
 #include "file/debugfile.h"
 #include "frames.h"
+#include "log.h"
 #include "names/kernel.h"
 #include "origin.h"
 #include "output.h"
@@ -81,9 +82,10 @@ static void take_comment(const char *line)
 
 static void read_script(const char *path)
 {
-	static const struct script_reader reader = {
+	const struct script_reader reader = {
 		.sample = take_sample,
 		.text = take_text,
+		.log = format ? NULL : log_print,
 		.comment = take_comment,
 		.record = origin_add_record,
 		.build_id = origin_add_build_id,
