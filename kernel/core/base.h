@@ -21,18 +21,9 @@
 #include <linux/uaccess.h>
 
 /* Sizes come from untrusted files: fail quietly, and never kill for them. */
-#define DWU_GFP_LARGE (GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
-
-/* For what a job needs while it runs. Its cgroup is charged. */
 static inline void *dwu_alloc(size_t size)
 {
-	return kvmalloc(size, DWU_GFP_LARGE | __GFP_ACCOUNT);
-}
-
-/* For a table, which all processes share, and which may outlive the cgroup. */
-static inline void *dwu_alloc_shared(size_t size)
-{
-	return kvmalloc(size, DWU_GFP_LARGE);
+	return kvmalloc(size, GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL);
 }
 
 static inline void dwu_free(const void *ptr)

@@ -78,7 +78,7 @@ static struct dwu_table *alloc_table(const struct dwu_dict *dict,
 
 	bytes = sizeof(*table) + rules + saves + pages + chunks + slots +
 		dict->exprs_size;
-	table = dwu_alloc_shared(bytes);
+	table = dwu_alloc(bytes);
 	if (!table)
 		return NULL;
 
