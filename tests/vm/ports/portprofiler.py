@@ -27,7 +27,7 @@ SIGNAL = "spot handler vdso interrupted"
 _PORT = LINKED + " ../../ports/cases.c"
 _NO_CFI = " -fno-asynchronous-unwind-tables -fno-unwind-tables"
 RECIPES.update({
-    "port": _PORT,
+    "port": _PORT + " overflows.c",
     "port-records": _PORT + _NO_CFI + " -fno-omit-frame-pointer",
     "port-bare": _PORT + _NO_CFI,
     "port-signed": _PORT + " -mbranch-protection=standard",

@@ -33,7 +33,7 @@ RECIPES = {
     "libtwo.so": LIBRARY + " library.c -Wl,-soname,libone.so -DPAD=1000",
     "libhuge.so": LIBRARY + " x86_64-huge.S library.c",
     "stacks": LINKED + " mappings.c {arch_sources}",
-    "bystander": LINKED + " bystander.c x86_64-loses.S",
+    "bystander": LINKED + " bystander.c overflows.c x86_64-loses.S",
     "server": LINKED + " server.c",
     "transit": LINKED + " transit.c",
     "ibt": LINKED + " -fcf-protection -Wl,-z,ibtplt",

@@ -3,9 +3,7 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <err.h>
-#include <errno.h>
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -215,22 +213,6 @@ CASE(naps)
 		       (void *)0x70000000);
 	for (int i = 0; i < 20; i++)
 		moved(&time, NULL);
-}
-
-/* Asks for deeper callchains than the kernel allows. */
-CASE(overflows)
-{
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.sample_period = 1000000,
-		.sample_type = PERF_SAMPLE_CALLCHAIN,
-		.sample_max_stack = 5000,
-	};
-
-	if (syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0) >= 0 ||
-	    errno != EOVERFLOW)
-		err(1, "expected EOVERFLOW");
 }
 
 /* From x86_64-loses.S */
