@@ -88,6 +88,16 @@ static void notrace on_unmap(unsigned long ip, unsigned long parent,
 	if (dwu_vma_is_listed(vma))
 		changed(vma, false);
 }
+
+/* fork() is about to copy the mappings, and no other thread can change them. */
+static void notrace on_copy(unsigned long ip, unsigned long parent,
+			    struct ftrace_ops *ops, struct ftrace_regs *fregs)
+{
+	rcu_read_lock_sched();
+	dwu_space_inherit((void *)ftrace_regs_get_argument(fregs, 1),
+			  (void *)ftrace_regs_get_argument(fregs, 0));
+	rcu_read_unlock_sched();
+}
 #endif
 
 static void notrace on_exit(unsigned long ip, unsigned long parent,
@@ -99,10 +109,13 @@ static void notrace on_exit(unsigned long ip, unsigned long parent,
 static void on_fork(void *data, struct task_struct *parent,
 		    struct task_struct *child)
 {
+	struct dwu_space *space;
+
 	if (!child->mm || child->mm == parent->mm)
 		return;
 	rcu_read_lock_sched();
-	if (!dwu_space_inherit(child->mm, parent->mm))
+	space = dwu_space_find(child->mm);
+	if (!space || READ_ONCE(space->stale.end))
 		dwu_refresh_queue(child, false);
 	rcu_read_unlock_sched();
 }
@@ -112,6 +125,7 @@ static struct dwu_hook hooks[] = {
 	{ "perf_event_mmap", on_map },
 #ifdef CONFIG_UPROBES
 	{ "uprobe_munmap", on_unmap },
+	{ "uprobe_dup_mmap", on_copy },
 #endif
 };
 

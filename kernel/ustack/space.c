@@ -90,36 +90,29 @@ struct dwu_space *dwu_space_get(const struct mm_struct *mm)
 }
 
 /*
- * Shares @parent's map. Returns true if that is sure to be right for @child.
- * The caller has preemption off.
+ * Shares @parent's map, and where it is stale. The caller has preemption off, and
+ * holds @parent's mmap_lock for writing, so no update is under way.
  */
-bool dwu_space_inherit(const struct mm_struct *child,
+void dwu_space_inherit(const struct mm_struct *child,
 		       const struct mm_struct *parent)
 {
-	struct dwu_space *from = dwu_space_find(parent);
-	struct dwu_space *to = from ? dwu_reserve_take() : NULL;
-	struct dwu_map *map;
-	bool right = false;
+	struct dwu_space *from = dwu_space_find(parent), *to;
+	struct dwu_map *map = dwu_space_map(from);
 
+	if (!map || READ_ONCE(from->lacks_memory))
+		return;
+	to = dwu_reserve_take();
 	if (!to)
-		return false;
+		return;
 	init_space(to, child);
-
-	/* An update that starts after this sees the second reference. */
-	raw_spin_lock(&from->lock);
-	map = dwu_space_map(from);
-	if (map && !mutex_is_locked(&from->mutex) &&
-	    refcount_inc_not_zero(&map->refs)) {
+	/* Tracking may be ending, and have taken @from away. */
+	if (refcount_inc_not_zero(&map->refs)) {
 		RCU_INIT_POINTER(to->map, map);
-		/* Another thread can have mapped code since it was copied. */
-		right = !from->stale.end && !READ_ONCE(from->lacks_memory) &&
-			atomic_read(&parent->mm_users) == 1;
+		raw_spin_lock(&from->lock);
+		to->stale = from->stale;
+		raw_spin_unlock(&from->lock);
 	}
-	raw_spin_unlock(&from->lock);
-
-	if (right)
-		to->stale.end = 0;
-	return add(to) && right;
+	add(to);
 }
 
 void dwu_space_remove(const struct mm_struct *mm)
@@ -257,9 +250,7 @@ struct dwu_range dwu_space_update(struct dwu_space *space, struct mm_struct *mm)
 	if (!copy_vmas(&map, mm, range))
 		WRITE_ONCE(space->lacks_memory, true);
 	if (map != old) {
-		raw_spin_lock(&space->lock);
 		rcu_assign_pointer(space->map, map);
-		raw_spin_unlock(&space->lock);
 		dwu_map_put(old);
 	}
 	mutex_unlock(&space->mutex);

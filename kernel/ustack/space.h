@@ -22,9 +22,9 @@ struct dwu_range {
  * struct dwu_space - an address space; walks and hooks read it under RCU
  * @node: in dwu_spaces[]
  * @mm: the key. There is no reference: the entry goes in exit_mmap().
- * @map: NULL until the first update; set under @lock and @mutex
+ * @map: NULL until the first update; set under @mutex
  * @stale: where @map may be wrong
- * @lock: protects @stale, and the sharing of @map with a child
+ * @lock: protects @stale
  * @refs: one for dwu_spaces[], and one for each refresh under way
  * @rescan_at: in jiffies, when a sample may next ask for a rescan
  * @wants_rescan: a sample has asked
@@ -57,7 +57,7 @@ bool dwu_spaces_should_quit(void);
 
 struct dwu_space *dwu_space_get(const struct mm_struct *mm);
 void dwu_space_put(struct dwu_space *space);
-bool dwu_space_inherit(const struct mm_struct *child,
+void dwu_space_inherit(const struct mm_struct *child,
 		       const struct mm_struct *parent);
 void dwu_space_remove(const struct mm_struct *mm);
 void dwu_space_mark(struct dwu_space *space, unsigned long start,

@@ -177,12 +177,14 @@ void dwu_tables_show(struct seq_file *out)
 
 static int set_budget(const char *text, const struct kernel_param *param)
 {
+	u64 before = limit();
 	int err = dwu_may_set_param() ?: param_set_uint(text, param);
 
 	/* On the kernel's command line it is too early, and there are no tables. */
 	if (err || system_state == SYSTEM_BOOTING)
 		return err;
-	dwu_files_retry();
+	if (limit() > before)
+		dwu_files_retry();
 	shrink_to(limit());
 	return 0;
 }

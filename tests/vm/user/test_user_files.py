@@ -18,6 +18,8 @@ SAVE_STATUS = "dwunwind status --json >"
 # Shell scripts, run while recording, and the stack at each spot().
 SCRIPTS = {
     "fork": ("./stacks forks", [f"spot inner forks {MAIN}"]),
+    "threaded-fork": ("./server spawns 100 sampled",
+                      [f"spot inner spawns {MAIN}"] * 10),
     "exec": ("./static execs ./stacks plain", [PLAIN]),
     "dlclose": ("cp libone.so libone.so+copy;"
                 " ./stacks reloads ./libtwo.so $PWD/libone.so+copy ./libtwo.so",

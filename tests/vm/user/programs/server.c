@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
+#include <sys/wait.h>
 #include <unistd.h>
 #include <x86intrin.h>
 
@@ -199,4 +200,35 @@ CASE(times_write)
 	if (write(fd, args[1], strlen(args[1])) < 0)
 		err(1, "%s", args[0]);
 	printf("%llu\n", __rdtsc() - start);
+}
+
+static void *idles(void *unused)
+{
+	return (void *)(long)pause();
+}
+
+/*
+ * Has a second thread and args[0] more mappings of code. Prints the mean clock
+ * ticks for a child to be forked, call inner() if there is an args[1], and exit.
+ */
+CASE(spawns)
+{
+	size_t count = atol(args[0]);
+	char *base = map_anon(2 * count * PAGE, PROT_NONE);
+	unsigned long long start;
+	pthread_t thread;
+
+	for (size_t i = 0; i < count; i++)
+		mprotect(base + 2 * i * PAGE, PAGE, PROT_READ | PROT_EXEC);
+	pthread_create(&thread, NULL, idles, NULL);
+	start = __rdtsc();
+	for (int i = 0; i < 10; i++) {
+		if (!fork()) {
+			if (args[1])
+				inner();
+			_exit(0);
+		}
+		wait(NULL);
+	}
+	printf("%llu\n", (__rdtsc() - start) / 10);
 }
