@@ -3,6 +3,7 @@
 
 import argparse
 import platform
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -13,7 +14,7 @@ from harness.given import GivenKernel, installed_kernel
 from vm.user.perfdata import Recording
 
 from .needs import missing_programs
-from .stacks import Stack, flame_graph, parse, still
+from .stacks import Stack, parse
 
 WORKLOAD = "sqlite3 /mnt/shop.db < shop.sql"
 WRITERS = ("_file_write_iter", "_file_buffered_write")
@@ -32,7 +33,7 @@ class Profile(NamedTuple):
 
 def show(guest: harness.Guest, command: str) -> str:
     print(f"guest# {command}", flush=True)
-    return guest.run(command).stdout
+    return guest.run(command, timeout=600).stdout
 
 
 def profile(guest: harness.Guest, options: str) -> Profile:
@@ -78,12 +79,20 @@ def print_table(rows: dict[str, Profile]) -> None:
           " frame of main().\n")
 
 
-def draw(name: str, profile: Profile, title: str, for_readme: bool) -> None:
-    svg = flame_graph(profile.stacks, title)
+def draw(guest: harness.Guest, name: str, options: str,
+         for_readme: bool) -> Path:
+    guest.run("rm -f /mnt/shop.db")
+    print()
+    report = show(guest, f"dwunwind profile {options}-o {name}.svg {WORKLOAD}")
+    print(report[report.index("  Self"):], end="")
+    svg = guest.get(f"/tmp/{name}.svg").decode()
+    if for_readme:
+        # A README shows only the picture.
+        svg = re.sub(r"(?s)<metadata.*</script>\n|<title>.*?</title>", "", svg)
     path = (IMAGES if for_readme else OUTPUT) / f"{name}.svg"
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(still(svg) if for_readme else svg)
-    print(f"Flame graph: {path}")
+    path.write_text(svg)
+    return path
 
 
 def demonstrate(guest: harness.Guest, for_readme: bool) -> None:
@@ -99,6 +108,7 @@ def demonstrate(guest: harness.Guest, for_readme: bool) -> None:
     copied = profile(guest, "-F 99 --call-graph dwarf")
     before = profile(guest, "-F 999 -g")
     print_stack(before)
+    pictures = [draw(guest, "before", "--frame-pointers ", for_readme)]
 
     print("\n== After ==\nguest# insmod dwunwind.ko")
     guest.load()
@@ -106,14 +116,15 @@ def demonstrate(guest: harness.Guest, for_readme: bool) -> None:
     after = profile(guest, "-F 999 -g")
     print_stack(after)
     print_sources(guest)
+    pictures.append(draw(guest, "after", "", for_readme))
 
     print_table({"perf record -g": before,
                  "perf record --call-graph dwarf": copied,
                  "perf record -g, with dwunwind": after})
     if after.complete < 0.9:
         raise harness.HarnessError("the stacks are not whole")
-    draw("before", before, "perf record -g sqlite3", for_readme)
-    draw("after", after, "The same, after insmod dwunwind.ko", for_readme)
+    for path in pictures:
+        print(f"Flame graph: {path}")
 
 
 def choose_kernel(image: Path | None, headers: Path | None) -> harness.Kernel:

@@ -6,14 +6,12 @@ import shutil
 
 from harness.share import virtiofsd
 
-from .stacks import flamegraph
-
-_PROGRAMS = ("depmod gcc make mkfs.xfs modprobe perf perl qemu-system-x86_64 "
+_PROGRAMS = ("depmod gcc make mkfs.xfs modprobe perf qemu-system-x86_64 "
              "readelf setpriv sqlite3 unshare").split()
 
 
 def missing_programs() -> list[str]:
     path = os.environ["PATH"] + ":/usr/sbin:/sbin"
     found = {name: shutil.which(name, path=path) for name in _PROGRAMS}
-    found |= {"flamegraph.pl": flamegraph(), "virtiofsd": virtiofsd()}
+    found["virtiofsd"] = virtiofsd()
     return [name for name in sorted(found) if not found[name]]

@@ -1,17 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Stacks as `perf script` prints them, and flame graphs of them."""
+"""Stacks as `perf script` prints them."""
 
 import re
-import shutil
-import subprocess
-from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 from vm.user.elfinfo import elf
 from vm.user.perfdata import Recording
-
-_DEBIANS_FLAMEGRAPH = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
 
 
 class Frame(NamedTuple):
@@ -58,25 +53,3 @@ def parse(script: str, recording: Recording) -> list[Stack]:
         for sample in script.split("\n\n"))
     return [stack for stack in stacks if stack and not any(
         each.symbol in ("__x64_sys_execve", "do_exit") for each in stack)]
-
-
-def flamegraph() -> str | None:
-    return (str(_DEBIANS_FLAMEGRAPH) if _DEBIANS_FLAMEGRAPH.exists()
-            else shutil.which("flamegraph.pl"))
-
-
-def flame_graph(stacks: list[Stack], title: str) -> str:
-    folded = Counter(
-        ";".join(frame.name for frame in reversed(stack)) for stack in stacks)
-    return subprocess.run(
-        ["perl", str(flamegraph()), "--title", title, "--width", "900",
-         "--hash", "--minwidth", "1"],
-        input="".join(f"{line} {count}\n" for line, count in folded.items()),
-        stdout=subprocess.PIPE, text=True, check=True).stdout
-
-
-def still(svg: str) -> str:
-    """The picture without the renderer's script and its controls."""
-    svg = re.sub(r"<script.*?</script>|<!--.*?-->", "", svg, flags=re.DOTALL)
-    svg = re.sub(r'<text[^>]* id="\w+".*?</text>| on\w+="[^"]*"', "", svg)
-    return re.sub(r"\s*\n", "\n", svg)
