@@ -109,7 +109,8 @@ def test_packages(packages, machine, tmp_path):
         echo 'user ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/user
         echo 'APT::Get::Assume-Yes "true";' >/etc/apt/apt.conf.d/yes
         runuser -u user -- sh -ex readme >report || (tail report; false)
-        grep -E '^ +[0-9.]+% ' report | head -n 5 | sed 's/^/report /'
+        grep -q '^Wrote profile.svg' report
+        grep -F '[k] ' report | head -n 5 | sed 's/^/report /'
         dwunwind doctor | sed 's/^/doctor /'
         journalctl -u dwunwind -o cat | sed 's/^/journal /'
         mkdir /var/lib/dwunwind

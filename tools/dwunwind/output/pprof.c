@@ -136,7 +136,9 @@ static void put_location(struct writer *w, u32 id)
 	item.id = id;
 	if (profile_kind(p, id) != CODE_LABEL)
 		item.mapping = location->object;
-	item.address = location->address;
+	/* Only an address in a file gives no layout away to who reads this one. */
+	if (profile_kind(p, id) == CODE_NATIVE)
+		item.address = location->address;
 	item.lines = pointers;
 	for (u32 at = location->line; at; at = p->lines.at[at].caller) {
 		Pprof__Line *line = &lines[item.n_lines];

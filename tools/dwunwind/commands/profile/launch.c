@@ -14,7 +14,6 @@ void launch_prepare(struct launch *launch, char **argv)
 	int ends[2], error;
 	char go;
 
-	signal(SIGCHLD, SIG_DFL);
 	launch->name = argv[0];
 	launch->pid =
 		socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) ?:

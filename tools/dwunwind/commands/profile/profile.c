@@ -134,6 +134,8 @@ static int catch_signals(sigset_t *signals)
 	static const int numbers[] = { SIGINT, SIGTERM, SIGHUP };
 	struct sigaction action;
 
+	/* If this were ignored, no child would leave a status. */
+	signal(SIGCHLD, SIG_DFL);
 	sigemptyset(signals);
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
 		sigaction(numbers[i], NULL, &action);
