@@ -35,25 +35,31 @@ static inline void dwu_free(const void *ptr)
 #define dwu_open_user() user_read_access_begin((void __user *)PAGE_SIZE, 1)
 #define dwu_close_user() user_read_access_end()
 
-/* Gets 1, 4 or 8 bytes from an address that is known to be the task's. */
-static __always_inline bool dwu_peek_user(unsigned long addr, unsigned int size,
-					  unsigned long *value)
+/*
+ * Gets a word from an address that is known to be the task's. A fault zeroes
+ * *@limit, but may return true even so, with any value.
+ */
+static __always_inline bool
+dwu_peek_user(unsigned long addr, unsigned long *value, unsigned long *limit)
 {
-	u32 word;
-	u8 byte;
-
-	if (size == sizeof(byte)) {
-		unsafe_get_user(byte, (u8 __user *)addr, fault);
-		*value = byte;
-	} else if (size == sizeof(word)) {
-		unsafe_get_user(word, (u32 __user *)addr, fault);
-		*value = word;
-	} else {
-		unsafe_get_user(*value, (unsigned long __user *)addr, fault);
-	}
+#if defined(CONFIG_X86_64) && defined(EX_TYPE_ZERO_REG)
+	/* Without outputs from asm goto, unsafe_get_user() is five instructions. */
+	/* clang-format off */
+	asm volatile("1:	movq %[from], %[value]\n"
+		     "2:\n"
+		     _ASM_EXTABLE_TYPE_REG(1b, 2b, EX_TYPE_ZERO_REG,
+					   %[limit])
+		     : [value] "=r" (*value), [limit] "+r" (*limit)
+		     : [from] "m" (*(const unsigned long *)addr));
+	/* clang-format on */
+	return true;
+#else
+	unsafe_get_user(*value, (unsigned long __user *)addr, fault);
 	return true;
 fault:
+	*limit = 0;
 	return false;
+#endif
 }
 #else
 #include "core/host.h"
@@ -62,8 +68,8 @@ fault:
 #define dwu_open_user() false
 #define dwu_close_user() ((void)0)
 
-static inline bool dwu_peek_user(unsigned long addr, unsigned int size,
-				 unsigned long *value)
+static inline bool dwu_peek_user(unsigned long addr, unsigned long *value,
+				 unsigned long *limit)
 {
 	return false;
 }

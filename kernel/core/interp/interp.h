@@ -98,6 +98,7 @@ struct dwu_thread_hint {
  * @size: the room in each of the two
  * @nr_frames: how many @frames there are, which may be more than @runs cover
  * @nr_runs: how many @runs
+ * @is_cut: the last run has more frames than there was room for
  */
 struct dwu_interp_walk {
 	const struct dwu_interp *interp;
@@ -122,6 +123,7 @@ struct dwu_interp_walk {
 	u32 size;
 	u32 nr_frames;
 	u32 nr_runs;
+	bool is_cut;
 };
 
 /**

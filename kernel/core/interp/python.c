@@ -9,35 +9,37 @@
 
 /* 3.14 keeps flags in the pointer to a frame's code. */
 #define REFERENCE_FLAGS 3UL
+/* How much longer a chain may be than the room for its frames. */
+#define STEPS_PER_FRAME 4
 
 /* pthread_self() is the thread pointer on x86-64, and a little below it elsewhere. */
 #define MAX_PTHREAD_BYTES 4096
 
 /* Gets a pointer from a place that has not been checked. It fails on NULL. */
-static __always_inline bool follow(struct dwu_interp_walk *iw, bool direct,
-				   unsigned long addr, unsigned long *to)
+static __always_inline bool follow(struct dwu_pass *p, unsigned long addr,
+				   unsigned long *to)
 {
-	return dwu_object(iw, &addr) && dwu_word(iw, direct, addr, to) &&
-	       dwu_object(iw, to);
+	return dwu_object(p, &addr) && dwu_word(p, addr, to) &&
+	       dwu_object(p, to);
 }
 
 /*
  * Is this our thread's state, and in use? A thread has one for each interpreter
  * that it has run, and a new thread's has its parent's ID at first.
  */
-static __always_inline bool is_running_here(struct dwu_interp_walk *iw,
-					    bool direct, unsigned long thread)
+static __always_inline bool is_running_here(struct dwu_pass *p,
+					    unsigned long thread)
 {
-	const struct dwu_python_layout *l = iw->interp->layout;
+	const struct dwu_python_layout *l = p->iw->interp->layout;
 	unsigned long id, top;
 
-	if (!dwu_word(iw, direct, thread + l->thread.id, &id) ||
-	    iw->thread_pointer - id >= MAX_PTHREAD_BYTES)
+	if (!dwu_word(p, thread + l->thread.id, &id) ||
+	    p->iw->thread_pointer - id >= MAX_PTHREAD_BYTES)
 		return false;
 	if (l->link != DWU_PY_BY_CFRAME)
-		return follow(iw, direct, thread + l->thread.frame, &top);
-	return follow(iw, direct, thread + l->thread.cframe, &top) &&
-	       follow(iw, direct, top + l->cframe.previous, &top);
+		return follow(p, thread + l->thread.frame, &top);
+	return follow(p, thread + l->thread.cframe, &top) &&
+	       follow(p, top + l->cframe.previous, &top);
 }
 
 static __always_inline bool is_in_interpreter(const struct dwu_interp_walk *iw)
@@ -49,18 +51,18 @@ static __always_inline bool is_in_interpreter(const struct dwu_interp_walk *iw)
 }
 
 /* Returns the thread's PyThreadState, or 0. The newest interpreter comes first. */
-static __always_inline unsigned long find_thread(struct dwu_interp_walk *iw,
-						 bool direct)
+static __always_inline unsigned long find_thread(struct dwu_pass *p)
 {
+	struct dwu_interp_walk *iw = p->iw;
 	const u32 *lists = iw->interp->offsets;
 	unsigned long runtime = iw->base + iw->interp->state;
 	unsigned long first, interp, thread = iw->hint->state;
 	unsigned int steps = 0;
 
-	if (!follow(iw, direct, runtime + lists[DWU_PY_INTERPRETERS], &first))
+	if (!follow(p, runtime + lists[DWU_PY_INTERPRETERS], &first))
 		return 0;
-	if (iw->hint->list == first && dwu_object(iw, &thread) &&
-	    is_running_here(iw, direct, thread))
+	if (iw->hint->list == first && dwu_object(p, &thread) &&
+	    is_running_here(p, thread))
 		return thread;
 	/* The workers of a C library would search the whole list every time. */
 	if (!is_in_interpreter(iw))
@@ -71,32 +73,30 @@ static __always_inline unsigned long find_thread(struct dwu_interp_walk *iw,
 		unsigned long link = interp + lists[DWU_PY_THREADS];
 
 		for (; ++steps < DWU_MAX_INTERP_THREADS &&
-		       !(direct && iw->faulted) &&
-		       follow(iw, direct, link, &thread);
+		       follow(p, link, &thread);
 		     link = thread + DWU_PY_NEXT_THREAD)
-			if (is_running_here(iw, direct, thread)) {
+			if (is_running_here(p, thread)) {
 				*iw->hint = (struct dwu_thread_hint){ thread,
 								      interp };
 				return thread;
 			}
-	} while (steps < DWU_MAX_INTERP_THREADS && !(direct && iw->faulted) &&
-		 follow(iw, direct, interp + lists[DWU_PY_NEXT_INTERPRETER],
-			&interp));
+	} while (steps < DWU_MAX_INTERP_THREADS &&
+		 follow(p, interp + lists[DWU_PY_NEXT_INTERPRETER], &interp));
 	return 0;
 }
 
 /* Adds the frame at @addr, which has been checked. */
-static __always_inline bool add_frame(struct dwu_interp_walk *iw, bool direct,
+static __always_inline bool add_frame(struct dwu_pass *p,
 				      const struct dwu_python_layout *l,
 				      unsigned long addr,
 				      struct dwu_interp_frame *to)
 {
 	unsigned long code;
 
-	if (!dwu_word(iw, direct, addr + l->frame.code, &code))
+	if (!dwu_word(p, addr + l->frame.code, &code))
 		return false;
 	code &= ~REFERENCE_FLAGS;
-	if (!dwu_object(iw, &code))
+	if (!dwu_object(p, &code))
 		return false;
 	to->addr = addr;
 	to->code = code;
@@ -108,31 +108,41 @@ static __always_inline bool add_frame(struct dwu_interp_walk *iw, bool direct,
  * leaves *@frame there. Like Python itself, it passes over a frame that is still
  * being set up, and so over the interpreter's hidden helpers.
  */
-static __always_inline bool add_run(struct dwu_interp_walk *iw, bool direct,
-				    unsigned long *frame, unsigned long stop,
-				    u32 *steps)
+static __always_inline bool add_run(struct dwu_pass *p, unsigned long *frame,
+				    unsigned long stop, u32 *steps)
 {
+	struct dwu_interp_walk *iw = p->iw;
 	const struct dwu_python_layout *l = iw->interp->layout;
 	struct dwu_interp_frame *to = iw->frames + iw->nr_frames;
+	struct dwu_interp_frame *end = iw->frames + iw->size;
 	unsigned long at = *frame, owner, position, prelude;
 
 	while (at != stop) {
-		if (!*steps || !dwu_object(iw, &at) ||
-		    !dwu_field(iw, direct, at + l->frame.owner, 1, &owner))
+		if (!*steps || !dwu_object(p, &at) ||
+		    !dwu_field(p, at + l->frame.owner, 1, &owner))
 			return false;
 		--*steps;
 		if (owner >= DWU_PY_OWNER_ENTRY)
 			break;
-		if (!add_frame(iw, direct, l, at, to) ||
-		    !dwu_word(iw, direct, at + l->frame.position, &position) ||
-		    !dwu_field(iw, direct, to->code + l->code.prelude, 4,
-			       &prelude))
-			return false;
-		if (position >= to->code + l->code.instructions +
-					prelude * DWU_PY_INSTRUCTION_BYTES ||
-		    owner == DWU_PY_OWNER_GENERATOR)
-			to++;
-		if (!dwu_word(iw, direct, at + l->frame.previous, &at))
+		if (likely(to < end)) {
+			if (!add_frame(p, l, at, to) ||
+			    !dwu_word(p, at + l->frame.position, &position) ||
+			    !dwu_field(p, to->code + l->code.prelude, 4,
+				       &prelude))
+				return false;
+			if (position >=
+				    to->code + l->code.instructions +
+					    prelude *
+						    DWU_PY_INSTRUCTION_BYTES ||
+			    owner == DWU_PY_OWNER_GENERATOR)
+				to++;
+		} else {
+			iw->is_cut = true;
+			/* Only an entry frame, further on, can tell where the run belongs. */
+			if (l->link != DWU_PY_BY_ENTRY)
+				break;
+		}
+		if (!dwu_word(p, at + l->frame.previous, &at))
 			return false;
 	}
 	iw->nr_frames = to - iw->frames;
@@ -140,36 +150,38 @@ static __always_inline bool add_run(struct dwu_interp_walk *iw, bool direct,
 	return true;
 }
 
-static __always_inline void read_by_entry(struct dwu_interp_walk *iw,
-					  bool direct, unsigned long thread)
+static __always_inline void read_by_entry(struct dwu_pass *p,
+					  unsigned long thread)
 {
+	struct dwu_interp_walk *iw = p->iw;
 	const struct dwu_python_layout *l = iw->interp->layout;
 	unsigned long frame, link = thread + l->thread.frame;
-	u32 native = 0, steps = iw->size;
+	u32 native = 0, steps = STEPS_PER_FRAME * iw->size;
 
-	while (dwu_word(iw, direct, link, &frame) &&
-	       add_run(iw, direct, &frame, 0, &steps) && frame &&
+	while (!iw->is_cut && dwu_word(p, link, &frame) &&
+	       add_run(p, &frame, 0, &steps) && frame &&
 	       dwu_end_run(iw, &native, frame, iw->nr_frames))
 		link = frame + l->frame.previous;
 }
 
-static __always_inline void read_by_cframe(struct dwu_interp_walk *iw,
-					   bool direct, unsigned long thread)
+static __always_inline void read_by_cframe(struct dwu_pass *p,
+					   unsigned long thread)
 {
+	struct dwu_interp_walk *iw = p->iw;
 	const struct dwu_python_layout *l = iw->interp->layout;
 	unsigned long cframe, outer, frame, stop;
-	u32 native = 0, steps = iw->size;
+	u32 native = 0, steps = STEPS_PER_FRAME * iw->size;
 
-	if (!follow(iw, direct, thread + l->thread.cframe, &cframe) ||
-	    !dwu_word(iw, direct, cframe + l->cframe.frame, &frame))
+	if (!follow(p, thread + l->thread.cframe, &cframe) ||
+	    !dwu_word(p, cframe + l->cframe.frame, &frame))
 		return;
 	/* The last CFrame is a part of the thread's state, and has no run. */
-	while (dwu_word(iw, direct, cframe + l->cframe.previous, &outer) &&
-	       dwu_object(iw, &outer) &&
-	       dwu_word(iw, direct, outer + l->cframe.frame, &stop)) {
+	while (!iw->is_cut &&
+	       dwu_word(p, cframe + l->cframe.previous, &outer) &&
+	       dwu_object(p, &outer) &&
+	       dwu_word(p, outer + l->cframe.frame, &stop)) {
 		/* A new CFrame is linked before it has its frame. Its run stays empty. */
-		if (!add_run(iw, direct, &frame, stop, &steps) &&
-		    (iw->nr_runs || (direct && iw->faulted)))
+		if (!add_run(p, &frame, stop, &steps) && iw->nr_runs)
 			return;
 		if (!dwu_end_run(iw, &native, cframe, iw->nr_frames))
 			return;
@@ -179,19 +191,19 @@ static __always_inline void read_by_cframe(struct dwu_interp_walk *iw,
 }
 
 /* Before 3.11: adds all frames. Fails unless it reaches the outermost. */
-static __always_inline bool add_all(struct dwu_interp_walk *iw, bool direct,
-				    unsigned long thread)
+static __always_inline bool add_all(struct dwu_pass *p, unsigned long thread)
 {
+	struct dwu_interp_walk *iw = p->iw;
 	const struct dwu_python_layout *l = iw->interp->layout;
 	struct dwu_interp_frame *to = iw->frames, *end = to + iw->size;
 	unsigned long at, link = thread + l->thread.frame;
 
-	while (dwu_word(iw, direct, link, &at)) {
-		if (to == end || !dwu_object(iw, &at)) {
+	while (dwu_word(p, link, &at)) {
+		if (to == end || !dwu_object(p, &at)) {
 			iw->nr_frames = to - iw->frames;
 			return !at;
 		}
-		if (!add_frame(iw, direct, l, at, to++))
+		if (!add_frame(p, l, at, to++))
 			break;
 		link = at + l->frame.previous;
 	}
@@ -218,20 +230,19 @@ static __always_inline bool find_calls_by_code(struct dwu_interp_walk *iw)
 	return iw->is_complete && count == iw->nr_native;
 }
 
-static __always_inline bool find_calls_by_cframe(struct dwu_interp_walk *iw,
-						 bool direct,
+static __always_inline bool find_calls_by_cframe(struct dwu_pass *p,
 						 unsigned long thread)
 {
-	const struct dwu_python_layout *l = iw->interp->layout;
+	const struct dwu_python_layout *l = p->iw->interp->layout;
 	unsigned long cframe, outer;
 	u32 native = 0;
 
-	if (!follow(iw, direct, thread + l->thread.cframe, &cframe))
+	if (!follow(p, thread + l->thread.cframe, &cframe))
 		return false;
-	while (dwu_word(iw, direct, cframe + l->cframe.previous, &outer)) {
-		if (!dwu_object(iw, &outer))
+	while (dwu_word(p, cframe + l->cframe.previous, &outer)) {
+		if (!dwu_object(p, &outer))
 			return !outer;
-		if (!dwu_end_run(iw, &native, cframe, 0))
+		if (!dwu_end_run(p->iw, &native, cframe, 0))
 			break;
 		cframe = outer;
 	}
@@ -239,14 +250,14 @@ static __always_inline bool find_calls_by_cframe(struct dwu_interp_walk *iw,
 }
 
 /* In 3.10, throw() links in generators that wait for another, with no evaluator. */
-static __always_inline bool is_suspended(struct dwu_interp_walk *iw,
-					 bool direct, unsigned long frame)
+static __always_inline bool is_suspended(struct dwu_pass *p,
+					 unsigned long frame)
 {
-	const struct dwu_python_layout *l = iw->interp->layout;
+	const struct dwu_python_layout *l = p->iw->interp->layout;
 	unsigned long depth;
 
 	return l->frame.depth &&
-	       dwu_field(iw, direct, frame + l->frame.depth, 4, &depth) &&
+	       dwu_field(p, frame + l->frame.depth, 4, &depth) &&
 	       (s32)depth >= 0;
 }
 
@@ -255,14 +266,15 @@ static __always_inline bool is_suspended(struct dwu_interp_walk *iw,
  * lengths show an evaluator that has no frame yet, or frames that have none.
  * More calls than one are left over where the chain is broken, as in a greenlet.
  */
-static __always_inline void read_by_count(struct dwu_interp_walk *iw,
-					  bool direct, unsigned long thread)
+static __always_inline void read_by_count(struct dwu_pass *p,
+					  unsigned long thread)
 {
+	struct dwu_interp_walk *iw = p->iw;
 	const struct dwu_python_layout *l = iw->interp->layout;
-	bool has_frames = add_all(iw, direct, thread);
+	bool has_frames = add_all(p, thread);
 	bool has_calls = l->link == DWU_PY_BY_CODE ?
 				 find_calls_by_code(iw) :
-				 find_calls_by_cframe(iw, direct, thread);
+				 find_calls_by_cframe(p, thread);
 	struct dwu_interp_run *run = iw->runs, *end = run + iw->nr_runs;
 	int surplus = has_frames && has_calls ? iw->nr_frames - iw->nr_runs : 0;
 	u32 done = 0;
@@ -270,8 +282,7 @@ static __always_inline void read_by_count(struct dwu_interp_walk *iw,
 	if (surplus == -1)
 		run++->end = 0;
 	for (; run < end && done < iw->nr_frames; run++) {
-		for (; surplus > 0 &&
-		       is_suspended(iw, direct, iw->frames[done].addr);
+		for (; surplus > 0 && is_suspended(p, iw->frames[done].addr);
 		     surplus--)
 			done++;
 		run->end = ++done;
@@ -279,21 +290,25 @@ static __always_inline void read_by_count(struct dwu_interp_walk *iw,
 	iw->nr_runs = surplus > 0 ? 0 : run - iw->runs;
 }
 
-static __always_inline bool read_thread(struct dwu_interp_walk *iw, bool direct)
+static __always_inline bool read_thread(struct dwu_pass *p)
 {
+	struct dwu_interp_walk *iw = p->iw;
 	const struct dwu_python_layout *l = iw->interp->layout;
-	unsigned long thread = find_thread(iw, direct);
+	unsigned long thread = find_thread(p);
 
 	iw->nr_frames = 0;
 	iw->nr_runs = 0;
+	iw->is_cut = false;
 	if (!thread)
 		return false;
 	if (l->link == DWU_PY_BY_ENTRY)
-		read_by_entry(iw, direct, thread);
+		read_by_entry(p, thread);
 	else if (l->link == DWU_PY_BY_CFRAME)
-		read_by_cframe(iw, direct, thread);
+		read_by_cframe(p, thread);
 	else
-		read_by_count(iw, direct, thread);
+		read_by_count(p, thread);
+	/* A cut in a run that has found no place is of no account. */
+	iw->is_cut &= iw->nr_runs && iw->runs[iw->nr_runs - 1].end == iw->size;
 	return true;
 }
 
@@ -303,7 +318,7 @@ static void read_frames(struct dwu_interp_walk *iw)
 }
 
 /* Names and paths are compact strings, whose characters follow their header. */
-static __always_inline bool find_string(struct dwu_interp_walk *iw, bool direct,
+static __always_inline bool find_string(struct dwu_pass *p,
 					const struct dwu_python_layout *l,
 					unsigned long addr,
 					struct dwu_string *string)
@@ -311,9 +326,9 @@ static __always_inline bool find_string(struct dwu_interp_walk *iw, bool direct,
 	const unsigned long ascii = DWU_PY_COMPACT | DWU_PY_ASCII;
 	unsigned long state;
 
-	if (!dwu_object(iw, &addr) ||
-	    !dwu_field(iw, direct, addr + DWU_PY_STRING_STATE, 1, &state) ||
-	    !dwu_word(iw, direct, addr + DWU_PY_SIZE, &string->size) ||
+	if (!dwu_object(p, &addr) ||
+	    !dwu_field(p, addr + DWU_PY_STRING_STATE, 1, &state) ||
+	    !dwu_word(p, addr + DWU_PY_SIZE, &string->size) ||
 	    string->size > DWU_MAX_STRING_BYTES)
 		return false;
 	if (likely((state & ascii) == ascii)) {
@@ -332,36 +347,35 @@ static __always_inline bool find_string(struct dwu_interp_walk *iw, bool direct,
  * Addresses are used again, so only the text says which function a frame is in.
  * Within one walk they are not, and neighbours are often from the same file.
  */
-static __always_inline u32 hash_frames(struct dwu_interp_walk *iw, bool direct,
-				       u32 count, u64 key)
+static __always_inline u32 hash_frames(struct dwu_pass *p, u32 count, u64 key)
 {
+	struct dwu_interp_walk *iw = p->iw;
 	const struct dwu_python_layout *l = iw->interp->layout;
 	struct dwu_interp_frame *frame = iw->frames, *end = frame + count;
 	unsigned long last_path = -1UL;
+	struct dwu_string string = {};
 	u64 path_hash = 0;
 
 	for (; frame < end; frame++) {
 		unsigned long code = frame->code, addr, line;
-		struct dwu_string string;
 		u64 hash;
 
-		if (!dwu_word(iw, direct, code + l->code.path, &addr))
+		if (!dwu_word(p, code + l->code.path, &addr))
 			break;
 		if (addr != last_path) {
 			last_path = addr;
 			path_hash = ~key;
-			if (!find_string(iw, direct, l, addr, &string) ||
-			    !dwu_hash_string(iw, direct, dwu_path_part(string),
-					     key, &path_hash))
+			if (!find_string(p, l, addr, &string) ||
+			    !dwu_hash_string(p, dwu_path_part(string), key,
+					     &path_hash))
 				break;
 		}
-		if (!dwu_field(iw, direct, code + l->code.first_line, 4, &line))
+		if (!dwu_field(p, code + l->code.first_line, 4, &line))
 			break;
 		hash = path_hash + (line << 32);
-		if (!dwu_word(iw, direct, code + l->code.name, &addr) ||
-		    !find_string(iw, direct, l, addr, &string) ||
-		    !dwu_hash_string(iw, direct, dwu_name_part(string), key,
-				     &hash))
+		if (!dwu_word(p, code + l->code.name, &addr) ||
+		    !find_string(p, l, addr, &string) ||
+		    !dwu_hash_string(p, dwu_name_part(string), key, &hash))
 			break;
 		frame->hash = hash;
 	}
@@ -373,21 +387,20 @@ static u32 hash(struct dwu_interp_walk *iw, u32 count, u64 key)
 	return dwu_reading(iw, hash_frames, count, key);
 }
 
-static __always_inline bool find_function(struct dwu_interp_walk *iw,
-					  bool direct,
+static __always_inline bool find_function(struct dwu_pass *p,
 					  const struct dwu_interp_frame *frame,
 					  struct dwu_function *function)
 {
-	const struct dwu_python_layout *l = iw->interp->layout;
+	const struct dwu_python_layout *l = p->iw->interp->layout;
 	unsigned long name, path, line;
 
-	if (!dwu_word(iw, direct, frame->code + l->code.name, &name) ||
-	    !dwu_word(iw, direct, frame->code + l->code.path, &path) ||
-	    !dwu_field(iw, direct, frame->code + l->code.first_line, 4, &line))
+	if (!dwu_word(p, frame->code + l->code.name, &name) ||
+	    !dwu_word(p, frame->code + l->code.path, &path) ||
+	    !dwu_field(p, frame->code + l->code.first_line, 4, &line))
 		return false;
 	function->first_line = line;
-	return find_string(iw, direct, l, name, &function->name) &&
-	       find_string(iw, direct, l, path, &function->path);
+	return find_string(p, l, name, &function->name) &&
+	       find_string(p, l, path, &function->path);
 }
 
 static bool describe(struct dwu_interp_walk *iw,

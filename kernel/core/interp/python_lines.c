@@ -15,7 +15,7 @@
 
 /* Past its end, or once it cannot be read, @failed is set and all bytes are 0. */
 struct table {
-	struct dwu_interp_walk *iw;
+	struct dwu_pass *pass;
 	unsigned long at;
 	unsigned long end;
 	bool failed;
@@ -25,8 +25,7 @@ static u8 next_byte(struct table *t)
 {
 	unsigned long byte;
 
-	t->failed |= t->at == t->end ||
-		     !dwu_field(t->iw, false, t->at++, 1, &byte);
+	t->failed |= t->at == t->end || !dwu_field(t->pass, t->at++, 1, &byte);
 	return t->failed ? 0 : byte;
 }
 
@@ -93,13 +92,14 @@ u32 dwu_python_line(struct dwu_interp_walk *iw,
 {
 	const struct dwu_python_layout *l = iw->interp->layout;
 	unsigned long code = frame->code, position, bytes, size, line;
-	struct table t = { iw };
+	struct dwu_pass pass = dwu_pass(iw, false);
+	struct table t = { &pass };
 
-	if (!dwu_word(iw, false, frame->addr + l->frame.position, &position) ||
-	    !dwu_field(iw, false, code + l->code.first_line, 4, &line) ||
-	    !dwu_word(iw, false, code + l->code.lines, &bytes) ||
-	    !dwu_object(iw, &bytes) ||
-	    !dwu_word(iw, false, bytes + DWU_PY_SIZE, &size) ||
+	if (!dwu_word(&pass, frame->addr + l->frame.position, &position) ||
+	    !dwu_field(&pass, code + l->code.first_line, 4, &line) ||
+	    !dwu_word(&pass, code + l->code.lines, &bytes) ||
+	    !dwu_object(&pass, &bytes) ||
+	    !dwu_word(&pass, bytes + DWU_PY_SIZE, &size) ||
 	    size > MAX_TABLE_BYTES)
 		return 0;
 	t.at = bytes + DWU_PY_BYTES;

@@ -173,7 +173,7 @@ void interp_read(struct interp_stack *stack, struct space *space,
 	iw.interp->runtime->read_frames(&iw);
 	stack->language = iw.interp->runtime->name;
 	stack->frames = xcalloc(iw.nr_frames + 1, sizeof(*stack->frames));
-	for (u32 i = 0; i < iw.nr_runs; i++)
+	for (u32 i = 0; i < iw.nr_runs - iw.is_cut; i++)
 		add_run(stack, &iw, i ? runs[i - 1].end : 0, &runs[i]);
 }
 
