@@ -79,7 +79,7 @@ static bool read_cfi(struct binary *b, struct elf_file *from, Elf_Scn *scn,
 	       elf_file_fail(&b->file, "%s: %s", from->path, from->error);
 }
 
-bool binary_read_eh_frame(struct binary *b)
+static bool read_eh_frame(struct binary *b)
 {
 	GElf_Shdr header;
 	Elf_Scn *scn = elf_file_section(&b->file, ".eh_frame", &header);
@@ -164,7 +164,7 @@ bool binary_open(struct binary *b, const char *path)
 	    !symtab_init(&b->symtab, &b->file, SHT_SYMTAB))
 		symtab_init(&b->symtab, &b->file, SHT_DYNSYM);
 
-	if (!binary_read_eh_frame(b) || !read_debug_frame(b))
+	if (!read_eh_frame(b) || !read_debug_frame(b))
 		return false;
 	b->stripped = !explain_no_cfi(b);
 	return !b->stripped;

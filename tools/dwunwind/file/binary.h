@@ -91,7 +91,6 @@ static inline struct dwu_job binary_job(const struct binary *binary,
 	};
 }
 
-bool binary_read_eh_frame(struct binary *binary);
 void binary_list_code(struct binary *binary);
 void binary_list_spans(const struct binary *binary, struct cfi *cfi);
 void binary_empty_discarded(struct binary *binary, struct cfi *cfi);

@@ -2,6 +2,7 @@
 #include "ehhdr.h"
 
 #define HDR_VERSION 1
+#define ENTRY_SIZE 8
 
 static bool read_pointer(struct eh_hdr *hdr, u8 encoding, u64 *pointer)
 {
@@ -78,6 +79,32 @@ bool eh_hdr_next(struct eh_hdr *hdr, u64 *code, u64 *fde)
 		return false;
 	hdr->count--;
 	return true;
+}
+
+bool eh_hdr_is_searchable(const struct eh_hdr *hdr)
+{
+	return hdr->eh_frame_data && hdr->count &&
+	       hdr->encoding == (DWU_PE_DATAREL | DWU_PE_SDATA4) &&
+	       hdr->count <= dwu_left(&hdr->cursor) / ENTRY_SIZE;
+}
+
+bool eh_hdr_search(const struct eh_hdr *hdr, u64 address, u64 *fde)
+{
+	u64 low = 0, high = eh_hdr_is_searchable(hdr) ? hdr->count : 0;
+
+	while (low < high) {
+		u64 middle = low + (high - low) / 2;
+		struct dwu_cursor c = hdr->cursor;
+
+		dwu_skip(&c, middle * ENTRY_SIZE);
+		if (hdr->section.addr + (s32)dwu_unsigned(&c, 4) > address) {
+			high = middle;
+			continue;
+		}
+		*fde = hdr->section.addr + (s32)dwu_unsigned(&c, 4);
+		low = middle + 1;
+	}
+	return low;
 }
 
 static u64 skip_record(struct dwu_cursor *c)

@@ -35,6 +35,12 @@ bool eh_hdr_read(struct eh_hdr *hdr, const struct elf_file *file);
 /* Gets two addresses. If @hdr->count is left above 0, the index is cut short. */
 bool eh_hdr_next(struct eh_hdr *hdr, u64 *code, u64 *fde);
 
+/* Whether the index is whole, and has the usual entries of a fixed size */
+bool eh_hdr_is_searchable(const struct eh_hdr *hdr);
+
+/* Gets the address of the last FDE that begins at or before @address. */
+bool eh_hdr_search(const struct eh_hdr *hdr, u64 address, u64 *fde);
+
 /* Finds .eh_frame's size, for a file with no section headers. */
 u64 eh_hdr_measure(struct eh_hdr *hdr);
 

@@ -45,22 +45,60 @@ void fde_list_finish(struct fde_list *list)
 	list->count = kept;
 }
 
-void fde_list_of_program(struct fde_list *list, const struct elf_file *file)
+static void list_all(struct fde_finder *f)
 {
-	struct binary binary = { .file = *file, .kind = BINARY_PROGRAM };
-	struct dwu_reader reader;
+	struct dwu_span anywhere = { 0, U64_MAX };
+	const struct cfi cfi = { .spans = &anywhere, .nr_spans = 1 };
 	enum dwu_error error;
 	struct dwu_fde fde;
 
-	if (file->header.e_type == ET_REL || !binary_read_eh_frame(&binary) ||
-	    !binary.nr_cfi)
-		return;
-	dwu_reader_init(&reader, &binary.cfi->section);
-	while (dwu_reader_next(&reader, &fde, &error))
+	while (dwu_reader_next(&f->reader, &fde, &error))
 		if (!error)
-			fde_list_add(list, binary.cfi, &fde);
-	fde_list_finish(list);
-	/* The file was only lent. */
-	binary.file = (struct elf_file){};
-	binary_close(&binary);
+			fde_list_add(&f->list, &cfi, &fde);
+	fde_list_finish(&f->list);
+}
+
+struct fde_finder *fde_finder_new(const struct elf_file *file)
+{
+	struct fde_finder *f = xcalloc(1, sizeof(*f));
+	struct dwu_section *s = &f->section;
+	GElf_Shdr header;
+
+	if (eh_hdr_read(&f->hdr, file))
+		*s = (struct dwu_section){ file->abi, f->hdr.eh_frame_data,
+					   f->hdr.room, f->hdr.eh_frame };
+	else if (file->header.e_type != ET_REL &&
+		 elf_file_section(file, ".eh_frame", &header))
+		*s = (struct dwu_section){ file->abi,
+					   file->image + header.sh_offset,
+					   header.sh_size, header.sh_addr };
+	s->big_endian = elf_file_big_endian(file);
+	dwu_reader_init(&f->reader, s);
+	if (!eh_hdr_is_searchable(&f->hdr))
+		list_all(f);
+	return f;
+}
+
+void fde_finder_free(struct fde_finder *finder)
+{
+	if (finder)
+		free(finder->list.items);
+	free(finder);
+}
+
+bool fde_find(struct fde_finder *f, u64 address, struct dwu_fde *fde)
+{
+	size_t rank = array_rank(f->list.items, f->list.count, start, address);
+	enum dwu_error error;
+	u64 offset;
+
+	if (rank)
+		offset = f->list.items[rank - 1].offset;
+	else if (eh_hdr_search(&f->hdr, address, &offset))
+		offset -= f->section.addr;
+	else
+		return false;
+	dwu_reader_seek(&f->reader, offset);
+	return dwu_reader_next(&f->reader, fde, &error) && !error &&
+	       address - fde->start < fde->size;
 }

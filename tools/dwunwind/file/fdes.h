@@ -4,6 +4,7 @@
 #define TOOL_FDES_H
 
 #include "binary.h"
+#include "ehhdr.h"
 
 /* @end is where the FDE ends, or where a later one takes over. */
 struct fde_entry {
@@ -26,7 +27,16 @@ bool fde_list_add(struct fde_list *list, const struct cfi *cfi,
 /* Sorts, and leaves the entries disjoint in the way that the module does. */
 void fde_list_finish(struct fde_list *list);
 
-/* Lists those in a program's .eh_frame, into an empty @list. */
-void fde_list_of_program(struct fde_list *list, const struct elf_file *file);
+/* Finds FDEs in a program's .eh_frame by its index or, with none, by @list. */
+struct fde_finder {
+	struct dwu_section section;
+	struct dwu_reader reader;
+	struct eh_hdr hdr;
+	struct fde_list list;
+};
+
+struct fde_finder *fde_finder_new(const struct elf_file *file);
+void fde_finder_free(struct fde_finder *finder);
+bool fde_find(struct fde_finder *finder, u64 address, struct dwu_fde *fde);
 
 #endif /* TOOL_FDES_H */

@@ -149,9 +149,7 @@ void image_free(struct image *image)
 {
 	source_forget(image);
 	dict_clear(&image->sigreturns);
-	if (image->fdes)
-		free(image->fdes->items);
-	free(image->fdes);
+	fde_finder_free(image->fdes);
 	functions_deinit(&image->functions);
 	free(image->sections);
 	dwfl_end(image->dwfl);
@@ -159,19 +157,18 @@ void image_free(struct image *image)
 	free(image);
 }
 
+static bool find_fde(struct image *image, u64 address, struct dwu_fde *fde)
+{
+	if (!image->fdes)
+		image->fdes = fde_finder_new(&image->file);
+	return fde_find(image->fdes, address, fde);
+}
+
 u64 image_fde_start(struct image *image, u64 address)
 {
-	const struct fde_entry *items;
-	size_t rank;
+	struct dwu_fde fde;
 
-	if (!image->fdes) {
-		image->fdes = xcalloc(1, sizeof(*image->fdes));
-		fde_list_of_program(image->fdes, &image->file);
-	}
-	items = image->fdes->items;
-	rank = array_rank(items, image->fdes->count, start, address);
-	return rank && address < items[rank - 1].end ? items[rank - 1].start :
-						       0;
+	return find_fde(image, address, &fde) ? fde.start : 0;
 }
 
 bool image_address(const struct image *image, u64 offset, u64 *address)
@@ -198,24 +195,18 @@ static bool has_bytes(const struct image *image, u64 address, const u8 *bytes,
 	return found && room >= size && !memcmp(found, bytes, size);
 }
 
-static bool is_sigreturn(const struct image *image, u64 address)
+static bool is_sigreturn(struct image *image, u64 address)
 {
 	/* mov $__NR_rt_sigreturn, %rax; syscall. musl gives it no CFI. */
 	static const u8 x86[] = { 0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05 };
-	Dwarf_Frame *frame;
-	bool signal = false;
-	Dwarf_Addr bias;
-	Dwarf_CFI *cfi;
+	struct dwu_fde fde;
 
-	if (image->file.abi == &dwu_abi_x86 &&
-	    has_bytes(image, address, x86, sizeof(x86)))
+	if (find_fde(image, address - 1, &fde) && fde.cie->signal_frame)
 		return true;
-	cfi = dwfl_module_eh_cfi(image->module, &bias);
-	if (cfi && !dwarf_cfi_addrframe(cfi, address - bias - 1, &frame)) {
-		dwarf_frame_info(frame, NULL, NULL, &signal);
-		free(frame);
-	}
-	return signal;
+	/* To look at the code of every frame would bring it all into memory. */
+	return image->file.abi == &dwu_abi_x86 &&
+	       !find_fde(image, address, &fde) &&
+	       has_bytes(image, address, x86, sizeof(x86));
 }
 
 bool image_is_sigreturn(struct image *image, u64 address)

@@ -30,7 +30,7 @@ struct image {
 	struct dict by_name;
 	size_t nr_styles;
 	struct dict sigreturns;
-	struct fde_list *fdes;
+	struct fde_finder *fdes;
 };
 
 /* Takes @file over. */

@@ -8,13 +8,33 @@ static u64 address_of(const void *array, size_t index, size_t size)
 	return *(const u64 *)((const char *)array + index * size);
 }
 
+/* Puts element number @order[i].value at i, with no second array. */
+static void rearrange(char *array, size_t size, struct dwu_pairs *order)
+{
+	char first[size];
+
+	for (u32 start = 0; start < order->count; start++) {
+		u32 to = start;
+
+		memcpy(first, array + start * size, size);
+		while (order->items[to].value != to) {
+			u32 from = order->items[to].value;
+
+			memcpy(array + to * size,
+			       from == start ? first : array + from * size,
+			       size);
+			order->items[to].value = to;
+			to = from;
+		}
+	}
+}
+
 /* The core's radix sort does most of it. @order settles what keys cannot. */
 void sort_by_address(void *array, size_t count, size_t size,
 		     int (*order)(const void *, const void *))
 {
 	struct dwu_pairs pairs = {};
 	u64 low = U64_MAX, high = 0;
-	char *from, *to = array;
 	int shift;
 
 	if (count < 2)
@@ -32,17 +52,14 @@ void sort_by_address(void *array, size_t count, size_t size,
 	if (!dwu_pairs_sort(&pairs))
 		die("out of memory");
 
-	from = memcpy(must(reallocarray(NULL, count, size)), array,
-		      count * size);
+	rearrange(array, size, &pairs);
 	for (size_t i = 0, run = 0; i < count; i++) {
-		memcpy(to + i * size, from + pairs.items[i].value * size, size);
 		if (i + 1 < count &&
 		    pairs.items[i + 1].key == pairs.items[i].key)
 			continue;
 		if (i > run)
-			qsort(to + run * size, i + 1 - run, size, order);
+			qsort(array + run * size, i + 1 - run, size, order);
 		run = i + 1;
 	}
-	free(from);
 	dwu_pairs_deinit(&pairs);
 }

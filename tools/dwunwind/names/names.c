@@ -64,7 +64,12 @@ struct name name_unknown(void)
 
 struct name name_in_image(struct image *image, u64 pc, bool exact)
 {
-	struct name name = { .interrupts = image_is_sigreturn(image, pc) };
+	const struct symbol *symbol = functions_find(&image->functions, pc);
+	/* arm64's vDSO has no CFI that would tell. */
+	struct name name = { .interrupts =
+				     (symbol && symbol->addr == pc &&
+				      is_signal_trampoline(symbol->name)) ||
+				     image_is_sigreturn(image, pc) };
 
 	/* No call leads to a signal trampoline. */
 	name.source = source_at(image, pc - !(exact || name.interrupts));

@@ -10,8 +10,7 @@
 #include "process/thread.h"
 
 /* The rings share the first of these. The last is what a user may lock. */
-#define ALL_RINGS (8 << 20)
-#define LARGEST_RING (4 << 20)
+#define ALL_RINGS (4 << 20)
 #define SMALLEST_RING (256 << 10)
 #define USER_RING (512 << 10)
 
@@ -49,7 +48,7 @@ static bool map_ring(struct ring *ring, int fd, size_t size)
 
 static void attach_ring(const struct events *e, struct ring *ring, int fd)
 {
-	size_t size = geteuid() ? USER_RING : LARGEST_RING;
+	size_t size = geteuid() ? USER_RING : ALL_RINGS;
 
 	if (ring->page) {
 		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd))

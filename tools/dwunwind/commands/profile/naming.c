@@ -73,12 +73,13 @@ static void name_location(struct namer *n, struct image *image, u32 id)
 	n->interrupts[id] = name.interrupts;
 }
 
+/* The kernel is the first object, and goes last, as its symbols stay in memory. */
 static int by_object(const void *left, const void *right, void *locations)
 {
 	const struct profile_location *at = locations;
 
-	return compare(at[*(const u32 *)left].object,
-		       at[*(const u32 *)right].object);
+	return compare(at[*(const u32 *)right].object,
+		       at[*(const u32 *)left].object);
 }
 
 /* One file is open at a time, so memory is needed only for the largest. */
@@ -103,6 +104,7 @@ static void name_new_locations(struct namer *n)
 			name_location(n, image, ids[i]);
 		if (image)
 			image_free(image);
+		malloc_trim(0);
 	}
 	free(ids);
 }
@@ -171,5 +173,4 @@ void name_locations(struct tally *counted)
 	name_functions(p);
 	profile_hide_evaluators(p);
 	free(n.interrupts);
-	malloc_trim(0);
 }
