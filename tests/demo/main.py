@@ -87,7 +87,8 @@ def draw(guest: harness.Guest, name: str, options: str,
     print(report[report.index("  Self"):], end="")
     svg = guest.get(f"/tmp/{name}.svg").decode()
     if for_readme:
-        # A README shows only the picture.
+        # A README shows only the picture, and an emulator's time means nothing.
+        svg = re.sub(r", for [\d.]+ s", "", svg)
         svg = re.sub(r"(?s)<metadata.*</script>\n|<title>.*?</title>", "", svg)
     path = (IMAGES if for_readme else OUTPUT) / f"{name}.svg"
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -36,6 +36,19 @@ def test_functions_with_no_symbols_stay_apart(tmp_path):
         for name in ("main", "ends_inlined", "report")) + " 1\n")
 
 
+@pytest.mark.parametrize("command", [
+    "gcc -O2", "gcc -O2 -fcf-protection -Wl,-z,ibtplt",
+    "clang -O2 -fuse-ld=lld"])
+def test_stubs_are_named_as_objdump_does(command):
+    stubs = re.findall(r"(?m)^(\w+) <(\w+@plt)>:$",
+                       output_of("objdump", "-d", build(command)))
+    output, _ = symbolize(build(command), *(
+        hex(int(start, 16) + 4) for start, _ in stubs))
+    assert len(stubs) > 3
+    assert [frame.function for frame in frames(output)] == [
+        name for _, name in stubs]
+
+
 @pytest.mark.parametrize("flags", [
     "", "-buildmode=pie", "-buildmode=pie -ldflags=-linkmode=external"])
 def test_stripped_go(tmp_path, flags):

@@ -9,6 +9,7 @@
 #include <dwarf.h>
 
 #include "golang.h"
+#include "plt.h"
 #include "readable.h"
 
 #define MAX_NESTING 256
@@ -389,6 +390,8 @@ const struct source *source_at(struct image *image, u64 address)
 	if (symbol) {
 		line->function = readable(image, symbol->name);
 		source->start = symbol->addr;
+	} else {
+		line->function = plt_name(image, address, &source->start);
 	}
 	if (index->go && go_table_read(index->go, source))
 		return source;
