@@ -167,19 +167,24 @@ static void put_sample(struct writer *w, u32 id, uint64_t *path)
 	put_item(w, samples, &item);
 }
 
+/* pprof takes the first mapping for the program, so those go first. */
+static bool is_program(const struct profile_object *object)
+{
+	return object->kind == CODE_NATIVE && object->name &&
+	       *object->name == '/' && !strstr(object->name, ".so");
+}
+
 static bool write_pprof(struct profile *p, FILE *out)
 {
 	struct writer w = { p, must(gzdopen(dup(fileno(out)), "w1")) };
 	uint64_t *path = xcalloc(p->nodes.index.end, sizeof(*path));
 
 	put_heading(&w);
-	/* pprof takes the first mapping for the program. */
-	set_for_each(id, &p->objects)
-		if (p->objects.at[id].kind == CODE_NATIVE)
-			put_mapping(&w, id);
-	set_for_each(id, &p->objects)
-		if (p->objects.at[id].kind > CODE_NATIVE)
-			put_mapping(&w, id);
+	for (int first = true; first >= 0; first--)
+		set_for_each(id, &p->objects)
+			if (p->objects.at[id].kind != CODE_LABEL &&
+			    is_program(&p->objects.at[id]) == first)
+				put_mapping(&w, id);
 	set_for_each(id, &p->locations)
 		if (p->locations.at[id].line)
 			put_location(&w, id);
