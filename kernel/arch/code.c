@@ -47,7 +47,7 @@ static struct dwu_code_reader *reader_of(struct dwu_kcode *code,
 					 const struct dwu_abi *abi)
 {
 	dwu_code_reader_init(&code->reader, abi, read_code, code);
-	code->reader.paths.text.big_endian = IS_ENABLED(CONFIG_CPU_BIG_ENDIAN);
+	code->reader.text.big_endian = IS_ENABLED(CONFIG_CPU_BIG_ENDIAN);
 	return &code->reader;
 }
 
@@ -64,35 +64,34 @@ enum dwu_method dwu_kcode_read(struct dwu_kcode *code, struct dwu_walk *w)
 {
 	struct dwu_code_reader *r = reader_of(code, w->abi);
 	int budget = min_t(int, DWU_MAX_FRAME_INSNS,
-			   DWU_MAX_WALK_INSNS - (int)w->nr_insns);
+			   DWU_MAX_WALK_INSNS - (int)w->work);
 
-	/* With less, the reader would take short cuts that suit only a JIT. */
 	code->rule.method = DWU_BY_NOTHING;
-	if (budget <= DWU_MAX_WALK_JIT_INSNS)
+	if (budget <= 0)
 		return DWU_BY_NOTHING;
 	dwu_read_rule(r, w->at.pc, w->at.exact, budget, &code->rule);
-	w->nr_insns += budget - r->paths.budget;
+	w->work += budget - r->budget;
 	if (w->at.sp_is_bound && code->rule.cfa_reg == w->abi->sp)
 		code->rule.method = DWU_BY_NOTHING;
 	return code->rule.method;
 }
 
 /* Does the path that was read end in a return through some other register? */
-static bool spares_link(struct dwu_paths *paths)
+static bool spares_link(struct dwu_code_reader *r)
 {
 	struct dwu_insn insn;
 
-	return paths->abi->decode(&paths->text, paths->now.pc, &insn) &&
-	       insn.op == DWU_OP_RETURN && insn.base != paths->abi->link;
+	return r->abi->decode(&r->text, r->now.pc, &insn) &&
+	       insn.op == DWU_OP_RETURN && insn.base != r->abi->link;
 }
 
 /* Gets what the link register holds at the end of that path. */
-static bool last_link(struct dwu_paths *paths, struct dwu_walk *w,
+static bool last_link(struct dwu_code_reader *r, struct dwu_walk *w,
 		      unsigned long *link)
 {
 	union dwu_value value;
 
-	if (!dwu_path_get(paths, w->abi->link, &value) ||
+	if (!dwu_path_get(r, w->abi->link, &value) ||
 	    value.form & DWU_VALUE_VIA || !dwu_walk_reg(w, value.root, link))
 		return false;
 	*link += value.offset;
@@ -106,10 +105,9 @@ static bool last_link(struct dwu_paths *paths, struct dwu_walk *w,
 bool dwu_kcode_apply(struct dwu_kcode *code, struct dwu_walk *w,
 		     struct dwu_frame *caller)
 {
-	struct dwu_paths *paths = &code->reader.paths;
+	struct dwu_code_reader *r = &code->reader;
 	bool with_regs = dwu_code_needs_regs(w->abi, &code->rule);
-	bool to_entry = code->rule.method == DWU_BY_RETURN &&
-			spares_link(paths);
+	bool to_entry = code->rule.method == DWU_BY_RETURN && spares_link(r);
 	unsigned int link = w->abi->link;
 	unsigned long unused;
 
@@ -127,7 +125,7 @@ bool dwu_kcode_apply(struct dwu_kcode *code, struct dwu_walk *w,
 	/* ftrace returns into a function that has yet to save its link. */
 	if (to_entry) {
 		caller->exact = true;
-		if (last_link(paths, w, &w->spare->r[link]))
+		if (last_link(r, w, &w->spare->r[link]))
 			w->spare->known |= BIT_ULL(link);
 	}
 	return true;

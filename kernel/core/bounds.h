@@ -27,17 +27,28 @@
 
 /* Reading the machine code of one frame */
 #define DWU_MAX_FRAME_INSNS 4096
+#define DWU_JIT_AHEAD_INSNS 96
+/* Reading ahead leaves this much for a prologue that is near. */
+#define DWU_PROLOGUE_INSNS 80
 #define DWU_MAX_PROLOGUE_DISTANCE (64 << 10)
 
 /* One walk */
 #define DWU_MAX_EXPR_STACK 32
 #define DWU_MAX_EXPR_STEPS 8192
 #define DWU_MAX_STACK_SWITCHES 16
+/* An interpreter's callee may use this much of the end of its caller's frame. */
+#define DWU_MAX_SPARE_BYTES 4096
 #define DWU_MAX_WALK_INSNS 8192
-#define DWU_MAX_WALK_JIT_INSNS 1024
-#define DWU_MAX_OVERDRAFT_INSNS 48
-/* What a look at a few bytes of code counts as. */
-#define DWU_LOOK_INSNS 8
+
+/*
+ * The work that one walk spends on user frames with no CFI. The unit is the time
+ * that it takes to read one instruction. A sample looks for new rules until it
+ * has done the first amount, and uses stored ones until the second.
+ */
+#define DWU_SAMPLE_SEARCH_WORK 288
+#define DWU_SAMPLE_WORK 336
+/* In process context */
+#define DWU_UNHURRIED_WORK 16384
 
 /* One walk of a user stack: reads that fail */
 #define DWU_MAX_FAULTS 32

@@ -30,6 +30,9 @@ typedef __s64 s64;
 #define unlikely(x) __builtin_expect(!!(x), 0)
 #define barrier() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
+#define READ_ONCE(x) (*(const volatile typeof(x) *)&(x))
+#define WRITE_ONCE(x, value) (*(volatile typeof(x) *)&(x) = (value))
+
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #define BIT_ULL(n) (1ULL << (n))
 #define GENMASK_ULL(high, low) ((~0ULL >> (63 - (high))) & (~0ULL << (low)))
@@ -68,6 +71,8 @@ typedef __s64 s64;
 
 #define check_add_overflow __builtin_add_overflow
 #define check_mul_overflow __builtin_mul_overflow
+
+#define hweight32 __builtin_popcount
 
 static inline int fls64(u64 bits)
 {

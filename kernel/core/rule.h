@@ -147,6 +147,7 @@ struct dwu_rule {
 	s16 fp_offset;
 };
 
+extern const struct dwu_rule dwu_rule_outermost;
 extern const struct dwu_rule dwu_rule_no_cfi;
 extern const struct dwu_rule dwu_rule_no_table;
 

@@ -236,7 +236,7 @@ struct dwu_kwalk *dwu_kwalk_from_task(struct task_struct *task)
 static __always_inline enum dwu_pause follow(struct dwu_walk *w,
 					     struct dwu_output *out)
 {
-	enum dwu_pause pause = dwu_follow(w, out, peek, dwu_arch_strip);
+	enum dwu_pause pause = dwu_follow(w, out, peek, NULL, dwu_arch_strip);
 
 	/* Nearly every walk ends here, so spare it the general step. */
 	if (pause == DWU_PAUSE_STUCK &&
@@ -263,7 +263,7 @@ void dwu_kwalk_pass(struct dwu_kwalk *kw, unsigned long sp)
 	unsigned long last = w->stack_last;
 
 	w->stack_last = min(sp, last);
-	dwu_follow(w, &out, peek, dwu_arch_strip);
+	dwu_follow(w, &out, peek, NULL, dwu_arch_strip);
 	w->stack_last = last;
 }
 

@@ -4,7 +4,8 @@
 #include <linux/mempool.h>
 
 #include "compat/cpuhp.h"
-#include "core/walk/learn.h"
+#include "core/code/reader.h"
+#include "core/walk/store.h"
 
 /* A walk has its frame's registers, and room for the caller's. */
 #define REGS_PER_WALK 2
@@ -20,6 +21,7 @@ DEFINE_PER_CPU(struct dwu_cpu, dwu_cpus);
 static const struct dwu_walk_type *types[DWU_NR_SIDES];
 static unsigned int nr_sides;
 static struct pool frames[DWU_NR_SIDES], regs;
+static struct dwu_store *store;
 static enum cpuhp_state hotplug_state;
 
 /* Holds one CPU's worth in reserve, for a CPU that comes up short of memory. */
@@ -42,6 +44,7 @@ static void pool_deinit(struct pool *pool)
 
 static void pools_deinit(void)
 {
+	kvfree(store);
 	pool_deinit(&regs);
 	for (unsigned int side = 0; side < nr_sides; side++)
 		pool_deinit(&frames[side]);
@@ -65,16 +68,13 @@ static void walk_destroy(struct dwu_walk *w, enum dwu_side side)
 	mempool_free(w, &frames[side].objects);
 }
 
-static bool add_reader(struct dwu_walk *w, struct dwu_cpu *cpu,
-		       const struct dwu_walk_type *type)
+static bool add_reader(struct dwu_walk *w, const struct dwu_walk_type *type)
 {
 	if (!type->read_code)
 		return true;
-	if (!cpu->lessons)
-		cpu->lessons = kvzalloc(sizeof(*cpu->lessons), GFP_KERNEL);
-	w->lessons = cpu->lessons;
+	w->store = store;
 	w->reader = kzalloc(sizeof(*w->reader), GFP_KERNEL);
-	if (!w->lessons || !w->reader)
+	if (!w->reader)
 		return false;
 	dwu_code_reader_init(w->reader, w->abi, type->read_code, w);
 	return true;
@@ -95,7 +95,7 @@ static struct dwu_walk *walk_create(struct dwu_cpu *cpu, enum dwu_side side,
 	w->may_fill = !depth;
 	w->regs = pool_take(&regs);
 	w->spare = pool_take(&regs);
-	if (w->regs && w->spare && add_reader(w, cpu, types[side]))
+	if (w->regs && w->spare && add_reader(w, types[side]))
 		return w;
 	walk_destroy(w, side);
 	return NULL;
@@ -110,8 +110,6 @@ static int release_cpu(unsigned int number)
 			walk_destroy(xchg(&cpu->walks[side][i], NULL), side);
 	kvfree(cpu->cache);
 	cpu->cache = NULL;
-	kvfree(cpu->lessons);
-	cpu->lessons = NULL;
 	return 0;
 }
 
@@ -146,7 +144,7 @@ static int prepare_cpu(unsigned int number)
 	return -ENOMEM;
 }
 
-static void add_counts(struct dwu_counts *sum, const struct dwu_counts *counts)
+void dwu_counts_add(struct dwu_counts *sum, const struct dwu_counts *counts)
 {
 	const unsigned long *from = (const unsigned long *)counts;
 	unsigned long *to = (unsigned long *)sum;
@@ -164,7 +162,7 @@ void dwu_counts_sum(enum dwu_side side, struct dwu_counts *sum)
 		const struct dwu_cpu *cpu = per_cpu_ptr(&dwu_cpus, number);
 
 		for (unsigned int i = 0; i < DWU_MAX_NESTING; i++)
-			add_counts(sum, &cpu->counts[side][i]);
+			dwu_counts_add(sum, &cpu->counts[side][i]);
 	}
 }
 
@@ -178,6 +176,11 @@ int __init dwu_percpu_init(const struct dwu_walk_type *kernel,
 	types[DWU_USER] = user;
 	nr_sides = user ? DWU_NR_SIDES : 1;
 
+	if (user) {
+		store = kvzalloc(sizeof(*store), GFP_KERNEL);
+		if (!store)
+			return -ENOMEM;
+	}
 	err = pool_init(&regs, "dwunwind_regs", sizeof(struct dwu_regs),
 			REGS_PER_WALK * nr_sides);
 	for (unsigned int side = 0; !err && side < nr_sides; side++)

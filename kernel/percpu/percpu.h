@@ -49,7 +49,6 @@ struct dwu_cpu {
 	unsigned int depth;
 	struct dwu_walk *walks[DWU_NR_SIDES][DWU_MAX_NESTING + 1];
 	struct dwu_cache *cache;
-	struct dwu_lessons *lessons;
 	struct dwu_counts counts[DWU_NR_SIDES][DWU_MAX_NESTING];
 };
 
@@ -58,6 +57,7 @@ DECLARE_PER_CPU(struct dwu_cpu, dwu_cpus);
 int dwu_percpu_init(const struct dwu_walk_type *kernel,
 		    const struct dwu_walk_type *user);
 void dwu_percpu_exit(void);
+void dwu_counts_add(struct dwu_counts *sum, const struct dwu_counts *counts);
 void dwu_counts_sum(enum dwu_side side, struct dwu_counts *sum);
 
 /*
@@ -82,12 +82,17 @@ static __always_inline struct dwu_walk *dwu_walk_get(enum dwu_side side)
 	return w;
 }
 
-static __always_inline void dwu_walk_put(struct dwu_walk *w)
+static __always_inline void dwu_walk_put_uncounted(void)
 {
-	dwu_count_end(w);
 	barrier();
 	raw_cpu_dec(dwu_cpus.depth);
 	preempt_enable_notrace();
+}
+
+static __always_inline void dwu_walk_put(struct dwu_walk *w)
+{
+	dwu_count_end(w);
+	dwu_walk_put_uncounted();
 }
 
 #endif /* DWU_PERCPU_H */

@@ -12,6 +12,7 @@
 #define MAX_BARE_FILES 4096
 #define MAX_NAME 256
 
+u64 dwu_tables_salt;
 struct dwu_file dwu_file_uprobes = {
 	.error = DWU_ERR_NO_CFI,
 	.label.name = "[uprobes]",
@@ -326,6 +327,9 @@ void dwu_file_set_table(struct dwu_file *file, const struct dwu_table *table,
 	nr_bare_files += table ? -1 : 1;
 	file->charge = charge;
 	rcu_assign_pointer(file->table, table);
+	/* xchg() orders the table before the salt. */
+	if (xchg(&file->nr_misses, 0))
+		WRITE_ONCE(dwu_tables_salt, get_random_u64());
 }
 
 /* Lets all who were refused a table try again at once. */

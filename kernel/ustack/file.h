@@ -30,6 +30,8 @@ struct dwu_identity {
  * @backoff: when a passing @error may be tried again
  * @label: for the status
  * @is_queued: it is waiting for the background thread; set with xchg()
+ * @nr_misses: 1 once a walk has found it waiting there, and more for each sample that
+ *	has run out of time for that; only a guide
  * @is_private: it may have changed unseen, so no other mapping shares it
  * @is_outdated: someone may have changed it unseen since; it is never found again
  * @is_in_memory: it is on a file system whose times miss writes through mappings
@@ -47,6 +49,7 @@ struct dwu_file {
 	struct dwu_backoff backoff;
 	struct dwu_label label;
 	int is_queued;
+	int nr_misses;
 	bool is_private;
 	bool is_outdated;
 	bool is_in_memory;
@@ -58,6 +61,12 @@ struct dwu_file {
 	atomic_t users;
 	struct rcu_head rcu;
 };
+
+/* Once so many samples have lacked its table, a sampled task compiles a file itself. */
+#define DWU_URGENT_MISSES 6
+
+/* Part of every user walk's salt. It changes when a table comes that was missed. */
+extern u64 dwu_tables_salt;
 
 /* Stands for the area where uprobes run their copies of instructions. */
 extern struct dwu_file dwu_file_uprobes;
@@ -85,6 +94,15 @@ static inline void dwu_file_hold(struct dwu_file *file)
 {
 	if (file)
 		atomic_inc(&file->users);
+}
+
+/* Returns true if @file should no longer be left to the background thread. */
+static inline bool dwu_file_note_miss(struct dwu_file *file)
+{
+	int misses = READ_ONCE(file->nr_misses) + 1 ?: 1;
+
+	WRITE_ONCE(file->nr_misses, misses);
+	return misses >= DWU_URGENT_MISSES;
 }
 
 /* Is it worth @user's while to compile a table now? For any context. */

@@ -39,16 +39,29 @@ static bool next_file(struct dwu_space *space, struct dwu_range *range,
 	return mapping;
 }
 
+/* If samples need @file now, one of the sampled tasks is to compile it. */
+static bool claim_urgent(struct dwu_file *file)
+{
+	int misses = READ_ONCE(file->nr_misses);
+
+	/* That task may be throttled, so another takes over in the end. */
+	return misses >= DWU_URGENT_MISSES &&
+	       cmpxchg(&file->nr_misses, misses, -16 * DWU_URGENT_MISSES) ==
+		       misses;
+}
+
 static enum dwu_read_result read_or_hand_over(struct dwu_space *space,
 					      struct dwu_read *read)
 {
 	size_t compiled = READ_ONCE(space->compiled);
 	enum dwu_read_result result = DWU_READ_TOO_LARGE;
+	bool is_urgent = claim_urgent(read->file);
 
-	read->max_size =
-		max_t(size_t, OWN_CFI_BYTES - compiled, TINY_CFI_BYTES);
+	read->max_size = is_urgent ? DWU_MAX_SECTION_BYTES :
+				     max_t(size_t, OWN_CFI_BYTES - compiled,
+					   TINY_CFI_BYTES);
 	read->size = 0;
-	if (!READ_ONCE(read->file->is_queued))
+	if (is_urgent || !READ_ONCE(read->file->is_queued))
 		result = dwu_read_table(read);
 
 	compiled = min_t(size_t, compiled + read->size, OWN_CFI_BYTES);

@@ -34,12 +34,13 @@
 #define MAX_WAIT (7 * HZ / 4)
 #define RETRY_INTERVAL (10 * HZ)
 
-/* The task that last asked for something on this CPU, and when. */
+/* The task that last asked for something on this CPU, and when. @func is its work. */
 struct request {
 	struct irq_work work;
 	unsigned long jiffy;
 	pid_t pid;
 	bool is_profiler;
+	task_work_func_t func;
 };
 
 static void manage(struct work_struct *work);
@@ -60,6 +61,7 @@ static bool is_stopping;
 static DECLARE_DELAYED_WORK(manager, manage);
 static DECLARE_WAIT_QUEUE_HEAD(manager_ran);
 static DEFINE_PER_CPU(struct request, requests);
+static DEFINE_PER_CPU(struct request, work_requests);
 
 /* For any context. It seldom writes, as every CPU may be calling it. */
 void dwu_session_renew_lease(void)
@@ -264,7 +266,10 @@ static void serve_request(struct irq_work *work)
 	rcu_read_lock();
 	task = pid_task(find_pid_ns(READ_ONCE(request->pid), &init_pid_ns),
 			PIDTYPE_PID);
-	if (request->is_profiler) {
+	if (request->func) {
+		if (task)
+			dwu_work_queue(task, request->func, false);
+	} else if (request->is_profiler) {
 		request->is_profiler = false;
 		if (!task || !dwu_work_queue(task, after_option, false))
 			wake_manager();
@@ -295,6 +300,15 @@ void dwu_session_request_refresh(void)
 
 	if (time_after(jiffies, request->jiffy) || request->pid != current->pid)
 		send_request(request);
+}
+
+/* Has the current task call @func, as dwu_work_queue() does, but from any context. */
+void dwu_session_request_work(task_work_func_t func)
+{
+	struct request *request = this_cpu_ptr(&work_requests);
+
+	request->func = func;
+	send_request(request);
 }
 
 static void ftrace_came(void)
@@ -366,8 +380,11 @@ int dwu_user_start(void)
 
 	if (err)
 		return err;
-	for_each_possible_cpu(cpu)
+	for_each_possible_cpu(cpu) {
 		per_cpu(requests, cpu).work = IRQ_WORK_INIT_HARD(serve_request);
+		per_cpu(work_requests, cpu).work =
+			IRQ_WORK_INIT_HARD(serve_request);
+	}
 	has_profiler = false;
 	wait_end = 0;
 	lease_end = jiffies;
@@ -410,13 +427,17 @@ err_tables:
 /* No user walk is running, and none will start. */
 void dwu_user_stop(void)
 {
+	task_work_func_t requested = NULL;
 	unsigned int cpu;
 
 	unwatch_ftrace();
 	dwu_nmi_watch(false);
 	dwu_hooks_remove(hooks, ARRAY_SIZE(hooks));
-	for_each_possible_cpu(cpu)
+	for_each_possible_cpu(cpu) {
 		irq_work_sync(&per_cpu(requests, cpu).work);
+		irq_work_sync(&per_cpu(work_requests, cpu).work);
+		requested = per_cpu(work_requests, cpu).func ?: requested;
+	}
 
 	WRITE_ONCE(is_stopping, true);
 	wake_up_all(&manager_ran);
@@ -429,6 +450,8 @@ void dwu_user_stop(void)
 		dwu_work_cancel(dwu_task_work_stub);
 		dwu_work_cancel(after_get);
 		dwu_work_cancel(after_option);
+		if (requested)
+			dwu_work_cancel(requested);
 		msleep(20);
 	}
 	/* Some of that work wakes the manager, which now does nothing. */

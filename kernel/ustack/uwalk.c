@@ -3,11 +3,16 @@
  * The walk's environment for the current task's user stack. A rule can read
  * that task's user memory, where it is resident, and nothing else.
  */
+#include <linux/sched/clock.h>
+
 #include "arch/arch.h"
 #include "arch_user.h"
+#include "core/walk/learn.h"
+#include "core/walk/methods.h"
 #include "core/walk/run.h"
 #include "core/walk/user.h"
 #include "percpu/percpu.h"
+#include "ustack/filecode.h"
 #include "ustack/memory.h"
 #include "ustack/session.h"
 #include "ustack/space.h"
@@ -17,6 +22,12 @@
 #include "ustack/ustack.h"
 #include "ustack/work.h"
 
+/* For the unhurried walks that follow one sample */
+#define MAX_PASSES 4
+#define MAX_LEARNT_FRAMES 1024
+/* What a page fault costs, in the units of &dwu_walk.work. */
+#define FAULT_WORK 12
+
 /**
  * struct dwu_uwalk - a walk over a user stack; owned by one context
  * @walk: the portable part
@@ -25,6 +36,8 @@
  * @map: its code; NULL likewise
  * @mapping: the part of that where a rule was last found
  * @memory: the state of its reads
+ * @awaited: if it is learning, the last file that it found waiting for a table
+ * @has_mmap_lock: it is unhurried, and may look at the VMAs
  */
 struct dwu_uwalk {
 	struct dwu_walk walk;
@@ -33,6 +46,8 @@ struct dwu_uwalk {
 	struct dwu_map *map;
 	const struct dwu_mapping *mapping;
 	struct dwu_memory memory;
+	struct dwu_file *awaited;
+	bool has_mmap_lock;
 };
 
 static const struct dwu_mapping nowhere;
@@ -47,6 +62,10 @@ static struct dwu_label in_transit = { "[registers in transit]" };
 static struct dwu_label no_memory = { "[no memory for mappings]" };
 
 static DEFINE_PER_CPU(unsigned long, nr_compat_samples);
+/* Walks that only learn are counted apart from those that give a stack. */
+static DEFINE_PER_CPU(struct dwu_counts, learning_counts);
+/* By local_clock(), when this CPU may next be asked for one. */
+static DEFINE_PER_CPU(u64, learn_at);
 
 static struct dwu_uwalk *uwalk_of(struct dwu_walk *w)
 {
@@ -68,17 +87,25 @@ static bool read_user(struct dwu_walk *w, unsigned long addr, unsigned int size,
 static unsigned int read_code(void *walk, unsigned long addr, void *buffer,
 			      unsigned int size)
 {
-	return dwu_memory_read(&uwalk_of(walk)->memory, addr, buffer, size);
+	struct dwu_uwalk *uw = uwalk_of(walk);
+	unsigned int nr_faults = uw->memory.nr_faults;
+	size_t done = dwu_memory_read(&uw->memory, addr, buffer, size);
+
+	uw->walk.work += (uw->memory.nr_faults - nr_faults) * FAULT_WORK;
+	return uw->has_mmap_lock ?
+		       dwu_code_from_file(addr, buffer, done, size) :
+		       done;
 }
 
 static noinline enum dwu_pause follow_after_fault(struct dwu_walk *w,
 						  struct dwu_output *out)
 {
-	return dwu_follow(w, out, dwu_read_word, dwu_arch_user_strip);
+	return dwu_follow(w, out, dwu_read_word, dwu_read_word,
+			  dwu_arch_user_strip);
 }
 
-static __always_inline enum dwu_pause follow(struct dwu_walk *w,
-					     struct dwu_output *out)
+static __always_inline enum dwu_pause
+follow_with(struct dwu_walk *w, struct dwu_output *out, dwu_peek_t peek_code)
 {
 	const struct dwu_memory *memory = &uwalk_of(w)->memory;
 	enum dwu_pause pause;
@@ -86,12 +113,28 @@ static __always_inline enum dwu_pause follow(struct dwu_walk *w,
 	/* This only opens access; the walk's own bounds cover each read. */
 	if (likely(!memory->nr_faults) &&
 	    user_read_access_begin((void __user *)PAGE_SIZE, 1)) {
-		pause = dwu_follow(w, out, peek, dwu_arch_user_strip);
+		pause = dwu_follow(w, out, peek, peek_code,
+				   dwu_arch_user_strip);
 		user_read_access_end();
 		if (likely(!memory->nr_faults))
 			return pause;
 	}
 	return follow_after_fault(w, out);
+}
+
+static noinline enum dwu_pause follow_with_guards(struct dwu_walk *w,
+						  struct dwu_output *out)
+{
+	return follow_with(w, out, peek);
+}
+
+/* Frames with CFI have a loop of their own, which has no guards to check. */
+static __always_inline enum dwu_pause follow(struct dwu_walk *w,
+					     struct dwu_output *out)
+{
+	if (w->rule->fp_offset & DWU_NOT_DWARF)
+		return follow_with_guards(w, out);
+	return follow_with(w, out, NULL);
 }
 
 static __always_inline const struct dwu_mapping *
@@ -125,7 +168,17 @@ without_mapping(const struct dwu_uwalk *uw, const struct dwu_frame *frame)
 	return NULL;
 }
 
-static noinline const struct dwu_rule *without_table(const struct dwu_uwalk *uw,
+/* Until its table comes, a file is cached as having no CFI. */
+static const struct dwu_rule *awaiting_table(struct dwu_uwalk *uw,
+					     struct dwu_file *file)
+{
+	if (!READ_ONCE(file->nr_misses))
+		WRITE_ONCE(file->nr_misses, 1);
+	uw->awaited = file;
+	return &dwu_rule_no_cfi;
+}
+
+static noinline const struct dwu_rule *without_table(struct dwu_uwalk *uw,
 						     struct dwu_file *file)
 {
 	enum dwu_error error = file ? READ_ONCE(file->error) : DWU_ERR_NO_CFI;
@@ -135,8 +188,9 @@ static noinline const struct dwu_rule *without_table(const struct dwu_uwalk *uw,
 		return &dwu_rule_no_table;
 	if (error == DWU_ERR_NO_CFI || error == DWU_ERR_NOT_ELF)
 		return &dwu_rule_no_cfi;
-	if (!READ_ONCE(file->is_queued) &&
-	    dwu_file_wants_table(file, dwu_user_of(current)))
+	if (READ_ONCE(file->is_queued))
+		return awaiting_table(uw, file);
+	if (dwu_file_wants_table(file, dwu_user_of(current)))
 		request_rescan(uw->space);
 	return &dwu_rule_no_table;
 }
@@ -175,45 +229,42 @@ static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
 	dwu_arch_regs_from_regs(regs, uwalk_of(w)->regs);
 }
 
-static enum dwu_end fallback(struct dwu_walk *w, struct dwu_frame *caller,
-			     struct dwu_regs *regs)
+/* At a system call's tracepoint or a uprobe, the task can as well learn at once. */
+static bool has_time(struct dwu_walk *w)
 {
-	unsigned long start = current->mm->start_stack;
-
-	/* A program's entry may have no CFI to say that it has no caller. */
-	if (w->at.sp == start || dwu_no_frame_between(w, &w->at, start))
-		return DWU_END_COMPLETE;
-	return DWU_END_NO_CFI;
+	return in_task() && !irqs_disabled();
 }
 
-static bool is_constant(struct dwu_walk *w, unsigned long pc)
+static unsigned long stack_base(struct dwu_walk *w)
 {
-	const struct dwu_mapping *mapping = mapping_at(uwalk_of(w), pc);
-
-	return mapping && mapping->is_constant;
+	return current->mm->start_stack;
 }
 
 /*
  * A process can write to its own copy of any code through /proc/self/mem, and
  * we would not know. So one user's processes teach no other user's.
  */
-static u64 shared_key(struct dwu_walk *w, unsigned long pc)
+static struct dwu_code_key code_key(struct dwu_walk *w, unsigned long pc)
 {
-	const struct dwu_mapping *mapping = mapping_at(uwalk_of(w), pc);
+	struct dwu_uwalk *uw = uwalk_of(w);
+	const struct dwu_mapping *mapping = mapping_at(uw, pc);
+	u64 salt;
 
 	if (!mapping || !mapping->is_constant)
-		return 0;
-	return mapping->file->salt * (2ULL * dwu_user_of(current) + 1) + pc -
-	       mapping->bias;
+		return (struct dwu_code_key){
+			pc + (uw->map ? dwu_map_salt(uw->map) : w->salt)
+		};
+	salt = mapping->file->salt * (2ULL * dwu_user_of(current) + 1);
+	return (struct dwu_code_key){ salt + pc - mapping->bias, true };
 }
 
 static const struct dwu_walk_ops user_ops = {
 	.find = find_outlined,
 	.read = read_user,
 	.first_regs = first_regs,
-	.fallback = fallback,
-	.is_constant = is_constant,
-	.shared_key = shared_key,
+	.code_key = code_key,
+	.stack_base = stack_base,
+	.has_time = has_time,
 	.pseudo_reg = dwu_arch_user_pseudo_reg,
 };
 
@@ -276,7 +327,7 @@ static __always_inline struct dwu_uwalk *begin(struct pt_regs *regs,
 	uw->map = dwu_space_map(uw->space);
 	if (likely(uw->map)) {
 		uw->mapping = &nowhere;
-		w->salt = dwu_map_salt(uw->map);
+		w->salt = READ_ONCE(dwu_tables_salt) + dwu_map_salt(uw->map);
 	} else {
 		request_rescan(uw->space);
 		uw->mapping = &anywhere;
@@ -290,6 +341,7 @@ static __always_inline struct dwu_uwalk *begin(struct pt_regs *regs,
 	w->stack_first = 0;
 	w->stack_last = TASK_SIZE_MAX - sizeof(long);
 	dwu_walk_begin(w, find_outlined);
+	dwu_count_sample(w);
 	*pc = w->at.pc;
 	return uw;
 }
@@ -302,7 +354,9 @@ static noinline enum dwu_end note_cut(struct dwu_uwalk *uw)
 	enum dwu_end reason = w->end ?: DWU_END_DEPTH_LIMIT;
 	bool lacks_code = !uw->map || !mapping || reason == DWU_END_BAD_PC;
 
-	if (!uw->map)
+	if (!uw->map || (reason == DWU_END_NO_CFI && mapping && mapping->file &&
+			 READ_ONCE(mapping->file->is_queued) &&
+			 !rcu_access_pointer(mapping->file->table)))
 		w->end = reason = DWU_END_NO_TABLE;
 
 	if (lacks_code && uw->space && READ_ONCE(uw->space->lacks_memory))
@@ -317,21 +371,89 @@ static noinline enum dwu_end note_cut(struct dwu_uwalk *uw)
 	return reason;
 }
 
+static noinline unsigned int run(struct dwu_uwalk *uw, unsigned long *store,
+				 unsigned int size)
+{
+	return dwu_walk_run(&uw->walk, store, size, follow, find);
+}
+
+/* Walks the stack only for the rules that this stores. Returns true if more is left. */
+static bool learn_once(bool has_mmap_lock)
+{
+	unsigned long pcs[32];
+	struct dwu_uwalk *uw = begin(task_pt_regs(current), pcs);
+	struct dwu_walk *w = &uw->walk;
+	struct dwu_counts *counts;
+	bool wants_time;
+
+	if (!uw)
+		return false;
+	counts = w->counts;
+	w->counts = this_cpu_ptr(&learning_counts);
+	w->is_learning = true;
+	uw->has_mmap_lock = has_mmap_lock;
+	uw->awaited = NULL;
+
+	dwu_check_cfi(w);
+	while (w->nr_frames < MAX_LEARNT_FRAMES &&
+	       run(uw, pcs, ARRAY_SIZE(pcs)))
+		;
+	wants_time = w->wants_time;
+	if (uw->awaited && dwu_file_note_miss(uw->awaited))
+		request_rescan(uw->space);
+
+	uw->has_mmap_lock = false;
+	w->is_learning = false;
+	w->counts = counts;
+	pagefault_enable();
+	dwu_walk_put_uncounted();
+	return wants_time;
+}
+
+/*
+ * Task work, after a sample that ran out of time. The task has not run since, so it
+ * has the same stack. Preemption is on between the passes.
+ */
+static void learn(struct callback_head *head)
+{
+	bool wants_time = !(current->flags & PF_EXITING) && dwu_user_can_walk();
+
+	for (int i = 0; wants_time && i < MAX_PASSES; i++) {
+		bool locked = mmap_read_trylock(current->mm);
+		u64 start = local_clock();
+
+		wants_time = learn_once(locked);
+		/* Leave the CPU to the programs for at least as long again. */
+		this_cpu_write(learn_at, 2 * local_clock() - start);
+		if (locked)
+			mmap_read_unlock(current->mm);
+		cond_resched();
+	}
+	dwu_work_done(container_of(head, struct dwu_work, head));
+}
+
+static noinline void ask_for_time(const struct dwu_uwalk *uw)
+{
+	u64 now = local_clock();
+
+	if (!uw->map || now < this_cpu_read(learn_at))
+		return;
+	/* The interrupt that serves the request may itself be sampled. */
+	this_cpu_write(learn_at, now + TICK_NSEC);
+	dwu_session_request_work(learn);
+}
+
 static __always_inline enum dwu_end end(struct dwu_uwalk *uw)
 {
 	enum dwu_end why = uw->walk.end;
 
+	if (unlikely(uw->walk.wants_time))
+		ask_for_time(uw);
 	if (why != DWU_END_COMPLETE)
 		why = note_cut(uw);
 	pagefault_enable();
 	dwu_walk_put(&uw->walk);
 	return why;
-}
-
-static noinline unsigned int run(struct dwu_uwalk *uw, unsigned long *store,
-				 unsigned int size)
-{
-	return dwu_walk_run(&uw->walk, store, size, follow, find);
 }
 
 /*
@@ -378,6 +500,19 @@ void dwu_user_consume(bool (*consume)(void *cookie, unsigned long pc),
 	end(uw);
 }
 
+static void show_methods(struct seq_file *out)
+{
+	struct dwu_counts sum;
+	unsigned int cpu;
+
+	dwu_counts_sum(DWU_USER, &sum);
+	for_each_possible_cpu(cpu)
+		dwu_counts_add(&sum, per_cpu_ptr(&learning_counts, cpu));
+	for (enum dwu_method i = 0; i < DWU_NR_METHODS; i++)
+		seq_printf(out, "count methods.%s %lu\n", dwu_method_name(i),
+			   sum.methods[i]);
+}
+
 void dwu_user_show(struct seq_file *out)
 {
 	unsigned long compat = 0;
@@ -387,6 +522,7 @@ void dwu_user_show(struct seq_file *out)
 		compat += READ_ONCE(per_cpu(nr_compat_samples, cpu));
 	seq_printf(out, "tracking %d\n", dwu_spaces_are_enabled());
 	seq_printf(out, "count samples.compat %lu\n", compat);
+	show_methods(out);
 	dwu_tables_show(out);
 	dwu_cuts_show(out);
 }

@@ -41,22 +41,25 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	pc = START + (data[1] | data[2] << 8) % text_size;
 
 	dwu_code_reader_init(&reader, abi, read_code, NULL);
+	reader.options.generated = data[0] & 8;
 	nr_reads = 0;
 	dwu_read_rule(&reader, pc, exact, budget, &rule);
-	assert(reader.paths.budget > -DWU_MAX_WALK_JIT_INSNS / 4);
+	assert(reader.budget > -DWU_SAMPLE_SEARCH_WORK);
 	assert(nr_reads <= 4 * budget + 1024);
 	if (rule.method) {
 		assert(rule.cfa_reg < abi->nr_regs);
 		assert(rule.flags & DWU_CODE_RA_IN_REG ?
 			       rule.ra >= 0 && rule.ra < abi->nr_regs :
-			       rule.ra < 0);
+			       rule.ra < 0 || reader.options.generated);
 		for (unsigned int column = 0; column < DWU_NR_COLUMNS; column++)
 			dwu_code_column(abi, &rule, column);
+		assert(dwu_rule_extent(&reader, pc, pc + 64, &rule) - pc <= 64);
 	}
 
 	/* Nothing that an earlier search left behind may matter. */
 	dwu_follows_call(&reader, pc, &target);
-	dwu_read_rule_from(&reader, START, pc, budget, &again);
+	reader.budget = budget;
+	dwu_read_from_entry(&reader, START, pc, &again);
 	dwu_read_rule(&reader, pc, exact, budget, &again);
 	assert(!memcmp(&rule, &again, sizeof(rule)));
 	return 0;

@@ -56,6 +56,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	task.pc = unpack(in.pc);
 	task.pc_is_return_address = in.pc_is_return_address;
 	task.reads_code = !in.no_guesses;
+	task.is_sampled = in.known & 1;
+	task.jit_awaits_table = in.known & 2;
 	task.table = table;
 
 	task_trace(&task);

@@ -7,12 +7,16 @@
  * The danger is to leave the function unawares, after a call that does not
  * return. So each path has a measure of doubt, and the least doubtful go first.
  */
-#include "core/code/methods.h"
+#include "core/code/ahead.h"
+
+#include "core/bounds.h"
 #include "core/code/runtimes.h"
 
 /* A branch this long leads to a cold part, where calls often do not return. */
 #define FAR_BRANCH (32 << 10)
 #define SHORT_BRANCH 256
+#define POST_CALL_NOP_SIZE 8
+#define BRANCHES_PER_QUESTION 2
 /* How much more is read to find a better exit than an odd one. */
 #define SECOND_OPINION 256
 
@@ -27,6 +31,7 @@ enum doubt {
 struct exit {
 	union dwu_value ra;
 	union dwu_value sp;
+	bool is_known; /* it comes from &dwu_read_options.known_rule */
 };
 
 /* Is @value the word at some distance from @cfa? */
@@ -36,15 +41,15 @@ static bool is_slot(union dwu_value value, union dwu_value cfa, s64 *bytes)
 	return value.form & DWU_VALUE_AT && dwu_same_base(value, cfa);
 }
 
-static void describe_saves(const struct dwu_paths *s, union dwu_value cfa,
+static void describe_saves(const struct dwu_code_reader *r, union dwu_value cfa,
 			   struct dwu_code_rule *rule)
 {
-	const struct dwu_abi *abi = s->abi;
+	const struct dwu_abi *abi = r->abi;
 	union dwu_value value = {};
 	s8 *saved = rule->saved;
 	s64 bytes;
 
-	if (!dwu_path_get(s, abi->fp, &value))
+	if (!dwu_path_get(r, abi->fp, &value))
 		rule->fp = DWU_CODE_FP_LOST;
 	else if (dwu_value_is_reg(value, abi->fp))
 		rule->fp = 0;
@@ -54,7 +59,7 @@ static void describe_saves(const struct dwu_paths *s, union dwu_value cfa,
 
 	for (u32 left = dwu_code_saved_regs(abi); left; left &= left - 1) {
 		unsigned int reg = __builtin_ctz(left);
-		bool known = dwu_path_get(s, reg, &value);
+		bool known = dwu_path_get(r, reg, &value);
 
 		if (known && dwu_value_is_reg(value, reg))
 			*saved++ = 0;
@@ -69,7 +74,7 @@ static void describe_saves(const struct dwu_paths *s, union dwu_value cfa,
  * An interpreter, or a function that pops a varying number of arguments, leaves
  * an SP that is no fixed distance from its return address.
  */
-static union dwu_value describe_sp(const struct dwu_paths *s,
+static union dwu_value describe_sp(const struct dwu_code_reader *r,
 				   const struct exit *exit,
 				   struct dwu_code_rule *rule)
 {
@@ -80,27 +85,52 @@ static union dwu_value describe_sp(const struct dwu_paths *s,
 		return sp;
 
 	cfa.form &= ~DWU_VALUE_AT;
-	cfa.offset = (u32)cfa.offset + s->abi->word_size;
+	cfa.offset = (u32)cfa.offset + r->abi->word_size;
 	if (!cfa.form && sp.form && sp.root == cfa.root && !sp.offset &&
-	    dwu_to_words(s->abi, sp.slot * s->abi->word_size - (s64)cfa.offset,
+	    dwu_to_words(r->abi, sp.slot * r->abi->word_size - (s64)cfa.offset,
 			 &slot)) {
 		rule->flags = DWU_CODE_SP_SAVED;
 		rule->slot = slot;
-	} else {
+	} else if (cfa.root != r->abi->fp || !r->abi->record_ends_frame) {
 		rule->flags = DWU_CODE_SP_BOUND;
 	}
 	return cfa;
 }
 
-static bool describe(const struct dwu_paths *s, const struct exit *exit,
+/*
+ * A stub that returns with FP pointing into the stack has built a frame for its
+ * caller, as V8's baseline code has it do. Until then, the caller's SP is just
+ * above where the record will be.
+ */
+static bool builds_frame(const struct dwu_code_reader *r, union dwu_value *cfa)
+{
+	const struct dwu_abi *abi = r->abi;
+
+	return abi->link == DWU_NO_REG && !r->now.has_called &&
+	       dwu_path_get(r, abi->fp, cfa) && cfa->root == abi->sp &&
+	       !cfa->form && dwu_same_base(*cfa, r->regs[abi->sp]) &&
+	       cfa->offset >= r->regs[abi->sp].offset &&
+	       dwu_value_add(r, cfa, abi->word_size);
+}
+
+static bool describe(const struct dwu_code_reader *r, const struct exit *exit,
 		     struct dwu_code_rule *rule)
 {
-	const struct dwu_abi *abi = s->abi;
+	const struct dwu_abi *abi = r->abi;
 	union dwu_value cfa;
 	s64 bytes;
 
 	*rule = (struct dwu_code_rule){};
-	cfa = describe_sp(s, exit, rule);
+	if (!builds_frame(r, &cfa))
+		cfa = describe_sp(r, exit, rule);
+	else
+		rule->flags = DWU_CODE_BUILDS_FRAME;
+	/* With its return address in a register, code may drop any number of words. */
+	if (cfa.root >= DWU_ROOT_OPAQUE && r->options.generated &&
+	    !r->now.has_called && dwu_value_is_reg(exit->ra, exit->ra.root)) {
+		cfa = (union dwu_value){ .root = abi->sp };
+		rule->flags = DWU_CODE_SP_BOUND;
+	}
 	if (cfa.root >= DWU_NR_REGS)
 		return false;
 	/* Only a frame record makes up for an SP that is not known. */
@@ -114,10 +144,12 @@ static bool describe(const struct dwu_paths *s, const struct exit *exit,
 	}
 
 	if (is_slot(exit->ra, cfa, &bytes)) {
-		if (bytes >= 0 || !dwu_to_words(abi, bytes, &rule->ra))
+		/* A JIT's subroutine may keep it in a local of its caller's. */
+		if ((bytes >= 0 && !(r->options.generated && !cfa.offset)) ||
+		    !dwu_to_words(abi, bytes, &rule->ra))
 			return false;
 	} else if (exit->ra.root < DWU_NR_REGS &&
-		   (abi->link != DWU_NO_REG || !s->now.has_called) &&
+		   (abi->link != DWU_NO_REG || !r->now.has_called) &&
 		   dwu_value_is_reg(exit->ra, exit->ra.root)) {
 		rule->flags |= DWU_CODE_RA_IN_REG;
 		rule->ra = exit->ra.root;
@@ -125,11 +157,18 @@ static bool describe(const struct dwu_paths *s, const struct exit *exit,
 	} else {
 		return false;
 	}
-	/* What lies below SP has yet to be written. */
-	if (cfa.root == abi->sp && !cfa.form && cfa.offset + bytes < 0)
-		return false;
+	describe_saves(r, cfa, rule);
+	if (rule->flags & DWU_CODE_BUILDS_FRAME)
+		rule->fp = 0;
+	if (cfa.root != abi->sp || cfa.form || cfa.offset + bytes >= 0)
+		return true;
 
-	describe_saves(s, cfa, rule);
+	/* The CFA is below SP. Only a return address in a register is there yet. */
+	if (abi->link != DWU_NO_REG || rule->flags != DWU_CODE_RA_IN_REG ||
+	    rule->fp)
+		return false;
+	rule->cfa_offset = 0;
+	rule->flags |= DWU_CODE_SP_BOUND;
 	return true;
 }
 
@@ -146,10 +185,11 @@ static s64 above_calls(const struct dwu_path *path, union dwu_value sp)
  * no frame at all. Only assembly, and a compiler that knows the callee, really
  * do that.
  */
-static bool is_frameless(const struct dwu_paths *s, const struct exit *exit)
+static bool is_frameless(const struct dwu_code_reader *r,
+			 const struct exit *exit)
 {
-	return s->abi->link == DWU_NO_REG &&
-	       above_calls(&s->now, exit->sp) == s->abi->word_size;
+	return r->abi->link == DWU_NO_REG &&
+	       above_calls(&r->now, exit->sp) == r->abi->word_size;
 }
 
 /*
@@ -165,87 +205,139 @@ static bool is_realigned(const struct dwu_abi *abi,
 }
 
 /* Does the exit break a habit of compilers? Runtimes and assembly may well. */
-static bool is_odd(const struct dwu_paths *s, const struct exit *exit,
+static bool is_odd(const struct dwu_code_reader *r, const struct exit *exit,
 		   const struct dwu_code_rule *rule)
 {
-	const struct dwu_abi *abi = s->abi;
+	const struct dwu_abi *abi = r->abi;
 
-	if (is_frameless(s, exit) || s->now.doubt >= PADDED ||
-	    (rule->fp == DWU_CODE_FP_LOST && !is_realigned(abi, rule)))
+	if (is_frameless(r, exit) || r->now.doubt >= PADDED ||
+	    (rule->fp == DWU_CODE_FP_LOST && !is_realigned(abi, rule) &&
+	     !exit->is_known))
 		return true;
-	if (rule->flags & (DWU_CODE_SP_SAVED | DWU_CODE_SP_BOUND))
+	if (rule->flags & (DWU_CODE_SP_SAVED | DWU_CODE_SP_BOUND) ||
+	    exit->is_known)
 		return false;
 	if (abi->link == DWU_NO_REG && rule->cfa_reg == abi->sp &&
 	    (rule->flags & DWU_CODE_RA_IN_REG || rule->ra < -16))
-		return s->now.has_called;
+		return r->now.has_called;
 	/* One function changed a register, and another did not restore it. */
-	return s->thorough && s->now.has_called &&
-	       ~s->now.known & abi->callee_saved;
+	return !r->options.generated && r->now.has_called &&
+	       ~r->now.known & abi->callee_saved;
 }
 
 /* Finds the exit of a return to @reg, or else to where a call leaves it. */
-static bool find_exit(struct dwu_paths *s, u8 reg, struct exit *exit)
+static bool find_exit(struct dwu_code_reader *r, u8 reg, struct exit *exit)
 {
-	const struct dwu_abi *abi = s->abi;
-	struct dwu_path *path = &s->now;
+	const struct dwu_abi *abi = r->abi;
+	struct dwu_path *path = &r->now;
 
-	exit->sp = s->regs[abi->sp];
+	exit->sp = r->regs[abi->sp];
 	if (reg != DWU_NO_REG || abi->link != DWU_NO_REG)
-		return dwu_path_get(s, reg == DWU_NO_REG ? abi->link : reg,
+		return dwu_path_get(r, reg == DWU_NO_REG ? abi->link : reg,
 				    &exit->ra);
 
 	if (!above_calls(path, exit->sp) && path->reopened)
 		return false; /* see is_frameless() */
 	exit->ra = exit->sp;
-	return dwu_value_load(s, &exit->ra) &&
-	       dwu_value_add(s, &exit->sp, abi->word_size);
+	return dwu_value_load(r, &exit->ra) &&
+	       dwu_value_add(r, &exit->sp, abi->word_size);
 }
 
 /* An indirect jump straight after an epilogue is a return or a tail call. */
-static bool find_jump_exit(struct dwu_paths *s, const struct dwu_insn *insn,
-			   struct exit *exit)
+static bool find_jump_exit(struct dwu_code_reader *r,
+			   const struct dwu_insn *insn, struct exit *exit)
 {
-	const struct dwu_abi *abi = s->abi;
-	union dwu_value sp = s->regs[abi->sp], fp;
-	s64 frame = above_calls(&s->now, sp), bytes;
+	const struct dwu_abi *abi = r->abi;
+	union dwu_value sp = r->regs[abi->sp], fp;
+	s64 frame = above_calls(&r->now, sp), bytes;
 
-	if (!s->now.closing)
+	if (!r->now.closing)
 		return false;
 	if (abi->link != DWU_NO_REG)
-		return find_exit(s, DWU_NO_REG, exit);
+		return find_exit(r, DWU_NO_REG, exit);
 
 	/* Was the target popped from a frame record? */
-	if (find_exit(s, insn->base, exit) && insn->base != DWU_NO_REG &&
-	    dwu_path_get(s, abi->fp, &fp) && fp.form & DWU_VALUE_AT &&
+	if (find_exit(r, insn->base, exit) && insn->base != DWU_NO_REG &&
+	    dwu_path_get(r, abi->fp, &fp) && fp.form & DWU_VALUE_AT &&
 	    is_slot(exit->ra, fp, &bytes) && bytes == abi->word_size)
 		return true;
 	/* A stub that is entered after an epilogue may pop its return address. */
-	if (!s->thorough && s->now.has_called &&
-	    !dwu_value_is_reg(s->now.call_sp, abi->sp))
+	if (r->options.generated && r->now.has_called &&
+	    !dwu_value_is_reg(r->now.call_sp, abi->sp))
 		return false;
 	/* To pop a call's arguments leaves SP aligned, as no epilogue does. */
 	return frame % DWU_CALL_ALIGN &&
 	       (sp.root == abi->sp || sp.root == abi->fp || sp.form) &&
-	       find_exit(s, DWU_NO_REG, exit);
+	       find_exit(r, DWU_NO_REG, exit);
+}
+
+/* Gets the word that is @words from @base. */
+static bool load_slot(const struct dwu_code_reader *r, union dwu_value base,
+		      int words, union dwu_value *value)
+{
+	*value = base;
+	return dwu_value_add(r, value, words * r->abi->word_size) &&
+	       dwu_value_load(r, value);
+}
+
+/* If the rule at the path's PC is known already, returns by that rule. */
+static bool find_known_exit(struct dwu_code_reader *r, bool exact,
+			    struct exit *exit)
+{
+	const struct dwu_abi *abi = r->abi;
+	struct dwu_code_rule rule;
+	unsigned long sp_insn = 0;
+	union dwu_value *cfa = &exit->sp, value;
+
+	if (!r->options.known_rule || r->now.doubt >= PADDED)
+		return false;
+	r->budget--;
+	if (!r->options.known_rule(r->text.ctx, r->now.pc, exact, &rule,
+				   &sp_insn) ||
+	    rule.flags & ~DWU_CODE_CFA_SAVED ||
+	    !dwu_path_get(r, rule.cfa_reg, cfa) ||
+	    (rule.flags && !load_slot(r, *cfa, rule.slot, cfa)) ||
+	    !dwu_value_add(r, cfa, rule.cfa_offset) ||
+	    !load_slot(r, *cfa, rule.ra, &exit->ra))
+		return false;
+
+	for (u32 left = abi->callee_saved; left; left &= left - 1) {
+		unsigned int reg = __builtin_ctz(left);
+		struct dwu_column column = dwu_code_column(abi, &rule, reg);
+
+		value = *cfa;
+		if (column.how != DWU_SAME)
+			dwu_path_set(
+				r, reg,
+				column.how == DWU_AT_OFFSET &&
+					load_slot(r, *cfa,
+						  column.value / abi->word_size,
+						  &value),
+				value);
+	}
+	if (sp_insn && !r->now.sp_insn_size)
+		r->now.sp_insn = sp_insn;
+	exit->is_known = true;
+	return true;
 }
 
 /* As if the function returned now, and its caller's SP were saved at @slot. */
-static bool find_interpreter_exit(struct dwu_paths *s, int slot,
+static bool find_interpreter_exit(struct dwu_code_reader *r, int slot,
 				  struct exit *exit)
 {
-	const struct dwu_abi *abi = s->abi;
-	union dwu_value *fp = &s->regs[abi->fp];
+	const struct dwu_abi *abi = r->abi;
+	union dwu_value *fp = &r->regs[abi->fp];
 
-	if (!dwu_path_get(s, abi->fp, &exit->ra))
+	if (!dwu_path_get(r, abi->fp, &exit->ra))
 		return false;
 	exit->sp = *fp;
 	/* An interpreter keeps no register for its caller. */
-	s->now.known &= ~dwu_code_saved_regs(abi);
-	return dwu_value_add(s, &exit->sp, slot) &&
-	       dwu_value_load(s, &exit->sp) && dwu_value_add(s, &exit->sp, 0) &&
-	       dwu_value_add(s, &exit->ra, abi->record + abi->word_size) &&
-	       dwu_value_load(s, &exit->ra) &&
-	       dwu_value_add(s, fp, abi->record) && dwu_value_load(s, fp);
+	r->now.known &= ~dwu_code_saved_regs(abi);
+	return dwu_value_add(r, &exit->sp, slot) &&
+	       dwu_value_load(r, &exit->sp) && dwu_value_add(r, &exit->sp, 0) &&
+	       dwu_value_add(r, &exit->ra, abi->record + abi->word_size) &&
+	       dwu_value_load(r, &exit->ra) &&
+	       dwu_value_add(r, fp, abi->record) && dwu_value_load(r, fp);
 }
 
 static bool is_far(const struct dwu_insn *insn)
@@ -258,22 +350,39 @@ static bool is_far(const struct dwu_insn *insn)
  * file, the cold parts of all functions lie together, so a far jump after a
  * call may be another function's way back.
  */
-static bool may_leave(const struct dwu_paths *s, const struct dwu_insn *jump)
+static bool may_leave(const struct dwu_code_reader *r,
+		      const struct dwu_insn *jump)
 {
 	return is_far(jump) &&
-	       (!s->thorough || (s->now.has_called && !s->now.closing));
+	       (r->options.generated || (r->now.has_called && !r->now.closing));
 }
 
-/* A branch forward skips code, and so most often leads to a return sooner. */
-static void branch(struct dwu_paths *s, const struct dwu_insn *insn)
+/*
+ * A short branch forward skips code, and so most often leads to a return sooner.
+ * But in a JIT's stub, it leads to a slow path that may leave in an odd way. In a
+ * long leaf, such as an unrolled kernel, the longer the branch the better.
+ */
+static bool is_shortcut(const struct dwu_code_reader *r,
+			const struct dwu_insn *insn)
 {
-	struct dwu_path *path = &s->now;
+	if (insn->offset <= 0 || r->now.closing)
+		return false;
+	if (r->first_budget - r->budget >= DWU_JIT_AHEAD_INSNS &&
+	    !r->now.has_called)
+		return true;
+	return insn->offset < SHORT_BRANCH &&
+	       (!r->options.generated || r->now.has_called);
+}
+
+static void branch(struct dwu_code_reader *r, const struct dwu_insn *insn)
+{
+	struct dwu_path *path = &r->now;
 	unsigned long next = path->pc + insn->size;
 	unsigned long other = path->pc + insn->offset;
 
-	if (insn->offset > 0 && insn->offset < SHORT_BRANCH && !path->closing)
+	if (is_shortcut(r, insn))
 		swap(next, other);
-	dwu_paths_fork(s, other,
+	dwu_paths_fork(r, other,
 		       max_t(u8, path->doubt, is_far(insn) ? COLD : SURE));
 	path->pc = next;
 }
@@ -282,164 +391,206 @@ static void branch(struct dwu_paths *s, const struct dwu_insn *insn)
  * A path that has not called, but has lowered SP and saved the link register,
  * began ahead of a prologue. That tells as much as a return does.
  */
-static bool find_entry_exit(struct dwu_paths *s, struct exit *exit)
+static bool find_entry_exit(struct dwu_code_reader *r, struct exit *exit)
 {
-	const struct dwu_abi *abi = s->abi;
-	const struct dwu_store *stores = s->stores;
-	unsigned int i = s->now.last_store;
+	const struct dwu_abi *abi = r->abi;
+	const struct dwu_write *stores = r->stores;
+	unsigned int i = r->now.last_store;
 
 	/* Where SP is lowered a word at a time, some may have been pushed. */
-	if (abi->link == DWU_NO_REG || abi->word_size < 8 || s->now.has_called)
+	if (abi->link == DWU_NO_REG || abi->word_size < 8 || r->now.has_called)
 		return false;
 	while (i && !dwu_value_is_reg(stores[i - 1].value, abi->link))
-		i = s->older[i - 1];
+		i = r->older[i - 1];
 	if (!i || stores[i - 1].addr.root != abi->sp ||
 	    stores[i - 1].addr.form || stores[i - 1].addr.offset >= 0)
 		return false;
 
-	dwu_paths_reset_regs(s);
-	exit->ra = s->regs[abi->link];
-	exit->sp = s->regs[abi->sp];
+	dwu_paths_reset_regs(r);
+	exit->ra = r->regs[abi->link];
+	exit->sp = r->regs[abi->sp];
 	return true;
 }
 
-/* If nothing better turns up, a walk may take this jump for a tail call. */
-static void note_jump(struct dwu_paths *s)
+/* Notes a sign that the code has no frame, and a return address @size above SP. */
+static void note_stub(struct dwu_code_reader *r, int size)
 {
-	union dwu_value sp = s->regs[s->abi->sp], fp;
+	dwu_leaf_rule(r->abi, size, &r->stub);
+	r->stub.method = DWU_BY_STUB;
+}
 
-	if (s->jump_sp >= 0 || s->now.doubt >= PADDED ||
-	    !above_calls(&s->now, sp) || !dwu_path_get(s, s->abi->fp, &fp) ||
-	    !dwu_value_is_reg(fp, s->abi->fp))
+/* This indirect jump may be a tail call, with the return address on top. */
+static void note_jump(struct dwu_code_reader *r)
+{
+	union dwu_value sp = r->regs[r->abi->sp], top = sp, fp;
+
+	if (r->stub.method || r->now.doubt >= PADDED ||
+	    !above_calls(&r->now, sp) || !dwu_path_get(r, r->abi->fp, &fp) ||
+	    !dwu_value_is_reg(fp, r->abi->fp) || !dwu_value_load(r, &top))
 		return;
-	if (sp.root == s->abi->sp && !sp.form)
-		s->jump_sp = sp.offset;
-	/* An adapter makes room for arguments, and copies its return address. */
-	if (s->jump_sp < 0 && !s->now.has_called && !s->thorough)
-		s->jump_sp = 0;
+	if (top.root == r->abi->sp && top.form == DWU_VALUE_AT &&
+	    top.offset >= 0) {
+		note_stub(r, top.offset);
+		/* To move it there is proof enough. */
+		if (top.offset != sp.offset)
+			r->stub.method = DWU_BY_GUESSED_RETURN;
+	} else if (r->now.has_called) {
+		return;
+	} else if (top.root < DWU_NR_REGS && dwu_value_is_reg(top, top.root)) {
+		/* It was popped before the PC, to make room for arguments. */
+		note_stub(r, -r->abi->word_size);
+		r->stub.method = DWU_BY_GUESSED_RETURN;
+		r->stub.ra = top.root;
+		r->stub.flags = DWU_CODE_RA_IN_REG | DWU_CODE_SP_BOUND;
+	} else if (r->options.generated) {
+		/* An adapter has copied it by a way that we do not follow. */
+		note_stub(r, 0);
+	}
 }
 
-/* So may it a path that begins by saving FP, as a prologue does. */
-static void note_prologue(struct dwu_paths *s)
+/* Code that starts by pushing FP is probably a function's entry. */
+static void note_prologue(struct dwu_code_reader *r)
 {
-	union dwu_value top = { .root = s->abi->sp,
-				.offset = -s->abi->word_size };
+	union dwu_value top = { .root = r->abi->sp,
+				.offset = -r->abi->word_size };
 
-	if (s->nr_stores && s->stores[0].addr.bits == top.bits &&
-	    dwu_value_is_reg(s->stores[0].value, s->abi->fp))
-		s->jump_sp = 0;
-}
-
-/* And one that pushes a copy of its return address, and overwrites the first. */
-static void note_copy(struct dwu_paths *s, const struct exit *exit)
-{
-	if (s->jump_sp < 0 && s->wrote_above && s->now.doubt < PADDED &&
-	    exit->ra.root == s->abi->sp && exit->ra.form == DWU_VALUE_AT &&
-	    exit->ra.offset < 0)
-		s->jump_sp = 0;
+	if (r->stub.method != DWU_BY_GUESSED_RETURN && r->nr_stores &&
+	    r->stores[0].addr.bits == top.bits &&
+	    dwu_value_is_reg(r->stores[0].value, r->abi->fp))
+		note_stub(r, 0);
 }
 
 /* Returns true at an exit, and false where the path ends or is put aside. */
-static bool follow(struct dwu_paths *s, struct exit *exit)
+static bool follow(struct dwu_code_reader *r, struct exit *exit)
 {
-	struct dwu_path *path = &s->now;
+	struct dwu_path *path = &r->now;
 	struct dwu_insn insn;
 	int slot;
 
-	while (dwu_paths_run(s, 0, &insn)) {
+	while (dwu_paths_run(r, 0, &insn)) {
+		r->may_return |= insn.op >= DWU_OP_RETURN &&
+				 insn.op < DWU_OP_STOP;
 		switch (insn.op) {
 		case DWU_OP_PADDING:
+			/* HotSpot has a nop after each call, to hold data. */
+			if (r->options.generated &&
+			    insn.size == POST_CALL_NOP_SIZE)
+				break;
 			path->reopened = true;
 			if (path->doubt >= PADDED)
 				break;
-			dwu_paths_fork(s, path->pc, PADDED);
+			dwu_paths_fork(r, path->pc, PADDED);
 			return false;
 		case DWU_OP_CALL:
-			if (find_entry_exit(s, exit))
+			if (find_entry_exit(r, exit))
 				return true;
-			dwu_paths_note_call(s);
 			path->pc += insn.size;
+			if (find_known_exit(r, false, exit))
+				return true;
+			dwu_paths_note_call(r);
 			break;
 		case DWU_OP_BRANCH:
-			if (!dwu_paths_first_visit(s, path->pc))
+			if (!dwu_paths_first_visit(r, path->pc))
 				return false;
-			branch(s, &insn);
+			branch(r, &insn);
+			if (!(++r->nr_branches % BRANCHES_PER_QUESTION) &&
+			    find_known_exit(r, true, exit))
+				return true;
 			break;
 		case DWU_OP_JUMP:
-			if (!dwu_paths_first_visit(s, path->pc))
+			if (!dwu_paths_first_visit(r, path->pc))
 				return false;
 			path->pc += insn.offset;
-			if (path->doubt >= PADDED || !may_leave(s, &insn))
+			if (!may_leave(r, &insn) || !path->has_called)
+				if (find_known_exit(r, true, exit))
+					return true;
+			if (path->doubt >= PADDED || !may_leave(r, &insn))
 				break;
-			dwu_paths_fork(s, path->pc, PADDED);
+			dwu_paths_fork(r, path->pc, PADDED);
 			return false;
 		case DWU_OP_RETURN:
-			return find_exit(s, insn.base, exit) &&
-			       dwu_value_add(s, &exit->sp, insn.offset);
+			return find_exit(r, insn.base, exit) &&
+			       dwu_value_add(r, &exit->sp, insn.offset);
 		case DWU_OP_TAIL_CALL:
-			return find_exit(s, DWU_NO_REG, exit);
+			return find_exit(r, DWU_NO_REG, exit);
 		case DWU_OP_INDIRECT:
 		case DWU_OP_SWITCH:
-			slot = dwu_interpreter_sp_slot(s->abi, &s->text,
+			slot = dwu_interpreter_sp_slot(r->abi, &r->text,
 						       path->pc);
 			if (slot)
-				return find_interpreter_exit(s, slot, exit);
+				return find_interpreter_exit(r, slot, exit);
 			if (insn.op == DWU_OP_INDIRECT &&
-			    find_jump_exit(s, &insn, exit))
+			    find_jump_exit(r, &insn, exit))
 				return true;
 			if (insn.op == DWU_OP_INDIRECT)
-				note_jump(s);
+				note_jump(r);
 			/* What follows is one of its targets, or a JIT's next stub. */
-			if ((s->thorough || insn.op == DWU_OP_SWITCH) &&
-			    dwu_paths_first_visit(s, path->pc))
-				dwu_paths_fork(s, path->pc + insn.size,
+			if ((!r->options.generated ||
+			     insn.op == DWU_OP_SWITCH) &&
+			    dwu_paths_first_visit(r, path->pc))
+				dwu_paths_fork(r, path->pc + insn.size,
 					       GUESSED);
 			return false;
 		default:
+			r->traps = true;
 			return false;
 		}
 	}
+	r->may_return = true;
 	return false;
 }
 
-bool dwu_read_ahead(struct dwu_paths *s, unsigned long pc, bool exact,
-		    struct dwu_code_rule *rule)
+/**
+ * dwu_read_ahead() - find a frame's rule by reading on to a return
+ * @r: the reader, with its options and its budget
+ * @pc: the frame's PC
+ * @exact: @pc is not a return address
+ * @limit: the most that is taken from the budget, which has at least so much
+ * @rule: the result, by %DWU_BY_RETURN, %DWU_BY_GUESSED_RETURN or %DWU_BY_NOTHING
+ */
+void dwu_read_ahead(struct dwu_code_reader *r, unsigned long pc, bool exact,
+		    int limit, struct dwu_code_rule *rule)
 {
+	int kept = r->budget - limit;
 	struct dwu_code_rule found;
 	struct exit exit;
-	int spare = 0;
 
 	*rule = (struct dwu_code_rule){};
-	dwu_paths_begin(s, pc);
-	s->jump_sp = -1;
+	r->budget -= kept;
+	dwu_paths_begin(r, pc);
+	r->sp_insn = pc;
+	r->stub.method = DWU_BY_NOTHING;
+	r->may_return = false;
+	r->traps = false;
+	r->nr_branches = 0;
+	r->first_budget = limit;
 	if (!exact) {
-		dwu_paths_note_call(s);
-		if (s->abi->link != DWU_NO_REG)
-			s->now.known &= ~BIT_ULL(s->abi->link);
+		dwu_paths_note_call(r);
+		if (r->abi->link != DWU_NO_REG)
+			r->now.known &= ~BIT_ULL(r->abi->link);
 	}
 	do {
-		if (!follow(s, &exit))
+		bool odd;
+
+		exit.is_known = false;
+		if (!follow(r, &exit))
 			continue;
-		if (exact)
-			note_copy(s, &exit);
-		if (!describe(s, &exit, &found))
+		if (!describe(r, &exit, &found))
 			continue;
-		if (!is_odd(s, &exit, &found)) {
-			*rule = found;
-			rule->method = DWU_BY_RETURN;
-			s->witness = s->now.witness;
+		odd = is_odd(r, &exit, &found);
+		if (odd && rule->method)
+			continue;
+		*rule = found;
+		rule->method = odd ? DWU_BY_GUESSED_RETURN : DWU_BY_RETURN;
+		r->sp_insn = r->now.sp_insn;
+		if (!odd)
 			break;
-		}
-		if (!rule->method) {
-			*rule = found;
-			rule->method = DWU_BY_GUESSED_RETURN;
-			s->witness = s->now.witness;
-			spare = max(s->budget - SECOND_OPINION, 0);
-			s->budget -= spare;
-		}
-	} while (dwu_paths_resume(s, rule->method ? COLD : GUESSED));
-	s->budget += spare;
+		r->stop_at = max(r->budget - SECOND_OPINION, r->stop_at);
+	} while (dwu_paths_resume(r, rule->method ? COLD : GUESSED));
+
 	if (exact)
-		note_prologue(s);
-	return rule->method;
+		note_prologue(r);
+	r->ran_out = r->budget <= 0;
+	r->is_long = r->ran_out || limit - r->budget >= DWU_JIT_AHEAD_INSNS;
+	r->budget += kept;
 }

@@ -1,45 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "core/code/path.h"
 
-/* A short search passes few jumps, and has less to clear. */
-static unsigned int seen_bits(const struct dwu_paths *s)
-{
-	return s->thorough ? DWU_SEEN_BITS : DWU_SEEN_BITS / 8;
-}
+#define SHORT_SEARCH 512
 
 /* Makes each register of the current path what it was at the start. */
-void dwu_paths_reset_regs(struct dwu_paths *s)
+void dwu_paths_reset_regs(struct dwu_code_reader *r)
 {
-	s->now.known = GENMASK_ULL(s->abi->nr_regs - 1, 0);
-	s->now.changed = s->now.known;
-	for (unsigned int reg = 0; reg < s->abi->nr_regs; reg++)
-		s->regs[reg] = (union dwu_value){ .root = reg };
+	r->now.known = GENMASK_ULL(r->abi->nr_regs - 1, 0);
+	r->now.changed = r->now.known;
+	for (unsigned int reg = 0; reg < r->abi->nr_regs; reg++)
+		r->regs[reg] = (union dwu_value){ .root = reg };
 }
 
 /* Starts a search with one path. */
-void dwu_paths_begin(struct dwu_paths *s, unsigned long pc)
+void dwu_paths_begin(struct dwu_code_reader *r, unsigned long pc)
 {
-	struct dwu_path *path = &s->now;
+	struct dwu_path *path = &r->now;
 
-	*path = (struct dwu_path){ .pc = pc, .witness = pc };
-	dwu_paths_reset_regs(s);
-	s->uses_fp = false;
-	s->wrote_above = false;
-	s->nr_waiting = 0;
-	s->nr_snapshots = 0;
-	s->nr_stores = 0;
-	s->next_root = DWU_ROOT_OPAQUE;
-	s->stored = 0;
-	for (unsigned int i = 0; i < seen_bits(s) / 64; i++)
-		s->seen[i] = 0;
+	*path = (struct dwu_path){ .pc = pc, .sp_insn = pc };
+	dwu_paths_reset_regs(r);
+	r->stop_at = 0;
+	r->uses_fp = false;
+	r->wrote_above = false;
+	r->nr_waiting = 0;
+	r->nr_snapshots = 0;
+	r->nr_stores = 0;
+	r->next_root = DWU_ROOT_OPAQUE;
+	r->stored = 0;
+	/* A short search passes few jumps, and has less to clear. */
+	r->seen_mask = DWU_SEEN_BITS / (r->budget > SHORT_SEARCH ? 1 : 8) - 1;
+	for (unsigned int i = 0; i <= r->seen_mask / 64; i++)
+		r->seen[i] = 0;
 }
 
 /* Also makes @value fit to be an address. Returns false if it is too complex. */
-static __always_inline bool add(const struct dwu_paths *s,
+static __always_inline bool add(const struct dwu_code_reader *r,
 				union dwu_value *value, s64 offset)
 {
 	if (value->form & DWU_VALUE_AT) {
-		int shift = __builtin_ctz(s->abi->word_size);
+		int shift = __builtin_ctz(r->abi->word_size);
 		s16 slot = value->offset >> shift;
 
 		if (value->form & DWU_VALUE_VIA ||
@@ -54,10 +53,10 @@ static __always_inline bool add(const struct dwu_paths *s,
 	return value->offset == offset;
 }
 
-bool dwu_value_add(const struct dwu_paths *s, union dwu_value *value,
+bool dwu_value_add(const struct dwu_code_reader *r, union dwu_value *value,
 		   s64 offset)
 {
-	return add(s, value, offset);
+	return add(r, value, offset);
 }
 
 static u64 stored_bit(union dwu_value addr)
@@ -65,21 +64,21 @@ static u64 stored_bit(union dwu_value addr)
 	return BIT_ULL((u32)addr.offset / 4 % 64);
 }
 
-static __always_inline const struct dwu_store *
-find_store(const struct dwu_paths *s, union dwu_value addr)
+static __always_inline const struct dwu_write *
+find_store(const struct dwu_code_reader *r, union dwu_value addr)
 {
-	if (!(s->stored & stored_bit(addr)))
+	if (!(r->stored & stored_bit(addr)))
 		return NULL;
-	for (unsigned int i = s->now.last_store; i; i = s->older[i - 1])
-		if (s->stores[i - 1].addr.bits == addr.bits)
-			return &s->stores[i - 1];
+	for (unsigned int i = r->now.last_store; i; i = r->older[i - 1])
+		if (r->stores[i - 1].addr.bits == addr.bits)
+			return &r->stores[i - 1];
 	return NULL;
 }
 
-static __always_inline bool load(const struct dwu_paths *s,
+static __always_inline bool load(const struct dwu_code_reader *r,
 				 union dwu_value *value)
 {
-	const struct dwu_store *store = find_store(s, *value);
+	const struct dwu_write *store = find_store(r, *value);
 
 	if (store) {
 		*value = store->value;
@@ -90,38 +89,34 @@ static __always_inline bool load(const struct dwu_paths *s,
 }
 
 /* Replaces an address from dwu_value_add() with the word that is there. */
-bool dwu_value_load(const struct dwu_paths *s, union dwu_value *value)
+bool dwu_value_load(const struct dwu_code_reader *r, union dwu_value *value)
 {
-	return load(s, value);
+	return load(r, value);
 }
 
-/*
- * Stores of unknown values are not kept. Sound code does not take its return
- * address, or a register that it must restore, from such a word.
- */
-static void store(struct dwu_paths *s, union dwu_value addr, u8 reg)
+static void store(struct dwu_code_reader *r, union dwu_value addr,
+		  union dwu_value value)
 {
-	struct dwu_path *path = &s->now;
-	union dwu_value value;
+	struct dwu_path *path = &r->now;
 
-	if (s->nr_stores == DWU_MAX_STORES || !dwu_path_get(s, reg, &value))
+	if (r->nr_stores == DWU_MAX_STORES)
 		return;
-	s->stores[s->nr_stores] = (struct dwu_store){ addr, value };
-	s->older[s->nr_stores] = path->last_store;
-	s->stored |= stored_bit(addr);
-	path->last_store = ++s->nr_stores;
+	r->stores[r->nr_stores] = (struct dwu_write){ addr, value };
+	r->older[r->nr_stores] = path->last_store;
+	r->stored |= stored_bit(addr);
+	path->last_store = ++r->nr_stores;
 }
 
-static noinline void set_sp(struct dwu_paths *s, bool known,
+static noinline void set_sp(struct dwu_code_reader *r, bool known,
 			    union dwu_value value)
 {
-	struct dwu_path *path = &s->now;
-	union dwu_value *sp = &s->regs[s->abi->sp];
+	struct dwu_path *path = &r->now;
+	union dwu_value *sp = &r->regs[r->abi->sp];
 	u32 size = U32_MAX;
 
-	if (!known || !add(s, &value, 0) || value.root == DWU_ROOT_ZERO) {
-		value = (union dwu_value){ .root = s->next_root };
-		s->next_root = (u8)(s->next_root + 1) ?: DWU_ROOT_OPAQUE;
+	if (!known || !add(r, &value, 0) || value.root == DWU_ROOT_ZERO) {
+		value = (union dwu_value){ .root = r->next_root };
+		r->next_root = (u8)(r->next_root + 1) ?: DWU_ROOT_OPAQUE;
 		path->closing = false;
 	} else if (!dwu_same_base(*sp, value)) {
 		path->closing = true;
@@ -131,65 +126,88 @@ static noinline void set_sp(struct dwu_paths *s, bool known,
 		       min(value.offset, sp->offset);
 	}
 	path->reopened |= !path->closing;
-	if (size > path->witness_size) {
-		path->witness = path->pc;
-		path->witness_size = size;
+	if (size > path->sp_insn_size) {
+		path->sp_insn = path->pc;
+		path->sp_insn_size = size;
 	}
 	*sp = value;
-	path->known |= BIT_ULL(s->abi->sp);
+	path->known |= BIT_ULL(r->abi->sp);
 }
 
-static __always_inline void set(struct dwu_paths *s, u8 reg, bool known,
+static __always_inline void set(struct dwu_code_reader *r, u8 reg, bool known,
 				union dwu_value value)
 {
-	if (reg == s->abi->sp) {
-		set_sp(s, known, value);
+	if (reg == r->abi->sp) {
+		set_sp(r, known, value);
 	} else if (reg < DWU_NR_REGS) {
-		s->regs[reg] = value;
-		s->now.known &= ~BIT_ULL(reg);
-		s->now.known |= (u32)known << reg;
-		s->now.changed |= BIT_ULL(reg);
+		r->regs[reg] = value;
+		r->now.known &= ~BIT_ULL(reg);
+		r->now.known |= (u32)known << reg;
+		r->now.changed |= BIT_ULL(reg);
 	}
+}
+
+void dwu_path_set(struct dwu_code_reader *r, u8 reg, bool known,
+		  union dwu_value value)
+{
+	set(r, reg, known, value);
 }
 
 /* Of two registers, one must hold a constant, such as a large frame's size. */
-static bool add_index(const struct dwu_paths *s, const struct dwu_insn *insn,
-		      union dwu_value *sum)
+static bool add_index(const struct dwu_code_reader *r,
+		      const struct dwu_insn *insn, union dwu_value *sum)
 {
 	bool negate = insn->op == DWU_OP_SUB;
 	union dwu_value index;
 
-	if (!dwu_path_get(s, insn->index, &index))
+	if (!dwu_path_get(r, insn->index, &index))
 		return false;
 	if (!negate && sum->root == DWU_ROOT_ZERO)
 		swap(*sum, index);
 	return index.root == DWU_ROOT_ZERO &&
-	       add(s, sum, negate ? -(s64)index.offset : index.offset);
+	       add(r, sum, negate ? -(s64)index.offset : index.offset);
 }
 
-static __always_inline void transfer(struct dwu_paths *s,
+static __always_inline void transfer(struct dwu_code_reader *r,
 				     const struct dwu_insn *insn, int i,
 				     bool known, union dwu_value addr)
 {
 	known = known &&
-		add(s, &addr, (s64)insn->offset + i * s->abi->word_size);
+		add(r, &addr, (s64)insn->offset + i * r->abi->word_size);
 	if (insn->op == DWU_OP_LOAD) {
-		known = known && load(s, &addr);
-		set(s, insn->regs[i], known, addr);
+		known = known && load(r, &addr);
+		set(r, insn->regs[i], known, addr);
 	} else if (known &&
-		   (insn->base == s->abi->sp || insn->base == s->abi->fp ||
-		    addr.root == s->abi->sp)) {
-		s->wrote_above |= addr.root == s->abi->sp && !addr.form &&
-				  addr.offset >= 0;
-		store(s, addr, insn->regs[i]);
+		   (insn->base == r->abi->sp || insn->base == r->abi->fp ||
+		    addr.root == r->abi->sp)) {
+		union dwu_value value = { .root = DWU_ROOT_OPAQUE,
+					  .form = DWU_VALUE_AT };
+		bool above = addr.root == r->abi->sp && !addr.form &&
+			     addr.offset >= 0;
+
+		r->wrote_above |= above;
+		/*
+		 * Sound code does not take its return address or a saved register from
+		 * a word whose value we do not know, unless it has replaced the first.
+		 */
+		if (dwu_path_get(r, insn->regs[i], &value) ||
+		    (above && insn->moved == r->abi->sp))
+			store(r, addr, value);
 	}
 }
 
-static void execute(struct dwu_paths *s, const struct dwu_insn *insn)
+static void note_fp_use(struct dwu_code_reader *r)
 {
-	union dwu_value base = { .root = DWU_ROOT_ZERO }, value;
+	r->uses_fp = true;
+	if (r->options.stop_at_fp)
+		r->stop_at = r->budget;
+}
+
+static void execute(struct dwu_code_reader *r, const struct dwu_insn *insn)
+{
+	union dwu_value base = { .root = DWU_ROOT_ZERO }, value, to;
 	bool has_base = insn->base == DWU_NO_REG ||
-			dwu_path_get(s, insn->base, &base);
+			dwu_path_get(r, insn->base, &base);
 	bool known = has_base;
 
 	switch (insn->op) {
@@ -197,64 +215,71 @@ static void execute(struct dwu_paths *s, const struct dwu_insn *insn)
 	case DWU_OP_SUB:
 		value = base;
 		if (insn->index != DWU_NO_REG)
-			known = known && add_index(s, insn, &value);
+			known = known && add_index(r, insn, &value);
 		if (insn->offset)
-			known = known && add(s, &value, insn->offset);
-		set(s, insn->regs[0], known, value);
+			known = known && add(r, &value, insn->offset);
+		set(r, insn->regs[0], known, value);
 		break;
 	case DWU_OP_LOAD:
 	case DWU_OP_STORE:
-		if (insn->offset < 0 && insn->base == s->abi->fp &&
+		if (insn->offset < 0 && insn->base == r->abi->fp &&
 		    dwu_value_is_reg(base, insn->base))
-			s->uses_fp = true;
-		transfer(s, insn, 0, has_base, base);
+			note_fp_use(r);
+		transfer(r, insn, 0, has_base, base);
 		if (insn->regs[1] != DWU_NO_REG)
-			transfer(s, insn, 1, has_base, base);
+			transfer(r, insn, 1, has_base, base);
+		break;
+	case DWU_OP_COPY:
+		value = base;
+		to = base;
+		if (add(r, &value, insn->offset) && load(r, &value) &&
+		    add(r, &to, insn->adjust))
+			store(r, to, value);
 		break;
 	}
 	/* "pop %rsp" loads the register that it also moves. */
 	if (insn->moved != DWU_NO_REG &&
 	    (insn->op != DWU_OP_LOAD || insn->moved != insn->regs[0])) {
-		known = has_base && add(s, &base, insn->adjust);
-		set(s, insn->moved, known, base);
+		known = has_base && add(r, &base, insn->adjust);
+		set(r, insn->moved, known, base);
 	}
 }
 
 /* That is the next function's prologue, after a call that does not return. */
-static bool saves_stale_link(const struct dwu_paths *s,
+static bool saves_stale_link(const struct dwu_code_reader *r,
 			     const struct dwu_insn *insn)
 {
-	u8 link = s->abi->link;
+	u8 link = r->abi->link;
 
-	return link != DWU_NO_REG && !(s->now.known >> link & 1) &&
+	return link != DWU_NO_REG && !(r->now.known >> link & 1) &&
 	       (insn->regs[0] == link || insn->regs[1] == link) &&
-	       insn->base == s->abi->sp;
+	       insn->base == r->abi->sp;
 }
 
-static __always_inline bool step(struct dwu_paths *s, unsigned long pc,
+static __always_inline bool step(struct dwu_code_reader *r, unsigned long pc,
 				 struct dwu_insn *insn)
 {
-	if (unlikely(s->budget <= 0))
+	if (unlikely(r->budget <= r->stop_at))
 		return false;
-	s->budget--;
-	if (unlikely(!s->abi->decode(&s->text, pc, insn))) {
-		s->text.missed = true;
+	r->budget--;
+	if (unlikely(!r->abi->decode(&r->text, pc, insn))) {
+		r->text.missed = true;
 		return false;
 	}
-	if (unlikely(insn->op == DWU_OP_STORE) && saves_stale_link(s, insn))
+	if (unlikely(insn->op == DWU_OP_STORE) && saves_stale_link(r, insn))
 		return false;
 	if ((insn->op >= DWU_OP_ADD && insn->op <= DWU_OP_STORE) ||
 	    insn->moved != DWU_NO_REG)
-		execute(s, insn);
-	s->now.known &= ~insn->clobbers;
-	if (unlikely(insn->clobbers >> s->abi->sp & 1))
-		set_sp(s, false, (union dwu_value){});
+		execute(r, insn);
+	r->now.known &= ~insn->clobbers;
+	if (unlikely(insn->clobbers >> r->abi->sp & 1))
+		set_sp(r, false, (union dwu_value){});
 	return true;
 }
 
 /**
  * dwu_paths_run() - follow the current path through straight code
- * @s: the search
+ * @r: the search
  * @stop: an address to stop at, or 0
  * @insn: the instruction that ended the run. If it changes the PC, the path's
  *	PC is still its address, and its size includes its delay slot, which
@@ -263,17 +288,17 @@ static __always_inline bool step(struct dwu_paths *s, unsigned long pc,
  *
  * Return: false if the code cannot be read, or the budget is spent.
  */
-bool dwu_paths_run(struct dwu_paths *s, unsigned long stop,
+bool dwu_paths_run(struct dwu_code_reader *r, unsigned long stop,
 		   struct dwu_insn *insn)
 {
-	struct dwu_path *path = &s->now;
+	struct dwu_path *path = &r->now;
 	bool after_call = path->after_call;
 	struct dwu_insn slot;
 
 	path->after_call = false;
 	insn->op = DWU_OP_OTHER;
 	for (; path->pc != stop; after_call = false) {
-		if (!step(s, path->pc, insn))
+		if (!step(r, path->pc, insn))
 			return false;
 		if (insn->op >= DWU_OP_BRANCH)
 			break;
@@ -284,25 +309,25 @@ bool dwu_paths_run(struct dwu_paths *s, unsigned long stop,
 	if (insn->op < DWU_OP_BRANCH || !insn->delay)
 		return true;
 	insn->size += insn->delay;
-	return step(s, path->pc + insn->size - insn->delay, &slot) &&
+	return step(r, path->pc + insn->size - insn->delay, &slot) &&
 	       slot.op < DWU_OP_BRANCH;
 }
 
 /* Each jump is passed once, so that loops end. */
-bool dwu_paths_first_visit(struct dwu_paths *s, unsigned long pc)
+bool dwu_paths_first_visit(struct dwu_code_reader *r, unsigned long pc)
 {
-	unsigned int number = pc / 2 & (seen_bits(s) - 1);
-	u64 *word = &s->seen[number / 64], bit = BIT_ULL(number % 64);
+	unsigned int number = pc / 2 & r->seen_mask;
+	u64 *word = &r->seen[number / 64], bit = BIT_ULL(number % 64);
 	bool first = !(*word & bit);
 
 	*word |= bit;
 	return first;
 }
 
-static void copy_regs(const struct dwu_paths *s, union dwu_value *to,
+static void copy_regs(const struct dwu_code_reader *r, union dwu_value *to,
 		      const union dwu_value *from)
 {
-	for (unsigned int reg = 0; reg < s->abi->nr_regs; reg++)
+	for (unsigned int reg = 0; reg < r->abi->nr_regs; reg++)
 		to[reg] = from[reg];
 }
 
@@ -310,53 +335,54 @@ static void copy_regs(const struct dwu_paths *s, union dwu_value *to,
  * Puts aside a copy of the current path, to go on at @pc. When there is no
  * room, the copy replaces some other, if that is no less doubtful.
  */
-void dwu_paths_fork(struct dwu_paths *s, unsigned long pc, unsigned int doubt)
+void dwu_paths_fork(struct dwu_code_reader *r, unsigned long pc,
+		    unsigned int doubt)
 {
-	struct dwu_fork *fork = &s->waiting[s->nr_waiting];
-	struct dwu_path *path = &s->now;
-	u32 own = BIT_ULL(s->abi->sp) | BIT_ULL(s->abi->fp);
+	struct dwu_fork *fork = &r->waiting[r->nr_waiting];
+	struct dwu_path *path = &r->now;
+	u32 own = BIT_ULL(r->abi->sp) | BIT_ULL(r->abi->fp);
 
-	if (s->nr_waiting < DWU_MAX_FORKS) {
-		s->nr_waiting++;
+	if (r->nr_waiting < DWU_MAX_FORKS) {
+		r->nr_waiting++;
 	} else {
-		fork = &s->waiting[pc / 2 % DWU_MAX_FORKS];
+		fork = &r->waiting[pc / 2 % DWU_MAX_FORKS];
 		if (fork->path.doubt < doubt)
 			return;
 	}
-	if (s->nr_snapshots < DWU_MAX_SNAPSHOTS &&
-	    (path->changed & path->known & ~own || !s->nr_snapshots)) {
-		path->snapshot = s->nr_snapshots++;
+	if (r->nr_snapshots < DWU_MAX_SNAPSHOTS &&
+	    (path->changed & path->known & ~own || !r->nr_snapshots)) {
+		path->snapshot = r->nr_snapshots++;
 		path->changed = 0;
-		copy_regs(s, s->snapshots[path->snapshot], s->regs);
+		copy_regs(r, r->snapshots[path->snapshot], r->regs);
 	}
 	fork->path = *path;
 	fork->path.pc = pc;
 	fork->path.doubt = doubt;
 	fork->path.known &= ~path->changed | own;
-	fork->sp = s->regs[s->abi->sp];
-	fork->fp = s->regs[s->abi->fp];
+	fork->sp = r->regs[r->abi->sp];
+	fork->fp = r->regs[r->abi->fp];
 }
 
 /* Takes up the least doubtful waiting path, and of those the newest. */
-bool dwu_paths_resume(struct dwu_paths *s, unsigned int max_doubt)
+bool dwu_paths_resume(struct dwu_code_reader *r, unsigned int max_doubt)
 {
 	struct dwu_fork *best = NULL;
 	unsigned int limit = max_doubt + 1;
 
-	for (unsigned int i = s->nr_waiting; i-- && limit;) {
-		if (s->waiting[i].path.doubt < limit) {
-			best = &s->waiting[i];
+	for (unsigned int i = r->nr_waiting; i-- && limit;) {
+		if (r->waiting[i].path.doubt < limit) {
+			best = &r->waiting[i];
 			limit = best->path.doubt;
 		}
 	}
-	if (!best || s->budget <= 0)
+	if (!best || r->budget <= r->stop_at)
 		return false;
-	s->now = best->path;
-	copy_regs(s, s->regs, s->snapshots[s->now.snapshot]);
-	s->regs[s->abi->sp] = best->sp;
-	s->regs[s->abi->fp] = best->fp;
-	*best = s->waiting[--s->nr_waiting];
-	s->budget--;
+	r->now = best->path;
+	copy_regs(r, r->regs, r->snapshots[r->now.snapshot]);
+	r->regs[r->abi->sp] = best->sp;
+	r->regs[r->abi->fp] = best->fp;
+	*best = r->waiting[--r->nr_waiting];
+	r->budget--;
 	return true;
 }
 
@@ -364,10 +390,10 @@ bool dwu_paths_resume(struct dwu_paths *s, unsigned int max_doubt)
  * A call is taken to change no register but the link. Code that restores SP
  * from a scratch register knows that its callee leaves that register alone.
  */
-void dwu_paths_note_call(struct dwu_paths *s)
+void dwu_paths_note_call(struct dwu_code_reader *r)
 {
-	struct dwu_path *path = &s->now;
-	union dwu_value sp = s->regs[s->abi->sp];
+	struct dwu_path *path = &r->now;
+	union dwu_value sp = r->regs[r->abi->sp];
 
 	if (!path->has_called || (dwu_same_base(sp, path->call_sp) &&
 				  sp.offset > path->call_sp.offset)) {

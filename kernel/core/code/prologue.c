@@ -4,8 +4,9 @@
  * search back for a prologue, and read on from there. It counts only if a path
  * really leads from it to the PC.
  */
+#include "core/code/prologue.h"
+
 #include "core/bounds.h"
-#include "core/code/methods.h"
 
 /* So many bytes are searched for the price of one instruction. */
 #define BYTES_PER_INSN 24
@@ -14,51 +15,51 @@
 #define SEARCH_STEP 16
 #define FUNCTION_ALIGN 16
 #define LONG_FUNCTION 128
-#define FAR_ENOUGH 1024
 #define CANDIDATE_COST 16
 #define QUICK_LOOK 32
 /* How far before a candidate the same prologue may begin, in instructions. */
 #define MAX_LEAD_IN 12
 
 /* Of a branch's two sides, takes first the one that gets closer to @goal. */
-static void branch(struct dwu_paths *s, const struct dwu_insn *insn,
+static void branch(struct dwu_code_reader *r, const struct dwu_insn *insn,
 		   unsigned long goal)
 {
-	struct dwu_path *path = &s->now;
+	struct dwu_path *path = &r->now;
 	unsigned long next = path->pc + insn->size;
 	unsigned long other = path->pc + insn->offset;
 
 	if (goal - other < goal - next)
 		swap(next, other);
-	dwu_paths_fork(s, other, other > goal);
+	dwu_paths_fork(r, other, other > goal);
 	path->pc = next;
 }
 
 /* Returns true once the path is at @goal, and false if it ends before. */
-static bool follow(struct dwu_paths *s, unsigned long entry, unsigned long goal)
+static bool follow(struct dwu_code_reader *r, unsigned long entry,
+		   unsigned long goal)
 {
-	struct dwu_path *path = &s->now;
+	struct dwu_path *path = &r->now;
 	bool past_gap = false;
 	struct dwu_insn insn;
 	s32 gap_sp = 0;
 
-	while (dwu_paths_run(s, goal, &insn)) {
+	while (dwu_paths_run(r, goal, &insn)) {
 		/* A frame that is opened after a gap is the next function's. */
-		if (past_gap && s->regs[s->abi->sp].offset < gap_sp)
+		if (past_gap && r->regs[r->abi->sp].offset < gap_sp)
 			break;
 		if (insn.op < DWU_OP_BRANCH) {
 			if (path->pc == goal)
 				return true;
 			past_gap = true;
-			gap_sp = s->regs[s->abi->sp].offset;
+			gap_sp = r->regs[r->abi->sp].offset;
 		} else if (insn.op == DWU_OP_CALL) {
-			dwu_paths_note_call(s);
+			dwu_paths_note_call(r);
 			path->pc += insn.size;
 			past_gap = false;
-		} else if (!dwu_paths_first_visit(s, path->pc)) {
+		} else if (!dwu_paths_first_visit(r, path->pc)) {
 			break;
 		} else if (insn.op == DWU_OP_BRANCH) {
-			branch(s, &insn, goal);
+			branch(r, &insn, goal);
 		} else if (insn.op == DWU_OP_JUMP) {
 			path->pc += insn.offset;
 			if (path->pc - entry > DWU_MAX_PROLOGUE_DISTANCE)
@@ -66,9 +67,9 @@ static bool follow(struct dwu_paths *s, unsigned long entry, unsigned long goal)
 		} else {
 			/* If no other path gets there, it may be a case. */
 			if (insn.op == DWU_OP_SWITCH && path->pc < goal) {
-				dwu_paths_fork(s, path->pc + insn.size, 2);
-				if (s->may_be_case)
-					dwu_paths_fork(s, goal, 3);
+				dwu_paths_fork(r, path->pc + insn.size, 2);
+				if (r->may_be_case)
+					dwu_paths_fork(r, goal, 3);
 			}
 			break;
 		}
@@ -77,18 +78,19 @@ static bool follow(struct dwu_paths *s, unsigned long entry, unsigned long goal)
 }
 
 /* Finds where @reg is still saved, in bytes from the SP of the entry. */
-static bool find_save(const struct dwu_paths *s, unsigned int reg, s64 *bytes)
+static bool find_save(const struct dwu_code_reader *r, unsigned int reg,
+		      s64 *bytes)
 {
-	union dwu_value sp = s->regs[s->abi->sp];
+	union dwu_value sp = r->regs[r->abi->sp];
 	bool found = false;
 
 	/* The oldest is the prologue's. */
-	for (unsigned int i = s->now.last_store; i; i = s->older[i - 1]) {
-		const struct dwu_store *store = &s->stores[i - 1];
+	for (unsigned int i = r->now.last_store; i; i = r->older[i - 1]) {
+		const struct dwu_write *store = &r->stores[i - 1];
 
 		if (dwu_value_is_reg(store->value, reg) && !store->addr.form &&
-		    store->addr.root == s->abi->sp &&
-		    (sp.root != s->abi->sp ||
+		    store->addr.root == r->abi->sp &&
+		    (sp.root != r->abi->sp ||
 		     store->addr.offset >= sp.offset)) {
 			*bytes = store->addr.offset;
 			found = true;
@@ -97,20 +99,20 @@ static bool find_save(const struct dwu_paths *s, unsigned int reg, s64 *bytes)
 	return found;
 }
 
-static bool is_unchanged(const struct dwu_paths *s, unsigned int reg)
+static bool is_unchanged(const struct dwu_code_reader *r, unsigned int reg)
 {
 	union dwu_value value;
 
-	return dwu_path_get(s, reg, &value) && dwu_value_is_reg(value, reg);
+	return dwu_path_get(r, reg, &value) && dwu_value_is_reg(value, reg);
 }
 
 /* Bases the CFA on @reg, if that is a fixed distance from the entry's SP. */
-static bool base_on(const struct dwu_paths *s, unsigned int reg, int pushed,
-		    struct dwu_code_rule *rule)
+static bool base_on(const struct dwu_code_reader *r, unsigned int reg,
+		    int pushed, struct dwu_code_rule *rule)
 {
 	union dwu_value value;
 
-	if (!dwu_path_get(s, reg, &value) || value.root != s->abi->sp ||
+	if (!dwu_path_get(r, reg, &value) || value.root != r->abi->sp ||
 	    value.form || value.offset > 0)
 		return false;
 	rule->cfa_reg = reg;
@@ -118,61 +120,62 @@ static bool base_on(const struct dwu_paths *s, unsigned int reg, int pushed,
 	return rule->cfa_offset >= 0;
 }
 
-static bool describe(const struct dwu_paths *s, struct dwu_code_rule *rule)
+static bool describe(const struct dwu_code_reader *r,
+		     struct dwu_code_rule *rule)
 {
-	const struct dwu_abi *abi = s->abi;
+	const struct dwu_abi *abi = r->abi;
 	int pushed = abi->link == DWU_NO_REG ? abi->word_size : 0;
 	s8 *saved = rule->saved;
 	s64 bytes = 0;
 
 	*rule = (struct dwu_code_rule){ .ra = -1, .method = DWU_BY_PROLOGUE };
 	/* The path may have stopped short of the calls that change the link. */
-	if (!pushed && find_save(s, abi->link, &bytes)) {
+	if (!pushed && find_save(r, abi->link, &bytes)) {
 		if (bytes >= 0 || !dwu_to_words(abi, bytes, &rule->ra))
 			return false;
 	} else if (!pushed) {
-		if (!is_unchanged(s, abi->link))
+		if (!is_unchanged(r, abi->link))
 			return false;
 		rule->flags = DWU_CODE_RA_IN_REG;
 		rule->ra = abi->link;
 	}
 
-	if (find_save(s, abi->fp, &bytes) ?
+	if (find_save(r, abi->fp, &bytes) ?
 		    bytes >= 0 ||
 			    !dwu_to_words(abi, bytes - pushed, &rule->fp) :
-		    !is_unchanged(s, abi->fp))
+		    !is_unchanged(r, abi->fp))
 		rule->fp = DWU_CODE_FP_LOST;
 	for (u32 left = dwu_code_saved_regs(abi); left; left &= left - 1) {
-		if (find_save(s, __builtin_ctz(left), &bytes))
+		if (find_save(r, __builtin_ctz(left), &bytes))
 			*saved++ = dwu_to_saved(abi, rule, bytes - pushed);
-		else if (is_unchanged(s, __builtin_ctz(left)))
+		else if (is_unchanged(r, __builtin_ctz(left)))
 			*saved++ = 0;
 		else
 			*saved++ = DWU_CODE_LOST;
 	}
 
 	/* FP is the surer, if it points at a frame record: alloca() spares it. */
-	if (base_on(s, abi->fp, pushed, rule) &&
+	if (base_on(r, abi->fp, pushed, rule) &&
 	    rule->cfa_offset + rule->fp * abi->word_size == abi->record)
 		return true;
-	if (base_on(s, abi->sp, pushed, rule))
+	if (base_on(r, abi->sp, pushed, rule))
 		return true;
 	/* SP was realigned, and some other register has the old one. */
 	for (u32 left = abi->callee_saved; left; left &= left - 1)
-		if (base_on(s, __builtin_ctz(left), pushed, rule))
+		if (base_on(r, __builtin_ctz(left), pushed, rule))
 			return true;
 	return false;
 }
 
 /* Finds the rule at @pc, given that a function begins at @entry. */
-bool dwu_read_from_entry(struct dwu_paths *s, unsigned long entry,
+bool dwu_read_from_entry(struct dwu_code_reader *r, unsigned long entry,
 			 unsigned long pc, struct dwu_code_rule *rule)
 {
-	dwu_paths_begin(s, entry);
+	dwu_paths_begin(r, entry);
 	do {
-		if (follow(s, entry, pc))
-			return describe(s, rule);
-	} while (dwu_paths_resume(s, 3));
+		if (follow(r, entry, pc))
+			return describe(r, rule);
+	} while (dwu_paths_resume(r, 3));
 	return false;
 }
 
@@ -186,23 +189,23 @@ static bool lowers_sp(const struct dwu_abi *abi, const struct dwu_insn *insn)
 }
 
 /* As &dwu_abi.find_prologue, for code that can be decoded backwards. */
-static unsigned long find_prologue(struct dwu_paths *s, unsigned long low,
+static unsigned long find_prologue(struct dwu_code_reader *r, unsigned long low,
 				   unsigned long high)
 {
-	const struct dwu_abi *abi = s->abi;
+	const struct dwu_abi *abi = r->abi;
 	u8 size_reg = DWU_NO_REG;
 	unsigned long found = 0;
 	struct dwu_insn insn;
 
-	while (s->budget > 0 &&
+	while (r->budget > 0 &&
 	       (found ? found - high < MAX_LEAD_IN * abi->insn_align :
 			high > low)) {
 		high -= abi->insn_align;
-		s->budget -= high % 16 < abi->insn_align;
+		r->budget -= high % 16 < abi->insn_align;
 		/* Move the window back in long strides. */
-		if (high - s->text.start >= s->text.size)
-			dwu_text_seek(&s->text, high - 64, 1);
-		if (!abi->decode(&s->text, high, &insn) ||
+		if (high - r->text.start >= r->text.size)
+			dwu_text_seek(&r->text, high - 64, 1);
+		if (!abi->decode(&r->text, high, &insn) ||
 		    (found && insn.op >= DWU_OP_BRANCH))
 			break;
 		/* A large frame's size is first put in a register. */
@@ -216,11 +219,11 @@ static unsigned long find_prologue(struct dwu_paths *s, unsigned long low,
 }
 
 /* To push a call's arguments, or to call alloca(), also lowers SP. */
-static bool is_whole_frame(const struct dwu_paths *s, bool exact,
+static bool is_whole_frame(const struct dwu_code_reader *r, bool exact,
 			   const struct dwu_code_rule *rule)
 {
-	const struct dwu_abi *abi = s->abi;
-	const struct dwu_path *path = &s->now;
+	const struct dwu_abi *abi = r->abi;
+	const struct dwu_path *path = &r->now;
 
 	if (abi->link != DWU_NO_REG)
 		return !(rule->flags & DWU_CODE_RA_IN_REG) ||
@@ -228,8 +231,8 @@ static bool is_whole_frame(const struct dwu_paths *s, bool exact,
 	if (rule->cfa_reg != abi->sp)
 		return rule->cfa_reg == abi->fp ? rule->fp == -2 : true;
 	/* A lone push is too easily a chance byte, and no JIT's habit. */
-	if (s->wrote_above ||
-	    (!s->thorough && rule->cfa_offset == 2 * abi->word_size))
+	if (r->wrote_above ||
+	    (r->options.generated && rule->cfa_offset == 2 * abi->word_size))
 		return false;
 	if (path->has_called)
 		return (path->call_sp.offset & (DWU_CALL_ALIGN - 1)) ==
@@ -251,109 +254,94 @@ static bool is_too_small(const struct dwu_abi *abi, unsigned long distance,
  * A JIT keeps a function in one piece, so the nearest prologue is the PC's own.
  * There it is enough to read up to the first jump, when the frame is complete.
  */
-static bool read_frame(struct dwu_paths *s, unsigned long entry,
+static bool read_frame(struct dwu_code_reader *r, unsigned long entry,
 		       unsigned long pc, struct dwu_code_rule *rule)
 {
-	int spare = s->budget - QUICK_LOOK;
+	int spare = r->budget - QUICK_LOOK;
 	struct dwu_insn insn;
 	bool goes_on;
 
-	dwu_paths_begin(s, entry);
-	s->budget = QUICK_LOOK;
-	goes_on = dwu_paths_run(s, pc, &insn) ?
+	dwu_paths_begin(r, entry);
+	r->budget = QUICK_LOOK;
+	goes_on = dwu_paths_run(r, pc, &insn) ?
 			  insn.op <= DWU_OP_CALL || insn.op == DWU_OP_SWITCH :
-			  !s->budget;
-	s->budget += spare;
-	if (s->now.pc != pc)
-		dwu_paths_note_call(s);
-	return goes_on && describe(s, rule);
+			  !r->budget;
+	r->budget += spare;
+	if (r->now.pc != pc)
+		dwu_paths_note_call(r);
+	return goes_on && describe(r, rule);
 }
 
-/*
- * The budget ran out on the way from @entry to the return address @pc. A path that
- * has come so far, with no other prologue ahead of it, is in the same function.
- */
-static bool was_on_its_way(const struct dwu_paths *s, unsigned long entry,
-			   unsigned long pc)
-{
-	const struct dwu_path *path = &s->now;
-
-	return s->budget <= 0 && path->pc - entry < pc - entry &&
-	       path->pc - entry > FAR_ENOUGH && path->has_called &&
-	       path->call_sp.bits == s->regs[s->abi->sp].bits;
-}
-
-static bool try_entry(struct dwu_paths *s, unsigned long entry,
+static bool try_entry(struct dwu_code_reader *r, unsigned long entry,
 		      unsigned long pc, bool exact, struct dwu_code_rule *rule)
 {
-	bool found = !s->thorough && s->in_function ?
-			     read_frame(s, entry, pc, rule) :
-			     dwu_read_from_entry(s, entry, pc, rule);
+	/* Short code may be a stub, with no prologue. */
+	bool found = r->options.generated && (!exact || r->is_long) ?
+			     read_frame(r, entry, pc, rule) :
+			     dwu_read_from_entry(r, entry, pc, rule);
 
-	if (!found && !exact && was_on_its_way(s, entry, pc))
-		found = describe(s, rule);
-	return found && is_whole_frame(s, exact, rule) &&
-	       !(exact && s->thorough &&
-		 is_too_small(s->abi, pc - entry, rule));
+	return found && is_whole_frame(r, exact, rule) &&
+	       !(exact && !r->options.generated &&
+		 is_too_small(r->abi, pc - entry, rule));
 }
 
 /*
  * Returns the start of a prologue that @pc is in, or 0. Where a link register is
  * saved, reading ahead has shown this already.
  */
-static unsigned long prologue_at(struct dwu_paths *s, unsigned long pc)
+static unsigned long prologue_at(struct dwu_code_reader *r, unsigned long pc)
 {
 	unsigned long entry;
 
-	if (!s->abi->find_prologue)
+	if (!r->abi->find_prologue)
 		return 0;
-	entry = s->abi->find_prologue(&s->text, pc, pc + 1, !s->thorough);
+	entry = r->abi->find_prologue(&r->text, pc, pc + 1,
+				      r->options.generated);
 	return entry == pc && pc % FUNCTION_ALIGN ? 0 : entry;
 }
 
-/* @searched is how far back to begin, and becomes where to go on, or 0. */
-bool dwu_read_prologue(struct dwu_paths *s, unsigned long pc, bool exact,
-		       u32 *searched, struct dwu_code_rule *rule)
+/* Call dwu_read_ahead() first. This spends what is left of the budget. */
+bool dwu_read_prologue(struct dwu_code_reader *r, unsigned long pc, bool exact,
+		       struct dwu_code_rule *rule)
 {
 	/* A JIT's function that is too long to read has more than pushes. */
-	bool only_large = !s->thorough && s->abi->find_prologue;
+	bool only_large = r->options.generated && r->abi->find_prologue;
 	u32 rate = only_large ? JIT_BYTES_PER_INSN : BYTES_PER_INSN;
-	unsigned long entry = exact ? prologue_at(s, pc) : 0;
-	unsigned long high = pc - *searched;
+	unsigned long entry = exact ? prologue_at(r, pc) : 0;
+	unsigned long high = pc;
 
-	*searched = 0;
+	r->may_be_case = !exact;
 	if (entry)
-		return dwu_read_from_entry(s, entry, pc, rule);
+		return dwu_read_from_entry(r, entry, pc, rule);
 	while (high > SEARCH_STEP * rate &&
 	       pc - high < DWU_MAX_PROLOGUE_DISTANCE) {
 		unsigned long low = high - SEARCH_STEP * rate;
 
-		if (s->abi->find_prologue)
-			entry = s->abi->find_prologue(&s->text, low, high,
+		if (r->abi->find_prologue)
+			entry = r->abi->find_prologue(&r->text, low, high,
 						      only_large);
 		else
-			entry = find_prologue(s, low, high);
-		s->budget -= (u32)(high - (entry ?: low)) / rate;
+			entry = find_prologue(r, low, high);
+		r->budget -= (u32)(high - (entry ?: low)) / rate;
 		/* To pass over a candidate could be to reach another function. */
-		if (s->budget <= CANDIDATE_COST + QUICK_LOOK) {
-			*searched = pc - (entry ? high : low) ?: 1;
-			s->budget = min(s->budget, 0);
+		if (r->budget <= CANDIDATE_COST + QUICK_LOOK) {
+			r->budget = min(r->budget, 0);
 			break;
 		}
-		if (!entry && !dwu_text_at(&s->text, low, 1))
+		if (!entry && !dwu_text_at(&r->text, low, 1))
 			break;
 		high = entry ?: low;
 		if (!entry)
 			continue;
 
-		s->budget -= CANDIDATE_COST;
-		if (try_entry(s, entry, pc, exact, rule)) {
-			s->witness = s->now.witness;
+		r->budget -= CANDIDATE_COST;
+		if (try_entry(r, entry, pc, exact, rule)) {
+			r->sp_insn = r->now.sp_insn;
 			return true;
 		}
 		/* Only the nearest function can have the PC among its cases. */
-		if (s->now.has_called && s->now.last_store)
-			s->may_be_case = false;
+		if (r->now.has_called && r->now.last_store)
+			r->may_be_case = false;
 	}
 	return false;
 }

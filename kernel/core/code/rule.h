@@ -3,15 +3,30 @@
 #ifndef DWU_CODE_RULE_H
 #define DWU_CODE_RULE_H
 
-#include "core/rule.h"
+#include "core/table/table.h"
 
-/* How a rule was found, from the surest way to the least sure. */
+/* How a rule was found. Documentation/machine-code.rst describes each. */
 enum dwu_method {
 	DWU_BY_NOTHING,
-	DWU_BY_RETURN, /* the code leads to a return */
-	DWU_BY_PROLOGUE, /* a prologue leads to the code */
-	DWU_BY_GUESSED_RETURN, /* a return, past a jump that was not followed */
-	DWU_BY_RECORD, /* the code uses FP, which may point at a frame record */
+	DWU_BY_RETURN,
+	DWU_BY_PROLOGUE,
+	DWU_BY_GUESSED_RETURN,
+	DWU_BY_RECORD,
+	/* The rest need the stack as well as the code. */
+	DWU_BY_NEAREST_RECORD,
+	DWU_BY_ENTRY,
+	DWU_BY_STUB,
+	DWU_BY_CALL,
+	DWU_BY_TOP_WORD,
+	DWU_BY_BORROWED_FRAME,
+	DWU_BY_STACK_SWITCH,
+	DWU_BY_WILD_CALL,
+	DWU_BY_SIGNAL_FRAME,
+	DWU_BY_STACK_BASE,
+	DWU_BY_RUNTIME,
+	DWU_BY_FRAME_POINTER,
+	DWU_BY_CORRECTION,
+	DWU_NR_METHODS
 };
 
 /* The CFA is the word at cfa_reg + slot, plus cfa_offset. */
@@ -22,6 +37,11 @@ enum dwu_method {
 #define DWU_CODE_SP_BOUND 4
 /* @ra is a register's number. */
 #define DWU_CODE_RA_IN_REG 8
+/* This code builds its caller's frame, and has yet to do so. */
+#define DWU_CODE_BUILDS_FRAME 0x10
+/* With either of these, the rest of the rule is unused. */
+#define DWU_CODE_SIGRETURN 0x20
+#define DWU_CODE_OUTERMOST 0x40
 
 #define DWU_CODE_LOST (-128)
 #define DWU_CODE_FP_LOST 0x7fff
@@ -67,10 +87,45 @@ static inline bool dwu_code_needs_regs(const struct dwu_abi *abi,
 				       const struct dwu_code_rule *rule)
 {
 	return (rule->cfa_reg != abi->sp && rule->cfa_reg != abi->fp) ||
-	       rule->flags & DWU_CODE_RA_IN_REG;
+	       rule->flags & (DWU_CODE_RA_IN_REG | DWU_CODE_SIGRETURN);
+}
+
+/* Turns a distance in bytes into words, if it is whole and fits a rule. */
+static inline bool dwu_to_words(const struct dwu_abi *abi, s64 bytes,
+				s16 *words)
+{
+	*words = bytes >> __builtin_ctz(abi->word_size);
+	return *words * abi->word_size == bytes && *words != DWU_CODE_FP_LOST;
+}
+
+/* For &dwu_code_rule.saved, from an offset in bytes from the CFA. */
+static inline s8 dwu_to_saved(const struct dwu_abi *abi,
+			      const struct dwu_code_rule *rule, s64 bytes)
+{
+	s16 words;
+
+	if (!dwu_to_words(abi,
+			  bytes - dwu_code_saves_base(rule) * abi->word_size,
+			  &words) ||
+	    !words || words != (s8)words)
+		return DWU_CODE_LOST;
+	return words;
+}
+
+/* Does @rule take FP to point at a frame record, with no return to prove it? */
+static inline bool dwu_is_record_rule(const struct dwu_code_rule *rule)
+{
+	return rule->method == DWU_BY_RECORD ||
+	       rule->method == DWU_BY_NEAREST_RECORD ||
+	       rule->method == DWU_BY_FRAME_POINTER;
 }
 
 void dwu_record_rule(const struct dwu_abi *abi, struct dwu_code_rule *rule);
+void dwu_leaf_rule(const struct dwu_abi *abi, int frame_size,
+		   struct dwu_code_rule *rule);
+bool dwu_code_rule_from_cfi(const struct dwu_table *table,
+			    const struct dwu_rule *cfi,
+			    struct dwu_code_rule *rule);
 struct dwu_column dwu_code_column(const struct dwu_abi *abi,
 				  const struct dwu_code_rule *rule,
 				  unsigned int column);

@@ -63,14 +63,6 @@ bool dwu_is_interpreter_return(const struct dwu_abi *abi, struct dwu_text *text,
 	       IS(text, ra, "\x48\x8b\x4d\xf0\x48\x8d\x64\xcd\x00");
 }
 
-/* Every goroutine returns to the middle of "nop; call goexit1; nop". */
-bool dwu_is_goroutine_exit(const struct dwu_abi *abi, struct dwu_text *text,
-			   unsigned long ra)
-{
-	return abi->machine == EM_X86_64 && IS(text, ra - 1, "\x90\xe8") &&
-	       IS(text, ra + 5, "\x90\xcc");
-}
-
 /* Does the code in [@from, @from + @range) have @size of @bytes anywhere? */
 static bool has(struct dwu_text *text, unsigned long from, unsigned int range,
 		const char *bytes, unsigned int size)
@@ -91,19 +83,6 @@ static bool is_go_scheduler(struct dwu_text *text, unsigned long ra)
 {
 	return has(text, ra - 24, 24, "\x48\x8b\x63\x38", 4) ||
 	       has(text, ra - 24, 24, "\x49\x8b\x66\x38", 4);
-}
-
-/*
- * To preempt a goroutine, Go's signal handler pushes its PC as a return address,
- * and goes to asyncPreempt(). That is known by saving the flags. Is @addr in its
- * "push %rbp; mov %rsp, %rbp; pushf; sub" or its "add; popf; pop %rbp; ret"?
- */
-bool dwu_is_preemption(const struct dwu_abi *abi, struct dwu_text *text,
-		       unsigned long addr)
-{
-	return abi->machine == EM_X86_64 &&
-	       (IS(text, addr - 5, "\x55\x48\x89\xe5\x9c\x48") ||
-		has(text, addr - 2, 12, "\x9d\x5d\xc3", 3));
 }
 
 /* The child's side of clone() goes on to exit(): in glibc, musl and Go. */
@@ -127,14 +106,12 @@ static bool is_thread_start(struct dwu_text *text, unsigned long ra)
  * Is @pc in clone(), past its system call? Parent and child both run there, but
  * only the parent has a caller.
  */
-bool dwu_is_after_clone(const struct dwu_abi *abi, struct dwu_text *text,
-			unsigned long pc)
+static bool is_after_clone(struct dwu_text *text, unsigned long pc)
 {
 	unsigned long addr = pc - CLONE_EXIT_SIZE;
 
-	if (abi->machine != EM_X86_64 ||
-	    !(has(text, pc - 32, 32, "\x0f\x05", 2) ||
-	      has(text, pc - 63, 32, "\x0f\x05", 2)))
+	if (!has(text, pc - 32, 32, "\x0f\x05", 2) &&
+	    !has(text, pc - 63, 32, "\x0f\x05", 2))
 		return false;
 	for (; addr != pc + CLONE_CHILD_SIZE; addr++) {
 		if (!dwu_text_at(text, addr, CLONE_EXIT_SIZE))
@@ -145,12 +122,13 @@ bool dwu_is_after_clone(const struct dwu_abi *abi, struct dwu_text *text,
 	return false;
 }
 
-/* Is the frame at the return address @ra one that has no caller? */
+/* Is the frame at @pc, in which no way to a caller was found, one that has none? */
 bool dwu_is_outermost(const struct dwu_abi *abi, struct dwu_text *text,
-		      unsigned long ra)
+		      unsigned long pc, bool exact)
 {
-	return abi->machine == EM_X86_64 &&
-	       (is_go_scheduler(text, ra) ||
-		dwu_is_goroutine_exit(abi, text, ra) ||
-		is_thread_start(text, ra));
+	if (abi->machine != EM_X86_64)
+		return false;
+	return (!exact &&
+		(is_go_scheduler(text, pc) || is_thread_start(text, pc))) ||
+	       is_after_clone(text, pc);
 }

@@ -8,13 +8,7 @@ int dwu_interpreter_sp_slot(const struct dwu_abi *abi, struct dwu_text *text,
 			    unsigned long pc);
 bool dwu_is_interpreter_return(const struct dwu_abi *abi, struct dwu_text *text,
 			       unsigned long ra);
-bool dwu_is_goroutine_exit(const struct dwu_abi *abi, struct dwu_text *text,
-			   unsigned long ra);
-bool dwu_is_preemption(const struct dwu_abi *abi, struct dwu_text *text,
-		       unsigned long addr);
-bool dwu_is_after_clone(const struct dwu_abi *abi, struct dwu_text *text,
-			unsigned long pc);
 bool dwu_is_outermost(const struct dwu_abi *abi, struct dwu_text *text,
-		      unsigned long ra);
+		      unsigned long pc, bool exact);
 
 #endif /* DWU_RUNTIMES_H */

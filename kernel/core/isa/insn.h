@@ -70,6 +70,7 @@ enum dwu_op {
 	DWU_OP_SUB, /* regs[0] = base - index */
 	DWU_OP_LOAD, /* regs[0], regs[1] = the words at base + offset */
 	DWU_OP_STORE, /* the reverse */
+	DWU_OP_COPY, /* the word at base + adjust = that at base + offset */
 	/* The rest change the PC. Offsets count from the instruction's start. */
 	DWU_OP_BRANCH, /* may jump by offset */
 	DWU_OP_JUMP, /* does so */

@@ -6,6 +6,8 @@
 #define HDR_MAX_PREFIX 24
 #define HDR_TABLE_ENCODING (DWU_PE_DATAREL | DWU_PE_SDATA4)
 #define HDR_BATCH 512
+/* Most of Go's table is names and lines, which cost no time and no further memory. */
+#define GO_BYTES_PER_CFI_BYTE 4
 
 struct hdr_entry {
 	s32 code;
@@ -20,6 +22,8 @@ struct loader {
 	/* Where .eh_frame is, once found. */
 	struct dwu_part cfi;
 	bool size_is_bound;
+	/* Go's table of functions; its size is 0 if there is none. */
+	struct dwu_part go;
 };
 
 /* Tables go by file offset, so that a mapping needs no knowledge of ELF. */
@@ -116,14 +120,45 @@ static enum dwu_error find_by_hdr(struct loader *l, const Elf64_Phdr *segment)
 				count);
 }
 
+static void find_sections(struct loader *l)
+{
+	static const char *const names[] = { ".eh_frame", DWU_GO_SECTION,
+					     DWU_GO_PIE_SECTION };
+	const struct dwu_elf *elf = l->image.elf;
+	struct dwu_part parts[ARRAY_SIZE(names)];
+
+	dwu_image_sections(&l->image, names, ARRAY_SIZE(names), parts);
+	l->cfi = parts[0];
+	l->go = parts[1].size ? parts[1] : parts[2];
+	/* On other machines, Go's frames are found from their code. */
+	if (elf->abi->machine != EM_X86_64 ||
+	    l->go.size > min_t(u64, elf->size, DWU_MAX_SECTION_BYTES))
+		l->go = (struct dwu_part){};
+}
+
+/* A table in a form that we do not know is no fault: the code can be read. */
+static bool open_go(struct loader *l, const u8 *data, struct dwu_gopclntab *go)
+{
+	struct dwu_part module;
+
+	return dwu_go_open(go, data, l->go.size) &&
+	       (go->text ||
+		(dwu_image_section(&l->image, DWU_GO_MODULE_SECTION, &module) &&
+		 dwu_image_read(&l->image, module.addr + DWU_GO_MODULE_TEXT,
+				&go->text, sizeof(go->text))));
+}
+
 static enum dwu_error find_eh_frame(struct loader *l)
 {
 	const Elf64_Phdr *hdr = dwu_image_segment(&l->image, PT_GNU_EH_FRAME);
 
 	l->size_is_bound = false;
-	if (dwu_image_section(&l->image, ".eh_frame", &l->cfi))
+	find_sections(l);
+	if (l->cfi.size)
 		return DWU_OK;
-	return hdr ? find_by_hdr(l, hdr) : DWU_ERR_NO_CFI;
+	if (hdr)
+		return find_by_hdr(l, hdr);
+	return l->go.size ? DWU_OK : DWU_ERR_NO_CFI;
 }
 
 /* What follows the terminator is some other section. */
@@ -154,6 +189,7 @@ static enum dwu_error compile(struct loader *l, struct dwu_table **table)
 		.ctx = l->image.elf->ctx,
 	};
 	enum dwu_error error = DWU_ERR_READ;
+	struct dwu_gopclntab go;
 	u8 *data;
 
 	if (l->cfi.size > DWU_MAX_SECTION_BYTES)
@@ -161,14 +197,20 @@ static enum dwu_error compile(struct loader *l, struct dwu_table **table)
 	if (l->cfi.size > l->image.elf->size)
 		return DWU_ERR_READ;
 	if (l->image.elf->max_cfi_size &&
-	    l->cfi.size > l->image.elf->max_cfi_size)
+	    l->cfi.size + l->go.size / GO_BYTES_PER_CFI_BYTE >
+		    l->image.elf->max_cfi_size)
 		return DWU_ERR_MEMORY;
-	data = dwu_alloc(l->cfi.size);
+	data = dwu_alloc(l->cfi.size + l->go.size);
 	if (!data)
 		return DWU_ERR_MEMORY;
 
 	job.section.data = data;
-	if (dwu_image_read(&l->image, l->cfi.addr, data, l->cfi.size)) {
+	if ((!l->cfi.size ||
+	     dwu_image_read(&l->image, l->cfi.addr, data, l->cfi.size)) &&
+	    (!l->go.size || dwu_image_read(&l->image, l->go.addr,
+					   data + l->cfi.size, l->go.size))) {
+		if (open_go(l, data + l->cfi.size, &go))
+			job.go = &go;
 		if (l->size_is_bound)
 			job.section.size =
 				measure_by_terminator(data, l->cfi.size);

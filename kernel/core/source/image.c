@@ -79,38 +79,42 @@ static bool read_section(struct dwu_image *image, unsigned int index,
 			 section, sizeof(*section));
 }
 
-/* Finds a section that is loaded. A file need not have section headers. */
-bool dwu_image_section(struct dwu_image *image, const char *wanted,
-		       struct dwu_part *part)
+/*
+ * Finds sections that are loaded, by name. The size of an absent one is 0. A file need
+ * not have section headers.
+ */
+void dwu_image_sections(struct dwu_image *image, const char *const *wanted,
+			unsigned int nr_wanted, struct dwu_part *parts)
 {
 	const Elf64_Ehdr *header = &image->header;
 	unsigned int count = min_t(u32, header->e_shnum, DWU_MAX_ELF_SECTIONS);
-	char name[MAX_SECTION_NAME];
-	size_t length = min(strlen(wanted) + 1, sizeof(name));
 	Elf64_Shdr names, section;
 	u64 offset;
 
+	memset(parts, 0, nr_wanted * sizeof(*parts));
 	if (header->e_shentsize != sizeof(section) ||
 	    header->e_shstrndx >= header->e_shnum ||
 	    !read_section(image, header->e_shstrndx, &names))
-		return false;
+		return;
 
-	for (unsigned int i = 1; i < count; i++) {
-		if (!read_section(image, i, &section))
-			return false;
-		if (section.sh_size &&
-		    dwu_image_locate(image, section.sh_addr, &offset) >=
-			    section.sh_size &&
-		    offset == section.sh_offset &&
-		    read_file(image, names.sh_offset + section.sh_name, name,
-			      length) &&
-		    !memcmp(name, wanted, length)) {
-			*part = (struct dwu_part){ section.sh_addr,
-						   section.sh_size };
-			return true;
-		}
+	for (unsigned int i = 1; i < count && read_section(image, i, &section);
+	     i++) {
+		u64 name_at = names.sh_offset + section.sh_name;
+		char name[MAX_SECTION_NAME] = {};
+
+		if (!section.sh_size ||
+		    dwu_image_locate(image, section.sh_addr, &offset) <
+			    section.sh_size ||
+		    offset != section.sh_offset ||
+		    !read_file(image, name_at, name,
+			       min_t(u64, image->elf->size - name_at,
+				     sizeof(name) - 1)))
+			continue;
+		for (unsigned int j = 0; j < nr_wanted; j++)
+			if (!parts[j].size && !strcmp(name, wanted[j]))
+				parts[j] = (struct dwu_part){ section.sh_addr,
+							      section.sh_size };
 	}
-	return false;
 }
 
 /* Returns the first segment of a type, or NULL. */

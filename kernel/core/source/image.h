@@ -44,8 +44,15 @@ enum dwu_error dwu_image_init(struct dwu_image *image,
 u64 dwu_image_locate(const struct dwu_image *image, u64 addr, u64 *offset);
 bool dwu_image_read(struct dwu_image *image, u64 addr, void *buffer,
 		    size_t size);
-bool dwu_image_section(struct dwu_image *image, const char *wanted,
-		       struct dwu_part *part);
+void dwu_image_sections(struct dwu_image *image, const char *const *wanted,
+			unsigned int nr_wanted, struct dwu_part *parts);
 const Elf64_Phdr *dwu_image_segment(const struct dwu_image *image, u32 type);
+
+static inline bool dwu_image_section(struct dwu_image *image,
+				     const char *wanted, struct dwu_part *part)
+{
+	dwu_image_sections(image, &wanted, 1, part);
+	return part->size;
+}
 
 #endif /* DWU_IMAGE_H */

@@ -12,6 +12,7 @@
 		.kind = k, .ra_offset = -1, .fp_offset = (k) << 1 \
 	}
 
+const struct dwu_rule dwu_rule_outermost = SPECIAL_RULE(DWU_RULE_OUTERMOST);
 const struct dwu_rule dwu_rule_no_cfi = SPECIAL_RULE(DWU_RULE_NO_CFI);
 const struct dwu_rule dwu_rule_no_table = SPECIAL_RULE(DWU_RULE_NO_TABLE);
 

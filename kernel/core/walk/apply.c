@@ -4,8 +4,8 @@
 
 #include "core/source/dwarf/expr.h"
 
-/* An SP further below its callee's frame than this is on another stack. */
-#define MAX_SPARE_BYTES 4096
+/* A frame record this far from SP is no frame's own. */
+#define MAX_FRAME_SIZE (1 << 20)
 
 struct callee {
 	struct dwu_walk *w;
@@ -265,7 +265,7 @@ static void restore_regs(struct dwu_walk *w, const struct dwu_code_rule *rule,
 	struct dwu_regs *regs = w->spare;
 	const s8 *saved = rule->saved;
 
-	inherit(regs, w->regs, U32_MAX);
+	inherit(regs, w->regs, dwu_is_record_rule(rule) ? 0 : U32_MAX);
 	if (w->abi->link != DWU_NO_REG)
 		regs->known &= ~BIT_ULL(w->abi->link);
 	for (u32 left = dwu_code_saved_regs(w->abi); left;
@@ -297,7 +297,7 @@ enum dwu_end dwu_apply_code_rule(struct dwu_walk *w,
 	if (!dwu_frame_reg(w, frame, rule->cfa_reg, &cfa))
 		return DWU_END_BAD_RULE;
 	/* Below SP are frames that have returned, and small numbers. */
-	if (rule->method == DWU_BY_RECORD && cfa < frame->sp)
+	if (dwu_is_record_rule(rule) && cfa - frame->sp >= MAX_FRAME_SIZE)
 		return DWU_END_BAD_STACK;
 	if (rule->flags & DWU_CODE_CFA_SAVED) {
 		/* A word below SP has yet to be pushed. */
@@ -311,8 +311,10 @@ enum dwu_end dwu_apply_code_rule(struct dwu_walk *w,
 		.sp = cfa,
 		.fp = rule->fp ? 0 : frame->fp,
 		.sp_is_bound = rule->flags & DWU_CODE_SP_BOUND,
-		.source = rule->method == DWU_BY_RECORD ? DWU_FROM_RECORD :
-							  DWU_FROM_CODE,
+		.is_unbuilt = rule->flags & DWU_CODE_BUILDS_FRAME,
+		.source = rule->method == DWU_BY_FRAME_POINTER ?
+				  DWU_FROM_RECORD :
+				  DWU_FROM_CODE,
 	};
 	if (rule->flags & DWU_CODE_RA_IN_REG ?
 		    !dwu_frame_reg(w, frame, rule->ra, &caller->pc) :
@@ -325,9 +327,30 @@ enum dwu_end dwu_apply_code_rule(struct dwu_walk *w,
 	    !dwu_read_word(w, cfa + rule->slot * word, &caller->sp))
 		return DWU_END_BAD_STACK;
 	/* An interpreter's callee may use the spare end of its caller's frame. */
-	if (cfa - caller->sp < MAX_SPARE_BYTES)
+	if (cfa - caller->sp < DWU_MAX_SPARE_BYTES)
 		caller->sp = cfa;
 	if (with_regs)
 		restore_regs(w, rule, cfa);
 	return DWU_GOING;
+}
+
+/*
+ * A frame record that does not end its frame leaves the caller's SP unknown.
+ * But the caller's FP points at its own record, and its rule says how far that
+ * is from its SP. Returns whether a rule with these offsets can be applied.
+ */
+bool dwu_recover_sp(struct dwu_walk *w, struct dwu_frame *frame,
+		    unsigned int cfa_reg, long cfa_offset, long ra_offset,
+		    long fp_offset)
+{
+	unsigned long sp = frame->fp + w->abi->record - fp_offset - cfa_offset;
+
+	if (cfa_reg == w->abi->fp)
+		return true;
+	if (cfa_reg != w->abi->sp || !fp_offset ||
+	    ra_offset != fp_offset + sizeof(long) ||
+	    sp - frame->sp >= MAX_FRAME_SIZE)
+		return false;
+	frame->sp = sp;
+	return true;
 }

@@ -15,5 +15,8 @@ enum dwu_end dwu_apply_code_rule(struct dwu_walk *w,
 				 const struct dwu_frame *frame,
 				 const struct dwu_code_rule *rule,
 				 struct dwu_frame *caller, bool with_regs);
+bool dwu_recover_sp(struct dwu_walk *w, struct dwu_frame *frame,
+		    unsigned int cfa_reg, long cfa_offset, long ra_offset,
+		    long fp_offset);
 
 #endif /* DWU_APPLY_H */

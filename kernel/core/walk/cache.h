@@ -39,15 +39,51 @@ struct dwu_cached_rule {
 	/* clang-format on */
 };
 
+/* In a cached rule's fp_offset, on 64-bit machines: check its guard before use. */
+#define DWU_GUARDED 4
+
+/**
+ * struct dwu_guard - tells whether generated code is still what a rule was read from
+ * @hash: of the code; see dwu_code_hash(). In a cache, the key is mixed in too.
+ * @sp_insn: from @start to the instruction on which the rule most depends
+ * @start: from the PC to the first instruction for which the rule holds
+ * @sp_slot: if not 0, the caller's SP is saved this many words from the CFA
+ */
+struct dwu_guard {
+	u32 hash;
+	s16 sp_insn;
+	s8 start;
+	s8 sp_slot;
+};
+
 /*
  * Return addresses go in @entries, in buckets of two. Exact PCs are kept apart:
  * the same address has another rule there, and most sampled PCs never come
  * again, so they would push out the return addresses that do.
+ *
+ * @guards has one for each rule of both kinds, and @repeats counts the samples
+ * at each exact PC. Only user walks use those two.
  */
 struct dwu_cache {
 	struct dwu_cached_rule entries[DWU_CACHE_ENTRIES];
 	struct dwu_cached_rule exact[DWU_CACHE_EXACT];
+	struct dwu_guard guards[DWU_CACHE_ENTRIES + DWU_CACHE_EXACT];
+	u8 repeats[DWU_CACHE_EXACT];
 };
+
+static __always_inline struct dwu_guard *
+dwu_cache_guard(struct dwu_cache *cache, const struct dwu_cached_rule *cached)
+{
+	return cache->guards + ((u8 *)cached - (u8 *)cache) / sizeof(*cached);
+}
+
+/* Takes the aligned word that holds a guard's start, and the word at its @sp_insn. */
+static __always_inline u32 dwu_code_hash(u64 at_start, u64 at_sp_insn)
+{
+	u64 sum = at_start + 2 * at_sp_insn;
+
+	return sum + (sum >> 32);
+}
 
 /* Any rule that the hot loop can follow counts as plain here. */
 static inline enum dwu_kind
@@ -126,6 +162,7 @@ dwu_cache_put_exact(struct dwu_cache *cache, u64 key,
 	cached->key = 0;
 	barrier();
 	dwu_cached_set(cached, rule);
+	*(cache->repeats + (cached - cache->exact)) = 0;
 	barrier();
 	cached->key = key;
 	return cached;

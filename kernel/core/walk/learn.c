@@ -1,274 +1,346 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Reading code costs a hundred times more than a step, so its results are kept.
- * A JIT rewrites code with no change of mapping. A result for such code is used
- * again only while the bytes that it most depends on are the same. A rule for a
- * file's code also serves other processes that map the file.
- */
 #include "core/walk/learn.h"
 
-#include "core/code/runtimes.h"
+#include "core/walk/apply.h"
+#include "core/walk/methods.h"
+#include "core/walk/regs.h"
+#include "core/walk/scan.h"
+#include "core/walk/store.h"
 
-static __always_inline u64 mix_in(struct dwu_walk *w, u64 hash,
-				  unsigned long addr)
+/* How far an unhurried walk follows straight code for the extent of one rule. */
+#define MAX_EXTENT (64 << 10)
+#define MAX_EXTENT_BEHIND (4 << 10)
+
+/* A function with a frame record adds 1 to its code's score. One without costs more. */
+#define FP_SCORE_OMISSION 4
+#define FP_SCORE_TRUSTED 3
+#define FP_SCORE_LIMIT 16
+#define FP_SCORE_BORROWS (-128) /* see %DWU_BY_BORROWED_FRAME */
+
+/* The walk's frame is a signal trampoline. The registers go to @w->spare. */
+static bool read_signal_frame(struct dwu_walk *w, struct dwu_frame *caller)
 {
-	unsigned long low = 0, high = 0;
+	const struct dwu_signal_frame *layout = w->abi->signal;
+	unsigned long addr = w->at.sp + layout->offset;
+	struct dwu_regs *regs = w->spare;
 
-	addr &= ~(sizeof(long) - 1);
-	if (dwu_read_word(w, addr, &low))
-		dwu_read_word(w, addr + sizeof(long), &high);
-	hash = (hash ^ low) * 0x61c8864680b583ebULL;
-	return (hash ^ hash >> 32 ^ high) * 0x61c8864680b583ebULL;
+	*caller = (struct dwu_frame){ .exact = true, .source = DWU_FROM_CODE };
+	regs->known = 0;
+	for (unsigned int i = 0; i < layout->count; i++, addr += sizeof(long)) {
+		unsigned int column = layout->order[i];
+		bool is_pc = column == DWU_SIGNAL_PC;
+
+		if (!dwu_read_word(w, addr,
+				   is_pc ? &caller->pc : &regs->r[column]))
+			return false;
+		regs->known |= BIT_ULL(column);
+	}
+	caller->sp = regs->r[w->abi->sp];
+	caller->fp = regs->r[w->abi->fp];
+	if (!w->at.sp_is_bound)
+		return true;
+	/* Where SP can be vague, the kernel also makes a record to confirm it. */
+	return dwu_read_word(w, w->at.fp + w->abi->record, &addr) &&
+	       addr == caller->fp;
 }
 
-/* Covers the end of a call at @pc, what follows it, and the witness. */
-static u32 prove(struct dwu_walk *w, unsigned long pc, s32 witness)
+static bool has_record(const struct dwu_walk *w,
+		       const struct dwu_code_rule *rule,
+		       const struct dwu_frame *caller)
 {
-	return mix_in(w, mix_in(w, w->salt, pc - 4), pc + witness) >> 32 | 1;
-}
-
-static bool keeps_lessons(const struct dwu_walk *w)
-{
-	return w->may_fill && w->lessons;
-}
-
-static u64 shared_key(struct dwu_walk *w, unsigned long pc)
-{
-	return w->ops->shared_key ? w->ops->shared_key(w, pc) : 0;
-}
-
-/* Returns the first of the two places for @key. The second is the next to go. */
-static struct dwu_lesson *bucket_of(struct dwu_walk *w, u64 key, bool exact)
-{
-	u32 hash = (u32)key * 0x61c88647 >> 16 & ~1;
-
-	if (exact)
-		return &w->lessons->exact[hash % DWU_EXACT_LESSONS];
-	return &w->lessons->returns[hash % DWU_LESSONS];
-}
-
-static struct dwu_lesson *find(struct dwu_walk *w, u64 key, bool exact)
-{
-	struct dwu_lesson *bucket = bucket_of(w, key, exact);
-
-	if (bucket[1].key == key)
-		swap(bucket[0], bucket[1]);
-	return bucket[0].key == key ? bucket : NULL;
-}
-
-static struct dwu_lesson *recall(struct dwu_walk *w, unsigned long pc,
-				 bool exact)
-{
-	struct dwu_lesson *kept;
-	u64 key;
-
-	if (!keeps_lessons(w))
-		return NULL;
-	kept = find(w, pc + w->salt, exact);
-	if (kept)
-		return kept;
-	key = shared_key(w, pc);
-	return key ? find(w, key, exact) : NULL;
-}
-
-/* Has @ra been the return address of some frame? */
-bool dwu_has_learnt(struct dwu_walk *w, unsigned long ra)
-{
-	return recall(w, ra, false);
-}
-
-static bool is_unfinished(const struct dwu_lesson *lesson)
-{
-	return lesson->rule.flags & DWU_CODE_UNFINISHED;
+	return rule->fp && rule->ra == rule->fp + 1 &&
+	       (rule->cfa_reg == w->abi->fp ?
+			rule->cfa_offset + rule->fp * (long)sizeof(long) ==
+				w->abi->record :
+			caller->sp + rule->fp * sizeof(long) ==
+				w->at.fp + w->abi->record);
 }
 
 /*
- * Does @rule lead to the nearest return address on the stack? Then it skips no
- * frame, and a weak sign in the code is enough to trust it.
+ * @caller's PC follows no call. A runtime may have put it there: in a frame record,
+ * where the kernel's own walker would take it too, or at the base of a stack.
  */
-static bool is_nearest(struct dwu_walk *w, const struct dwu_frame *frame,
-		       const struct dwu_code_rule *rule)
+static bool may_be_planted(struct dwu_walk *w, const struct dwu_code_rule *rule,
+			   struct dwu_frame *caller)
 {
-	unsigned long slot = rule->cfa_reg == w->abi->fp ? frame->fp :
-							   frame->sp;
-	struct dwu_frame caller;
-	unsigned long target;
+	const struct dwu_rule *found = w->ops->find(w, caller).rule;
 
-	slot += rule->cfa_offset + rule->ra * sizeof(long);
-	return !dwu_code_needs_regs(w->abi, rule) &&
-	       dwu_no_frame_between(w, frame, slot) &&
-	       dwu_holds_return_address(w, slot, &caller, &target);
+	if (!found ||
+	    (rule->method != DWU_BY_RETURN && rule->method != DWU_BY_PROLOGUE &&
+	     rule->method != DWU_BY_FRAME_POINTER))
+		return false;
+	return has_record(w, rule, caller) ||
+	       (found->kind >= DWU_RULE_NO_CFI &&
+		rule->method == DWU_BY_RETURN &&
+		dwu_no_frame_above(w, caller->sp));
 }
 
-/*
- * Settles what a glance has left in doubt by the stack, which is quicker than to
- * read on. Most of a runtime's stubs end here, and its functions that use FP.
- */
-static bool guess(struct dwu_walk *w, const struct dwu_frame *frame,
-		  struct dwu_code_rule *rule)
+static enum dwu_outcome try_rule(struct dwu_walk *w,
+				 const struct dwu_code_rule *rule,
+				 bool with_regs, struct dwu_frame *caller)
 {
-	const struct dwu_code_reader *r = w->reader;
-	bool is_jit = !r->paths.thorough;
-	struct dwu_code_rule other;
+	struct dwu_frame frame = w->at;
+	long word = sizeof(long);
 
-	if (is_jit && rule->method && !rule->flags &&
-	    is_nearest(w, frame, rule))
-		return true;
-	if (is_jit && frame->exact && dwu_stub_rule(r, &other) &&
-	    is_nearest(w, frame, &other)) {
-		*rule = other;
-		return true;
-	}
-	/*
-	 * A compiler may point FP at a local that holds an old return address. And
-	 * that of a leaf may be in a register, and in no word of the stack.
-	 */
-	if (!(is_jit || r->uses_fp) ||
-	    (frame->exact && w->abi->link != DWU_NO_REG))
-		return false;
-	dwu_record_rule(w->abi, &other);
-	if (!is_nearest(w, frame, &other))
-		return false;
-	*rule = other;
-	return true;
-}
-
-/* Returns whether the result is worth keeping. */
-static bool read_rule(struct dwu_walk *w, const struct dwu_frame *frame,
-		      int budget, struct dwu_lesson *lesson)
-{
-	struct dwu_code_reader *r = w->reader;
-	struct dwu_code_rule *rule = &lesson->rule;
-	bool is_resumed = is_unfinished(lesson);
-	bool had_time = budget >= DWU_MAX_WALK_JIT_INSNS * 3 / 4, found;
-	u32 before = w->nr_insns;
-
-	if (is_resumed) {
-		r->searched = rule->cfa_offset;
-		found = dwu_read_further(r, frame->pc, budget, rule);
-	} else if (dwu_glance(r, frame->pc, frame->exact, budget, rule) ||
-		   guess(w, frame, rule)) {
-		found = true;
-		had_time = true;
-	} else {
-		r->paths.budget -= w->nr_insns - before;
-		w->nr_insns = before;
-		found = dwu_read_rest(r, frame->pc, frame->exact, rule);
-	}
-	w->nr_insns += budget - r->paths.budget;
-	lesson->witness = r->paths.witness - frame->pc;
-	if (!is_resumed && r->uses_fp && rule->method != DWU_BY_RECORD)
-		rule->flags |= DWU_CODE_USES_FP;
-	if (found)
-		return rule->method != DWU_BY_RECORD || had_time;
-
-	/* Code with no return and no prologue is most likely a runtime's stub. */
-	if (had_time && !is_resumed &&
-	    (frame->exact || dwu_is_constant(w, frame->pc)) &&
-	    dwu_stub_rule(r, rule))
-		return true;
-
-	/* With more code, or more time, a later walk may do better. */
-	*rule = (struct dwu_code_rule){};
-	if (r->searched && !frame->exact) {
-		rule->flags = DWU_CODE_UNFINISHED;
-		rule->cfa_offset = r->searched;
-	}
-	return !r->paths.text.missed &&
-	       (r->paths.budget > 0 || had_time || is_unfinished(lesson));
-}
-
-/* Begins @lesson, or goes on with it. Returns whether it is worth keeping. */
-static noinline bool study(struct dwu_walk *w, const struct dwu_frame *frame,
-			   struct dwu_lesson *lesson)
-{
-	bool constant = dwu_is_constant(w, frame->pc), keep = true;
-	int budget = dwu_allowance(w, constant);
-	u32 before = w->nr_insns;
-
-	if (budget <= 0)
-		return false;
-	w->nr_insns += DWU_LOOK_INSNS;
-	/* Each try at a page that is not there costs a fault. */
-	if (frame->exact && !dwu_text_at(dwu_fresh_text(w), frame->pc, 1))
-		return false;
-	if (dwu_is_sigreturn(w, frame))
-		lesson->rule.flags = DWU_CODE_SIGRETURN;
-	else if (!frame->exact &&
-		 dwu_is_outermost(w->abi, dwu_fresh_text(w), frame->pc))
-		lesson->rule.flags = DWU_CODE_OUTERMOST;
+	if (rule->flags & DWU_CODE_OUTERMOST)
+		return DWU_NO_CALLER;
+	/* A frame record restores no other register, so there is none to track. */
+	with_regs = !dwu_is_record_rule(rule) &&
+		    (with_regs || dwu_code_needs_regs(w->abi, rule) ||
+		     frame.sp_is_bound ||
+		     rule->flags & (DWU_CODE_SP_BOUND | DWU_CODE_BUILDS_FRAME));
+	if (with_regs)
+		dwu_catch_up(w);
 	else
-		keep = read_rule(w, frame, budget, lesson);
-	if (constant)
-		w->nr_file_insns += w->nr_insns - before;
-	else
-		lesson->proof = prove(w, frame->pc, lesson->witness);
-	/* Another process may do better, if it has more of the pages mapped. */
-	if (constant && lesson->rule.method && !w->reader->paths.text.missed)
-		lesson->key = shared_key(w, frame->pc) ?: lesson->key;
-	return keep;
+		w->spare->known = 0;
+
+	if (rule->flags & DWU_CODE_SIGRETURN)
+		return read_signal_frame(w, caller) &&
+				       dwu_is_on_stack(w, caller) ?
+			       DWU_CALLER_WITH_REGS :
+			       DWU_CALLER_UNKNOWN;
+	if ((frame.sp_is_bound &&
+	     !dwu_recover_sp(w, &frame, rule->cfa_reg, rule->cfa_offset,
+			     rule->ra * word, rule->fp * word)) ||
+	    dwu_apply_code_rule(w, &frame, rule, caller, with_regs) ||
+	    !dwu_is_on_stack(w, caller) ||
+	    !(dwu_can_return_to(w, caller) || may_be_planted(w, rule, caller)))
+		return DWU_CALLER_UNKNOWN;
+
+	if (with_regs || caller->sp <= w->at.sp || caller->sp_is_bound ||
+	    w->at.sp_is_bound)
+		return DWU_CALLER_WITH_REGS;
+	return DWU_CALLER_BRIEFLY;
 }
 
-/* Gets what the code says of @frame. The walk must have a reader. */
-void dwu_learn(struct dwu_walk *w, const struct dwu_frame *frame,
-	       struct dwu_lesson *lesson)
+/* Returns false unless @code is a rule that dwu_follow() can apply. */
+static bool make_plain(const struct dwu_abi *abi,
+		       const struct dwu_code_rule *code, bool guarded,
+		       struct dwu_rule *rule)
 {
-	struct dwu_lesson *kept = recall(w, frame->pc, frame->exact), *bucket;
-	bool holds = kept &&
-		     (!kept->proof ||
-		      kept->proof == prove(w, frame->pc, kept->witness));
+	int ra = code->ra * abi->word_size, fp = code->fp * abi->word_size;
+	bool from_fp = code->cfa_reg == abi->fp;
 
-	if (holds)
-		*lesson = *kept;
-	else
-		*lesson = (struct dwu_lesson){ .key = frame->pc + w->salt };
-
-	if (holds && !is_unfinished(lesson))
-		return;
-	if (!study(w, frame, lesson) || !keeps_lessons(w))
-		return;
-
-	if (kept)
-		kept->key = 0;
-	bucket = bucket_of(w, lesson->key, frame->exact);
-	if (bucket[0].key)
-		bucket[1] = bucket[0];
-	bucket[0] = *lesson;
-}
-
-/*
- * Puts the current frame's rule in the rule cache, for the hot loop to follow,
- * if it is plain and its code is constant. It has just led to a real caller.
- */
-void dwu_cache_lesson(struct dwu_walk *w, const struct dwu_lesson *lesson)
-{
-	const struct dwu_code_rule *code = &lesson->rule;
-	u64 key = w->at.pc + w->salt;
-	int word = w->abi->word_size;
-	int ra = code->ra * word, fp = code->fp * word;
-	bool from_fp = code->cfa_reg == w->abi->fp;
-	struct dwu_rule rule = {
+	*rule = (struct dwu_rule){
 		.cfa_offset = code->cfa_offset,
 		.ra_offset = ra,
-		.fp_offset = fp | DWU_NOT_DWARF | from_fp * DWU_FROM_FP,
+		.fp_offset = fp | DWU_NOT_DWARF | from_fp * DWU_FROM_FP |
+			     guarded * DWU_GUARDED,
 	};
+	if (code->flags &&
+	    !(code->flags == DWU_CODE_SP_SAVED && guarded && fp &&
+	      code->slot < 0 && code->slot == (s8)code->slot))
+		return false;
+	return code->cfa_offset == (u16)code->cfa_offset && ra < 0 &&
+	       ra == (s16)ra && fp == (s16)fp &&
+	       (from_fp || (code->cfa_reg == abi->sp &&
+			    code->cfa_offset + min(ra, fp) >= 0));
+}
 
-	if (lesson->proof || code->flags & ~DWU_CODE_USES_FP || !w->may_fill ||
-	    code->method == DWU_BY_RECORD || w->other_source != DWU_FROM_CODE ||
-	    w->rule == &w->uncached || w->rule->key != key ||
-	    w->rule->ra_offset != -1)
+/* Whatever replaces code that keeps frame pointers will have a frame record too. */
+static bool needs_guard(struct dwu_walk *w, struct dwu_code_key key,
+			const struct dwu_code_rule *rule)
+{
+	return !key.in_file &&
+	       (w->at.exact || rule->flags || rule->cfa_reg != w->abi->fp ||
+		READ_ONCE(*dwu_fp_score(w, key)) < FP_SCORE_TRUSTED);
+}
+
+/* Hands the current frame's rule to this CPU's hot loop, if that can follow it. */
+static void cache_rule(struct dwu_walk *w, struct dwu_code_key key,
+		       const struct dwu_stored_rule *stored)
+{
+	struct dwu_cached_rule *cached = w->rule;
+	u64 cache_key = cached->key;
+	struct dwu_rule rule;
+
+	if (!w->may_fill || cached == &w->uncached)
 		return;
-	/* As dwu_follow() expects of a plain rule. */
-	if (code->cfa_offset != (u16)code->cfa_offset || ra != (s16)ra ||
-	    fp != (s16)fp ||
-	    (!from_fp && (code->cfa_reg != w->abi->sp ||
-			  code->cfa_offset + min(ra, fp) < 0)))
+	if (stored->rule.flags & DWU_CODE_OUTERMOST && key.in_file)
+		rule = dwu_rule_outermost;
+	else if (!make_plain(w->abi, &stored->rule,
+			     needs_guard(w, key, &stored->rule), &rule))
 		return;
 
 	/* A walk that interrupts this one must not see half of it. */
-	w->rule->key = 0;
+	cached->key = 0;
 	barrier();
-	dwu_cached_set(w->rule, &rule);
+	dwu_cached_set(cached, &rule);
+	*dwu_cache_guard(w->cache, cached) = (struct dwu_guard){
+		.hash = stored->hash ^ (u32)cache_key,
+		.sp_insn = stored->sp_insn,
+		.start = stored->first - key.value % DWU_STORE_BLOCK,
+		.sp_slot = stored->rule.flags ? stored->rule.slot : 0,
+	};
 	barrier();
-	w->rule->key = key;
+	cached->key = cache_key;
+}
+
+/* Stores a rule, and for an exact PC the range of code in which it holds. */
+static bool store_rule(struct dwu_walk *w, struct dwu_code_key key,
+		       unsigned long sp_insn, struct dwu_stored_rule *stored)
+{
+	struct dwu_code_reader *r = w->reader;
+	unsigned long first = w->at.pc, last = first;
+	int budget = dwu_work_left(w);
+
+	if (w->at.exact && stored->rule.method &&
+	    !(stored->rule.flags & (DWU_CODE_OUTERMOST | DWU_CODE_SIGRETURN))) {
+		last += w->is_unhurried ? MAX_EXTENT :
+					  ~key.value % DWU_STORE_BLOCK;
+		r->budget = budget;
+		last = dwu_rule_extent(r, w->at.pc, last, &stored->rule);
+		/* In an unrolled loop, later samples are as likely to be behind this one. */
+		if (w->is_learning && last - first > DWU_STORE_BLOCK)
+			first = dwu_rule_start(r, first, MAX_EXTENT_BEHIND,
+					       &stored->rule);
+		/* To decode alone takes half as long. */
+		w->work += (budget - r->budget) / 2;
+	}
+	return dwu_store_put(w, key, first, last, sp_insn, stored);
+}
+
+/* Notes what a new rule says of the rest of its code. */
+static void note_habits(struct dwu_walk *w, s8 *score,
+			const struct dwu_code_rule *rule, bool has_record)
+{
+	s8 old = READ_ONCE(*score);
+
+	if (rule->method == DWU_BY_BORROWED_FRAME)
+		WRITE_ONCE(*score, FP_SCORE_BORROWS);
+	/* A leaf needs no frame. */
+	else if ((has_record || !w->at.exact) && old != FP_SCORE_BORROWS)
+		WRITE_ONCE(*score, has_record ? min(old + 1, FP_SCORE_LIMIT) :
+						max(old - FP_SCORE_OMISSION,
+						    -FP_SCORE_LIMIT));
+}
+
+/* A rule from FP holds for longer, and whatever the callee has done to SP. */
+static void base_on_fp(const struct dwu_abi *abi, struct dwu_code_rule *rule)
+{
+	if (rule->cfa_reg != abi->sp || rule->flags)
+		return;
+	rule->cfa_reg = abi->fp;
+	rule->cfa_offset = abi->record - rule->fp * abi->word_size;
+}
+
+/*
+ * Tries each method in turn. @is_stored says that @stored has what an earlier
+ * search found, and is set if this one stores a rule there.
+ */
+static noinline enum dwu_outcome search(struct dwu_walk *w,
+					struct dwu_code_key key, bool has_cfi,
+					struct dwu_stored_rule *stored,
+					bool *is_stored,
+					struct dwu_frame *caller)
+{
+	struct dwu_code_rule *rule = &stored->rule;
+	enum dwu_outcome outcome = DWU_CALLER_UNKNOWN;
+	s8 *score = dwu_fp_score(w, key);
+	bool had_time = w->is_learning &&
+			dwu_work_left(w) > DWU_UNHURRIED_WORK / 2;
+	s8 habits = has_cfi ? 0 : READ_ONCE(*score);
+	struct dwu_search s = {
+		.keeps_fp = habits >= FP_SCORE_TRUSTED,
+		.borrows_frames = habits == FP_SCORE_BORROWS,
+		.skips_code = *is_stored && !rule->method,
+	};
+
+	if (s.skips_code)
+		s.next = rule->slot;
+	s.generated = !key.in_file || s.keeps_fp;
+	while (!outcome && dwu_next_rule(w, &s, rule))
+		outcome = try_rule(w, rule,
+				   has_cfi || (!s.is_final && !w->nr_frames),
+				   caller);
+	w->counts->methods[outcome ? rule->method : DWU_BY_NOTHING]++;
+
+	*is_stored = outcome && s.is_final;
+	if (*is_stored) {
+		if (!(rule->flags &
+		      (DWU_CODE_OUTERMOST | DWU_CODE_SIGRETURN))) {
+			bool with_record = has_record(w, rule, caller);
+
+			note_habits(w, score, rule, with_record);
+			if (with_record)
+				base_on_fp(w->abi, rule);
+		}
+		*is_stored = store_rule(w, key, s.sp_insn, stored);
+	} else if (s.skips_code ||
+		   (w->at.exact && s.ahead.method == DWU_BY_RETURN)) {
+		/* That rule may fit other threads, as the parent's side of clone() does. */
+		return outcome;
+	} else if (!had_time &&
+		   (!outcome || s.ran_out || dwu_work_left(w) <= 0)) {
+		w->wants_time = true;
+	} else if (!w->reader->text.missed) {
+		/* Spare later samples the reading, and the methods that have failed. */
+		*rule = (struct dwu_code_rule){
+			.slot = outcome && rule->method == DWU_BY_STACK_SWITCH ?
+					s.next - 1 :
+					0
+		};
+		store_rule(w, key, w->at.pc, stored);
+	}
+	return outcome;
+}
+
+/**
+ * dwu_caller_by_code() - find the caller of the walk's frame without CFI
+ * @w: a walk that has a reader
+ * @has_cfi: the frame has CFI, but that has led nowhere
+ * @caller: the result
+ *
+ * Return: whether there is a caller, and how much is known of it.
+ */
+enum dwu_outcome dwu_caller_by_code(struct dwu_walk *w, bool has_cfi,
+				    struct dwu_frame *caller)
+{
+	enum dwu_outcome outcome = DWU_CALLER_UNKNOWN;
+	struct dwu_code_key key = w->ops->code_key(w, w->at.pc);
+	struct dwu_stored_rule stored;
+	bool is_stored = false;
+
+	w->is_unhurried = w->is_learning ||
+			  (w->ops->has_time && w->ops->has_time(w));
+	w->work += DWU_STEP_WORK;
+	if (w->at.is_unbuilt) {
+		dwu_leaf_rule(w->abi, 0, &stored.rule);
+		return try_rule(w, &stored.rule, true, caller);
+	}
+	if (!dwu_is_out_of_time(w))
+		is_stored = dwu_store_get(w, &w->at, key, &stored);
+	/* dwu_catch_up() would repeat the step by the CFI, so track all registers. */
+	if (is_stored && stored.rule.method)
+		outcome = try_rule(w, &stored.rule, has_cfi, caller);
+	if (!outcome)
+		outcome = search(w, key, has_cfi, &stored, &is_stored, caller);
+
+	if (is_stored && !has_cfi)
+		cache_rule(w, key, &stored);
+	else if (outcome == DWU_CALLER_BRIEFLY)
+		outcome = DWU_CALLER_WITH_REGS;
+	return outcome;
+}
+
+/*
+ * Holds the CFI of an unhurried walk's first frame against its code. If the CFI is
+ * wrong, the code's rule takes its place from the next walk on.
+ */
+void dwu_check_cfi(struct dwu_walk *w)
+{
+	struct dwu_stored_rule stored;
+	struct dwu_frame caller;
+
+	w->is_unhurried = true;
+	if (dwu_read_correction(w, &stored.rule) &&
+	    try_rule(w, &stored.rule, false, &caller) &&
+	    store_rule(w, w->ops->code_key(w, w->at.pc), w->reader->sp_insn,
+		       &stored)) {
+		WRITE_ONCE(w->store->has_corrections, true);
+		w->counts->methods[DWU_BY_CORRECTION]++;
+	}
+	/* Another CPU may have made the correction. */
+	if (w->may_fill && dwu_is_corrected(w, &w->at))
+		w->rule->key = 0;
 }

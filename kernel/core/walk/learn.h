@@ -1,47 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Rules from machine code, as a walk gets and keeps them. */
+/* The step from a frame with no CFI: use a stored rule, or find one and store it. */
 #ifndef DWU_LEARN_H
 #define DWU_LEARN_H
 
-#include "core/walk/look.h"
+#include "core/walk/walk.h"
 
-#define DWU_LESSONS 2048
-#define DWU_EXACT_LESSONS 256
-
-/* In a rule's flags: if it fails, the frame record is worth a try. */
-#define DWU_CODE_USES_FP 0x10
-/* In the flags of a rule with no method: what else the code turned out to be. */
-#define DWU_CODE_UNFINISHED 0x20 /* cfa_offset is how far back was searched */
-#define DWU_CODE_SIGRETURN 0x40
-#define DWU_CODE_OUTERMOST 0x80
-
-/**
- * struct dwu_lesson - what reading the code at one PC has shown, if only that
- *	there is no rule
- * @key: as in the rule cache, or from &dwu_walk_ops.shared_key
- * @proof: a hash of the bytes at the PC and at @witness; 0 for constant code
- * @witness: from the PC to the instruction on which @rule most depends
- * @rule: the result
- */
-struct dwu_lesson {
-	u64 key;
-	u32 proof;
-	s32 witness;
-	struct dwu_code_rule rule;
+enum dwu_outcome {
+	DWU_CALLER_UNKNOWN,
+	DWU_NO_CALLER,
+	DWU_CALLER_BRIEFLY, /* PC, SP and FP, by a rule that can be repeated */
+	DWU_CALLER_WITH_REGS, /* whatever else is known is in &dwu_walk.spare */
 };
 
-/*
- * One CPU's, and used only by the outermost walk on it. Exact PCs are many and
- * seldom come twice, so they are kept from pushing return addresses out.
- */
-struct dwu_lessons {
-	struct dwu_lesson returns[DWU_LESSONS];
-	struct dwu_lesson exact[DWU_EXACT_LESSONS];
-};
+enum dwu_outcome dwu_caller_by_code(struct dwu_walk *w, bool has_cfi,
+				    struct dwu_frame *caller);
+void dwu_check_cfi(struct dwu_walk *w);
 
-bool dwu_has_learnt(struct dwu_walk *w, unsigned long ra);
-void dwu_learn(struct dwu_walk *w, const struct dwu_frame *frame,
-	       struct dwu_lesson *lesson);
-void dwu_cache_lesson(struct dwu_walk *w, const struct dwu_lesson *lesson);
+/* An exact PC's CFI is held against its code at this sample. */
+#define DWU_HOT_SAMPLES 4
+
+/* Call this when a walk has begun. It sets @w->wants_time for a PC that is hot. */
+static __always_inline void dwu_count_sample(struct dwu_walk *w)
+{
+	size_t index =
+		((u8 *)w->rule - (u8 *)w->cache->exact) / sizeof(*w->rule);
+	u8 *repeats = w->cache->repeats + index % DWU_CACHE_EXACT;
+
+	if (*repeats < DWU_HOT_SAMPLES && index < DWU_CACHE_EXACT &&
+	    ++*repeats == DWU_HOT_SAMPLES)
+		w->wants_time =
+			!(w->rule->fp_offset & (DWU_FROM_FP | DWU_NOT_DWARF));
+}
 
 #endif /* DWU_LEARN_H */

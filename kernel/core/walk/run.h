@@ -6,7 +6,7 @@
 #ifndef DWU_RUN_H
 #define DWU_RUN_H
 
-#include "core/walk/bare.h"
+#include "core/walk/scan.h"
 
 enum dwu_pause {
 	DWU_PAUSE_DONE, /* the output is full, or the walk has ended */
@@ -28,6 +28,23 @@ typedef bool dwu_peek_t(struct dwu_walk *w, unsigned long addr,
 typedef unsigned long dwu_strip_t(unsigned long ra);
 typedef enum dwu_pause dwu_follow_t(struct dwu_walk *w, struct dwu_output *out);
 
+/* Is the code still that from which @cached was read? */
+static __always_inline bool
+dwu_guard_holds(struct dwu_walk *w, const struct dwu_cached_rule *cached,
+		dwu_peek_t peek_code, long *sp_slot)
+{
+	const struct dwu_guard *guard = dwu_cache_guard(w->cache, cached);
+	unsigned long start = cached->key - w->salt + guard->start;
+	unsigned long at_start, at_sp_insn;
+
+	if (!peek_code(w, start & -sizeof(long), &at_start) ||
+	    !peek_code(w, start + guard->sp_insn, &at_sp_insn))
+		return false;
+	*sp_slot = guard->sp_slot;
+	return (dwu_code_hash(at_start, at_sp_insn) ^ (u32)cached->key) ==
+	       guard->hash;
+}
+
 /*
  * Takes plain steps for as long as the rules are cached and from one source. It
  * calls nothing, so it can run with user access open. A frame is stored only
@@ -37,11 +54,12 @@ typedef enum dwu_pause dwu_follow_t(struct dwu_walk *w, struct dwu_output *out);
  * that lies below SP. So if the CFA is on the stack, the slots are too, and SP
  * rises at every step. No stack is so high that adding a frame overflows. A
  * rule based on FP has its slots checked against SP here.
+ *
+ * @peek_code is NULL in an environment that has no reader, and so no guards.
  */
-static __always_inline enum dwu_pause dwu_follow(struct dwu_walk *w,
-						 struct dwu_output *out,
-						 dwu_peek_t peek,
-						 dwu_strip_t strip)
+static __always_inline enum dwu_pause
+dwu_follow(struct dwu_walk *w, struct dwu_output *out, dwu_peek_t peek,
+	   dwu_peek_t peek_code, dwu_strip_t strip)
 {
 	unsigned long sp = w->at.sp, fp = w->at.fp, last = w->stack_last;
 	unsigned long *store = out->next, *end = out->end;
@@ -61,7 +79,17 @@ static __always_inline enum dwu_pause dwu_follow(struct dwu_walk *w,
 		long fp_offset = cached->fp_offset - not_dwarf, ra_offset;
 		unsigned long cfa, ra, caller_fp = fp;
 		struct dwu_cached_rule *next;
+		long sp_slot = 0;
 
+		if (peek_code &&
+		    (fp_offset & (DWU_GUARDED | DWU_NOT_DWARF)) ==
+			    DWU_GUARDED &&
+		    cached->ra_offset != -1) {
+			if (unlikely(!dwu_guard_holds(w, cached, peek_code,
+						      &sp_slot)))
+				goto out;
+			fp_offset -= DWU_GUARDED;
+		}
 		if (likely(!(fp_offset & (DWU_FROM_FP | DWU_NOT_DWARF)))) {
 			cfa = sp + cached->cfa_offset;
 			ra_offset = cached->ra_offset;
@@ -85,6 +113,19 @@ static __always_inline enum dwu_pause dwu_follow(struct dwu_walk *w,
 				goto out;
 			ra_offset = -sizeof(long);
 			fp_offset = fp - cfa;
+		}
+		/* An interpreter has grown its caller's frame, and saved the old SP. */
+		if (unlikely(sp_slot)) {
+			unsigned long saved = cfa + sp_slot * sizeof(long);
+
+			if (saved < sp || cfa > last ||
+			    !peek(w, saved, &saved) ||
+			    saved + DWU_MAX_SPARE_BYTES <= cfa)
+				goto out;
+			saved = max(saved, cfa);
+			ra_offset -= saved - cfa;
+			fp_offset -= saved - cfa;
+			cfa = saved;
 		}
 		if (unlikely(cfa > last || !peek(w, cfa + ra_offset, &ra)))
 			goto out;
@@ -162,9 +203,11 @@ dwu_walk_run(struct dwu_walk *w, unsigned long *store, unsigned int size,
 			continue;
 		if (pause == DWU_PAUSE_MISS &&
 		    (caller->source != DWU_FROM_CODE ||
-		     dwu_check_caller(w, caller))) {
+		     dwu_can_return_to(w, caller))) {
 			caller->exact = false;
 			caller->sp_is_bound = false;
+			caller->is_unbuilt = false;
+			w->work++;
 			cached = dwu_resolve_miss(w, caller, find);
 		}
 
@@ -172,6 +215,9 @@ dwu_walk_run(struct dwu_walk *w, unsigned long *store, unsigned int size,
 			w->at = *caller;
 			w->rule = cached;
 			dwu_count_frames(w, 1);
+		} else if (dwu_cached_kind(w->rule) == DWU_RULE_OUTERMOST) {
+			w->end = DWU_END_COMPLETE;
+			break;
 		} else if (!dwu_walk_step(w)) {
 			break;
 		}

@@ -3,7 +3,8 @@
 #ifndef DWU_USER_H
 #define DWU_USER_H
 
-#include "core/walk/learn.h"
+#include "core/walk/scan.h"
+#include "core/walk/store.h"
 
 /*
  * RISC-V's signal trampoline is marked as one, but its frame is not described.
@@ -56,6 +57,8 @@ dwu_user_rule(struct dwu_walk *w, const struct dwu_frame *frame,
 		rule = dwu_rule_at_boundary(w, frame, table, offset);
 	if (unlikely(rule->kind == DWU_RULE_GENERAL) &&
 	    dwu_is_known_wrong(table, rule))
+		rule = &dwu_rule_no_cfi;
+	if (frame->exact && w->reader && dwu_is_corrected(w, frame))
 		rule = &dwu_rule_no_cfi;
 	return (struct dwu_found){ rule, table };
 }

@@ -9,7 +9,7 @@
  * An environment (the kernel, a user task, the tool) plugs in like this:
  *
  *	once:	   set @ops, @abi, @cache, @may_fill, @counts, @regs and @spare;
- *		   and @reader and @lessons, to go on where there is no CFI
+ *		   and @reader and @store, to go on where there is no CFI
  *	each walk: set @at, @salt and the stack's bounds, call dwu_walk_begin(),
  *		   and then dwu_walk_run() from run.h, or dwu_walk_step()
  */
@@ -17,6 +17,7 @@
 #define DWU_WALK_H
 
 #include "core/bounds.h"
+#include "core/code/rule.h"
 #include "core/walk/cache.h"
 
 /* How a frame was found. */
@@ -46,7 +47,8 @@ enum dwu_end {
 
 /*
  * @fp is 0 where it is not known. An @exact PC is not a return address. With
- * @sp_is_bound, SP is at least @sp, and only FP can lead on from there.
+ * @sp_is_bound, SP is at least @sp, and only FP can lead on from there. With
+ * @is_unbuilt, the function has made a call before it has made its frame.
  */
 struct dwu_frame {
 	unsigned long pc;
@@ -54,6 +56,7 @@ struct dwu_frame {
 	unsigned long fp;
 	bool exact;
 	bool sp_is_bound;
+	bool is_unbuilt;
 	u8 source;
 };
 
@@ -69,11 +72,15 @@ struct dwu_regs {
 	unsigned long r[DWU_NR_REGS];
 };
 
-/* What walks add up to. A miss is a frame whose rule was not in the cache. */
+/*
+ * What walks add up to. A miss is a frame whose rule was not in the cache.
+ * @methods counts the searches for a rule, by the method that has found it.
+ */
 struct dwu_counts {
 	unsigned long frames[DWU_NR_SOURCES];
 	unsigned long misses;
 	unsigned long ends[DWU_NR_ENDS];
+	unsigned long methods[DWU_NR_METHODS];
 };
 
 /* All the frames that did not come from DWARF. */
@@ -87,13 +94,22 @@ static inline unsigned long dwu_count_fallback(const struct dwu_counts *counts)
 }
 
 struct dwu_code_reader;
-struct dwu_lessons;
+struct dwu_store;
 struct dwu_walk;
 
 /* @rule is NULL if the PC is not in code. @table has its saves, if it has any. */
 struct dwu_found {
 	const struct dwu_rule *rule;
 	const struct dwu_table *table;
+};
+
+/*
+ * If code is @in_file and cannot change, @value is its offset plus a random number
+ * for the file. Otherwise it is its address plus one for the address space.
+ */
+struct dwu_code_key {
+	u64 value;
+	bool in_file;
 };
 
 typedef struct dwu_found (*dwu_find_t)(struct dwu_walk *w,
@@ -106,14 +122,14 @@ typedef struct dwu_found (*dwu_find_t)(struct dwu_walk *w,
  * @read: gets 1, 2, 4 or 8 bytes, zero-extended, or fails. It alone decides
  *	what memory a rule can see.
  * @first_regs: gets the first frame's registers; seldom called
- * @fallback: optional; finds a caller that CFI did not give. It returns
+ * @fallback: optional, and unused with a reader; finds a caller that CFI did not give. It returns
  *	%DWU_GOING with @caller and whatever it knows of @regs filled in,
  *	%DWU_END_COMPLETE, or anything else if it cannot. It may move the
  *	stack's bounds, and must if @caller's SP is below them.
  * @pseudo_reg: optional; gets a register that is not a general one
- * @is_constant: optional; will the code at @pc last as long as the salt?
- * @shared_key: optional; returns a key that the constant code at @pc has in
- *	other address spaces too, or 0
+ * @code_key: needed with a reader; returns the key in the store for the code at @pc
+ * @has_time: optional; may a walk that is not learning take long?
+ * @stack_base: optional; returns the SP with which the program began
  */
 struct dwu_walk_ops {
 	dwu_find_t find;
@@ -123,8 +139,9 @@ struct dwu_walk_ops {
 	enum dwu_end (*fallback)(struct dwu_walk *w, struct dwu_frame *caller,
 				 struct dwu_regs *regs);
 	bool (*pseudo_reg)(struct dwu_walk *w, u64 reg, unsigned long *value);
-	bool (*is_constant)(struct dwu_walk *w, unsigned long pc);
-	u64 (*shared_key)(struct dwu_walk *w, unsigned long pc);
+	struct dwu_code_key (*code_key)(struct dwu_walk *w, unsigned long pc);
+	bool (*has_time)(struct dwu_walk *w);
+	unsigned long (*stack_base)(struct dwu_walk *w);
 };
 
 /**
@@ -136,23 +153,25 @@ struct dwu_walk_ops {
  * @salt: see cache.h
  * @cache: likewise
  * @may_fill: this is the outermost walk that uses @cache
+ * @is_learning: no later walk will have more time, or see more of the code
  * @other_source: the source of frames that come from a %DWU_NOT_DWARF rule
  * @end: why the walk ended
  * @nr_frames: frames found, after the first
  * @nr_switches: steps that did not move up the stack
  * @nr_expr_steps: operations of expressions
- * @nr_insns: machine instructions read, and other work counted as such
- * @nr_file_insns: the part of those that was read in constant code
+ * @work: machine instructions read, and other work counted as such
  * @anchor_nr_frames: @nr_frames at @anchor
  * @stalled: the step to @anchor left SP as it was
  * @has_first_regs: @ops->first_regs() has been called
+ * @is_unhurried: it has needed to read code, and may take long to do so
+ * @wants_time: a learning walk of this stack would get further
  * @caller: a plain step's result, while its rule is looked for
  * @anchor: the frame that @regs belongs to
  * @regs: see above; for the first frame, not loaded until needed
  * @spare: room for the caller's registers
  * @uncached: the rule, when it may not go in the cache
  * @reader: optional; this walk's own
- * @lessons: optional; what this CPU has read. Only used with @may_fill.
+ * @store: needed with @reader; what all walks have learnt
  * @counts: where it counts; no other walk may use them meanwhile
  * @ops: the environment
  * @abi: this machine's
@@ -165,6 +184,7 @@ struct dwu_walk {
 	u64 salt;
 	struct dwu_cache *cache;
 	bool may_fill;
+	bool is_learning;
 	u8 other_source;
 	/* clang-format off */
 	struct_group(progress,
@@ -172,11 +192,12 @@ struct dwu_walk {
 		u32 nr_frames;
 		u32 nr_switches;
 		u32 nr_expr_steps;
-		u32 nr_insns;
-		u32 nr_file_insns;
+		u32 work;
 		u32 anchor_nr_frames;
 		bool stalled;
 		bool has_first_regs;
+		bool is_unhurried;
+		bool wants_time;
 	);
 	/* clang-format on */
 	struct dwu_frame caller;
@@ -185,7 +206,7 @@ struct dwu_walk {
 	struct dwu_regs *spare;
 	struct dwu_cached_rule uncached;
 	struct dwu_code_reader *reader;
-	struct dwu_lessons *lessons;
+	struct dwu_store *store;
 	struct dwu_counts *counts;
 	const struct dwu_walk_ops *ops;
 	const struct dwu_abi *abi;
@@ -194,6 +215,7 @@ struct dwu_walk {
 bool dwu_walk_step(struct dwu_walk *w);
 bool dwu_walk_leap(struct dwu_walk *w, struct dwu_frame *frame);
 bool dwu_walk_reg(struct dwu_walk *w, unsigned int reg, unsigned long *value);
+enum dwu_kind dwu_cfi_kind(struct dwu_walk *w);
 const char *dwu_end_name(enum dwu_end end);
 
 static inline bool dwu_read_word(struct dwu_walk *w, unsigned long addr,
@@ -202,21 +224,23 @@ static inline bool dwu_read_word(struct dwu_walk *w, unsigned long addr,
 	return w->ops->read(w, addr, sizeof(*value), value);
 }
 
+/* Has a sample done all the work that it may do on frames with no CFI? */
+static inline bool dwu_is_out_of_time(const struct dwu_walk *w)
+{
+	return w->work >= DWU_SAMPLE_WORK && !w->is_unhurried;
+}
+
+static inline bool dwu_is_on_stack(const struct dwu_walk *w,
+				   const struct dwu_frame *frame)
+{
+	return frame->sp >= w->stack_first &&
+	       frame->sp <= w->stack_last + sizeof(long);
+}
+
 static __always_inline u8 dwu_source_of(const struct dwu_walk *w,
 					bool not_dwarf)
 {
 	return not_dwarf ? w->other_source : DWU_FROM_DWARF;
-}
-
-/* What the table has for the current frame, whatever its code has shown since. */
-static inline enum dwu_kind dwu_cfi_kind(const struct dwu_walk *w)
-{
-	enum dwu_kind kind = dwu_cached_kind(w->rule);
-
-	if (kind == DWU_RULE_PLAIN && w->rule->fp_offset & DWU_NOT_DWARF &&
-	    w->other_source == DWU_FROM_CODE)
-		return DWU_RULE_NO_CFI;
-	return kind;
 }
 
 /* The walk has moved up by @count frames, which all have the source of @at. */
@@ -268,6 +292,7 @@ static __always_inline bool dwu_walk_begin(struct dwu_walk *w, dwu_find_t find)
 	memset(&w->progress, 0, sizeof(w->progress));
 	w->at.source = DWU_FROM_START;
 	w->at.sp_is_bound = false;
+	w->at.is_unbuilt = false;
 	w->rule = dwu_resolve(w, &w->at, find);
 	w->anchor = w->at;
 	if (likely(w->rule))

@@ -45,40 +45,41 @@ static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
 static noinline enum dwu_pause follow(struct dwu_walk *w,
 				      struct dwu_output *out)
 {
-	return dwu_follow(w, out, peek, dwu_strip_nothing);
+	return dwu_follow(w, out, peek, dwu_read_word, dwu_strip_nothing);
 }
 
-static bool is_constant(struct dwu_walk *w, unsigned long pc)
+static struct dwu_code_key code_key(struct dwu_walk *w, unsigned long pc)
 {
-	return true;
+	return (struct dwu_code_key){ pc + w->salt, true };
 }
 
 static const struct dwu_walk_ops ops = {
 	.find = find,
 	.read = read_any,
 	.first_regs = first_regs,
-	.is_constant = is_constant,
+	.code_key = code_key,
 };
 
 static struct dwu_cache cache __attribute__((aligned(64)));
 static struct dwu_regs regs[2];
-static struct dwu_lessons lessons;
+static struct dwu_store store;
 static struct dwu_walk walk;
 static struct dwu_code_reader reader = {
-	.paths = { .abi = &dwu_abi_x86,
-		   .text = { dwu_read_code_by_words, &walk } },
+	.abi = &dwu_abi_x86,
+	.text = { dwu_read_code_by_words, &walk },
 };
 static struct dwu_counts counts;
 static struct dwu_walk walk = {
 	.salt = 0x3c6ef372fe94f82b,
 	.cache = &cache,
 	.may_fill = true,
+	.is_learning = true,
 	.counts = &counts,
 	.regs = &regs[0],
 	.spare = &regs[1],
 	.other_source = DWU_FROM_CODE,
 	.reader = &reader,
-	.lessons = &lessons,
+	.store = &store,
 	.ops = &ops,
 	.abi = &dwu_abi_x86,
 };
@@ -101,7 +102,7 @@ unsigned int ours_walk(const struct sample *from, unsigned long *pcs)
 void ours_forget(void)
 {
 	memset(&cache, 0, sizeof(cache));
-	memset(&lessons, 0, sizeof(lessons));
+	memset(&store, 0, sizeof(store));
 }
 
 const struct dwu_walk *ours_last_walk(void)

@@ -24,13 +24,14 @@ static unsigned int read_memory(void *ctx, unsigned long addr, void *buffer,
 static void describe(const struct dwu_insn *insn, char *at)
 {
 	static const char *const ops[] = {
-		[DWU_OP_OTHER] = "other",	[DWU_OP_PADDING] = "padding",
-		[DWU_OP_ADD] = "add",		[DWU_OP_SUB] = "sub",
-		[DWU_OP_LOAD] = "load",		[DWU_OP_STORE] = "store",
-		[DWU_OP_BRANCH] = "branch",	[DWU_OP_JUMP] = "jump",
-		[DWU_OP_CALL] = "call",		[DWU_OP_RETURN] = "return",
-		[DWU_OP_TAIL_CALL] = "tail",	[DWU_OP_SWITCH] = "switch",
-		[DWU_OP_INDIRECT] = "indirect", [DWU_OP_STOP] = "stop",
+		[DWU_OP_OTHER] = "other",   [DWU_OP_PADDING] = "padding",
+		[DWU_OP_ADD] = "add",	    [DWU_OP_SUB] = "sub",
+		[DWU_OP_LOAD] = "load",	    [DWU_OP_STORE] = "store",
+		[DWU_OP_COPY] = "copy",	    [DWU_OP_BRANCH] = "branch",
+		[DWU_OP_JUMP] = "jump",	    [DWU_OP_CALL] = "call",
+		[DWU_OP_RETURN] = "return", [DWU_OP_TAIL_CALL] = "tail",
+		[DWU_OP_SWITCH] = "switch", [DWU_OP_INDIRECT] = "indirect",
+		[DWU_OP_STOP] = "stop",
 	};
 
 	at = stpcpy(at, ops[insn->op]);
@@ -125,7 +126,8 @@ struct dwu_code_rule arm64_rule(const u32 *code, size_t size, unsigned int at,
 
 	memcpy(memory.bytes + MARGIN, code, size);
 	dwu_code_reader_init(&reader, &dwu_abi_arm64, read_memory, &memory);
-	dwu_read_rule(&reader, MARGIN + 4 * at, exact, DWU_MAX_WALK_JIT_INSNS,
+	reader.options.generated = true;
+	dwu_read_rule(&reader, MARGIN + 4 * at, exact, DWU_SAMPLE_SEARCH_WORK,
 		      &rule);
 	return rule;
 }

@@ -12,7 +12,7 @@ TEST(sizes)
 	assert_int_equal(sizeof(struct dwu_cached_rule), 16);
 	assert_int_equal(sizeof(struct dwu_rule), 12);
 	assert_int_equal(sizeof(struct dwu_save), 8);
-	assert_true(sizeof(struct dwu_cache) <= U16_MAX + 1);
+	assert_true(offsetof(struct dwu_cache, guards) <= U16_MAX + 1);
 }
 
 TEST(empty_section)

@@ -326,6 +326,7 @@ TEST(no_cfi_and_no_table_are_told_apart)
 	stack[0] = RET(5);
 	check_walk(DWU_END_NO_CFI, WORDS(RET(5)));
 	stack[0] = JIT + 8;
+	task.jit_awaits_table = true;
 	check_walk(DWU_END_NO_TABLE, WORDS(JIT + 8));
 }
 

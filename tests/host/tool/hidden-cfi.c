@@ -68,7 +68,7 @@ static bool contradicts(struct dwu_column ours, struct dwu_column cfi)
 static enum verdict judge_by_sp(const struct dwu_abi *abi,
 				const struct dwu_rule *cfi)
 {
-	union dwu_value sp = reader.paths.regs[abi->sp];
+	union dwu_value sp = reader.regs[abi->sp];
 	int pushed = abi->link == DWU_NO_REG ? abi->word_size : 0;
 
 	if (sp.root != abi->sp || sp.form)
@@ -107,7 +107,7 @@ static void compare_at(const struct dwu_table *table,
 	struct place place;
 
 	dwu_read_rule(&reader, addr, true, DWU_MAX_FRAME_INSNS, &rule);
-	decoded += DWU_MAX_FRAME_INSNS - reader.paths.budget;
+	decoded += DWU_MAX_FRAME_INSNS - reader.budget;
 	verdict = judge(table, cfi, &rule);
 	counts[verdict]++;
 	if (!verbose || verdict == RIGHT)
@@ -133,7 +133,7 @@ static void compare_code(const struct dwu_table *table, const struct code *code,
 			 unsigned int stride)
 {
 	const struct dwu_abi *abi = table->abi;
-	struct dwu_text text = reader.paths.text;
+	struct dwu_text text = reader.text;
 	unsigned int number = 0;
 	bool reachable = true;
 	bool *targets = calloc(code->size, sizeof(*targets));
@@ -186,7 +186,7 @@ int main(int argc, char **argv)
 		return 2;
 	verbose = argc > 3;
 	dwu_code_reader_init(&reader, binary.file.abi, read_code, NULL);
-	reader.paths.text.big_endian = elf_file_big_endian(&binary.file);
+	reader.text.big_endian = elf_file_big_endian(&binary.file);
 
 	for (size_t i = 0; i < binary.nr_code; i++)
 		compare_code(table, &binary.code[i],

@@ -232,7 +232,8 @@ def test_both_sides_of_gos_clone(profiler):
     assert set(profiler.stacks(children)) == {clone}
     assert parents
     assert all(" runtime.newosproc " in s for s in profiler.stacks(parents))
-    assert counted["complete"] == len(samples) and counted["fallback"]
+    assert counted["complete"] == len(samples) and counted["fallback"], [
+        profiler.names(s) for s in samples if not profiler.is_complete(s)]
 
 
 def test_preempted_goroutine(profiler):

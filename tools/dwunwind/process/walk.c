@@ -3,6 +3,7 @@
 
 #include <limits.h>
 
+#include "core/walk/learn.h"
 #include "core/walk/run.h"
 #include "core/walk/user.h"
 
@@ -57,14 +58,9 @@ static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
 	*regs = live_of(w)->state->regs;
 }
 
-static enum dwu_end fallback(struct dwu_walk *w, struct dwu_frame *caller,
-			     struct dwu_regs *regs)
+static unsigned long stack_base(struct dwu_walk *w)
 {
-	unsigned long start = live_of(w)->state->start_stack;
-
-	/* A program's entry may have no CFI to say that it has no caller. */
-	return dwu_no_frame_between(w, &w->at, start) ? DWU_END_COMPLETE :
-							DWU_END_NO_CFI;
+	return live_of(w)->state->start_stack;
 }
 
 static bool pseudo_reg(struct dwu_walk *w, u64 reg, unsigned long *value)
@@ -73,11 +69,15 @@ static bool pseudo_reg(struct dwu_walk *w, u64 reg, unsigned long *value)
 	return reg == ARM64_VG && *value;
 }
 
-static bool is_constant(struct dwu_walk *w, unsigned long pc)
+static struct dwu_code_key code_key(struct dwu_walk *w, unsigned long pc)
 {
 	struct site site;
 
-	return space_site(live_of(w)->space, pc, &site) && site.file->image;
+	if (!space_site(live_of(w)->space, pc, &site) || !site.file->image)
+		return (struct dwu_code_key){ pc + w->salt };
+	return (struct dwu_code_key){
+		(uintptr_t)site.file * get_random_u64() + site.offset, true
+	};
 }
 
 void live_walk_begin(struct live_walk *walk, struct space *space,
@@ -87,12 +87,12 @@ void live_walk_begin(struct live_walk *walk, struct space *space,
 		.find = find_rule,
 		.read = read_memory,
 		.first_regs = first_regs,
-		.fallback = fallback,
+		.stack_base = stack_base,
 		.pseudo_reg = pseudo_reg,
-		.is_constant = is_constant,
+		.code_key = code_key,
 	};
 	static struct dwu_cache cache;
-	static struct dwu_lessons lessons;
+	static struct dwu_store store;
 	static struct dwu_code_reader reader;
 	static struct dwu_counts counts;
 
@@ -105,12 +105,13 @@ void live_walk_begin(struct live_walk *walk, struct space *space,
 		.salt = space->salt,
 		.cache = &cache,
 		.may_fill = true,
+		.is_learning = true,
 		.counts = &counts,
 		.regs = &walk->regs[0],
 		.spare = &walk->regs[1],
 		.other_source = DWU_FROM_CODE,
 		.reader = &reader,
-		.lessons = &lessons,
+		.store = &store,
 		.ops = &ops,
 		.abi = machine_abi,
 	};
@@ -119,9 +120,16 @@ void live_walk_begin(struct live_walk *walk, struct space *space,
 	dwu_walk_begin(&walk->w, find_rule);
 }
 
+void live_walk_check_cfi(struct live_walk *walk)
+{
+	dwu_check_cfi(&walk->w);
+	live_walk_begin(walk, walk->space, walk->state);
+}
+
 static enum dwu_pause follow(struct dwu_walk *w, struct dwu_output *out)
 {
-	return dwu_follow(w, out, dwu_read_word, strip_signature);
+	return dwu_follow(w, out, dwu_read_word, dwu_read_word,
+			  strip_signature);
 }
 
 unsigned int live_walk_run(struct live_walk *walk, unsigned long *store,

@@ -34,6 +34,9 @@ struct live_walk {
 void live_walk_begin(struct live_walk *walk, struct space *space,
 		     const struct state *state);
 
+/* Corrects the first frame's CFI if its code contradicts it, and begins again. */
+void live_walk_check_cfi(struct live_walk *walk);
+
 /* As dwu_walk_run(): the fast walk that the module's samples take. */
 unsigned int live_walk_run(struct live_walk *walk, unsigned long *store,
 			   unsigned int size);

@@ -221,7 +221,12 @@ static __always_inline void group_ff(const struct parts *p,
 	if (group_of(p) == 2) {
 		insn->op = DWU_OP_CALL;
 	} else if (group_of(p) == 6) {
-		move_sp(insn, DWU_OP_STORE, DWU_NO_REG, -WORD);
+		if (is_memory(p))
+			set_memory(p, DWU_OP_COPY, DWU_NO_REG, insn);
+		if (insn->base != DWU_RSP)
+			move_sp(insn, DWU_OP_STORE, DWU_NO_REG, -WORD);
+		insn->moved = DWU_RSP;
+		insn->adjust = -WORD;
 	} else if (group_of(p) != 4) {
 		insn->op = DWU_OP_STOP;
 	} else if (*p->modrm == 0x25) { /* jmp *offset(%rip) */
@@ -255,8 +260,14 @@ static __always_inline void one_byte(struct parts *p, struct dwu_insn *insn)
 	case 0x6a:
 	case 0x9c:
 		return move_sp(insn, DWU_OP_STORE, DWU_NO_REG, -WORD);
-	case 0x8f: /* pop to memory, popf */
-	case 0x9d:
+	case 0x8f: /* pop to memory; we could not follow the word onto the stack */
+		if (is_memory(p) && (*p->modrm & 7) == 4 &&
+		    p->modrm[1] == 0x24 && !(p->rex & REX_B)) {
+			insn->op = DWU_OP_STOP;
+			break;
+		}
+		fallthrough;
+	case 0x9d: /* popf */
 		return move_sp(insn, DWU_OP_LOAD, DWU_NO_REG, WORD);
 	case 0xe0 ... 0xe2: /* loop */
 		insn->clobbers = 1 << DWU_RCX;

@@ -5,7 +5,7 @@
  */
 #include "core/source/dwarf/compile.h"
 
-#include "core/table/builder.h"
+#include "core/source/go_rows.h"
 
 #define WORK_PER_BYTE 32
 #define WORK_FOR_FREE (1 << 20)
@@ -154,6 +154,40 @@ static enum dwu_error emit_fde(struct compiler *c, const struct dwu_fde *fde,
 	return dwu_builder_add(&c->builder, offset + size, DWU_GAP);
 }
 
+/* Returns where Go's code begins, as an offset; or %U32_MAX if there is none. */
+static u32 find_go(const struct dwu_job *job, u64 *room)
+{
+	const struct dwu_span *span = job->go ? find_span(job, job->go->text) :
+						NULL;
+
+	if (!span)
+		return U32_MAX;
+	*room = span->size - (job->go->text - span->addr);
+	return span->offset + span->size - *room;
+}
+
+/* Emits Go's functions, up to the first that is out of place. */
+static enum dwu_error emit_go(struct compiler *c, u32 *done_to)
+{
+	const struct dwu_gopclntab *go = c->job->go;
+	enum dwu_error error = DWU_OK;
+	struct dwu_go_func func;
+	u64 room = 0, end = 0;
+	u32 offset = find_go(c->job, &room);
+
+	dwu_builder_rewind(&c->builder, offset);
+	for (u64 i = 0; !error && dwu_go_func(go, i, &func) &&
+			func.start >= end && func.end <= room;
+	     i++) {
+		error = take_step(c) ?:
+				dwu_go_add_rows(&c->builder, go, &func, offset,
+						&c->nr_rows);
+		end = func.end;
+	}
+	*done_to = offset + end;
+	return error;
+}
+
 /*
  * Where FDEs overlap, the one that starts later takes over, as it would in the
  * search of .eh_frame_hdr. Of two with one start, the first sound one wins.
@@ -161,12 +195,20 @@ static enum dwu_error emit_fde(struct compiler *c, const struct dwu_fde *fde,
 static enum dwu_error emit_fdes(struct compiler *c)
 {
 	const struct dwu_pair *fdes = c->fdes.items;
-	u32 next = 0, done_to = 0;
+	u64 room;
+	u32 next = 0, done_to = 0, go_at = find_go(c->job, &room);
 	enum dwu_error error;
 	struct dwu_fde fde;
 
 	for (u32 i = 0; i < c->fdes.count; i++) {
 		u32 offset = fdes[i].key, size;
+
+		if (offset >= go_at) {
+			go_at = U32_MAX;
+			error = emit_go(c, &done_to);
+			if (error)
+				return error;
+		}
 
 		/* Only memory that changes under us can fail a second time. */
 		dwu_reader_seek(&c->reader, fdes[i].value);
@@ -190,7 +232,7 @@ static enum dwu_error emit_fdes(struct compiler *c)
 		if (error || size < fde.size)
 			report(c, &fde, error ?: DWU_ERR_OVERLAP);
 	}
-	return DWU_OK;
+	return go_at == U32_MAX ? DWU_OK : emit_go(c, &done_to);
 }
 
 static enum dwu_error run(struct compiler *c, struct dwu_table **result)

@@ -4,6 +4,7 @@
 #define DWU_COMPILE_H
 
 #include "core/source/dwarf/rows.h"
+#include "core/source/gopclntab.h"
 #include "core/table/table.h"
 
 /* Code that the CFI places at @addr is looked up at @offset. */
@@ -20,6 +21,7 @@ struct dwu_span {
  * @nr_spans: their number
  * @partial: there is code outside @spans, so an FDE there is no error
  * @no_red_zone: as in &struct dwu_format
+ * @go: optional; the table of Go's functions, which have no CFI. x86-64 only.
  * @trusts: says whether to trust @row at @start. It may lower *@end, though not
  *	to @start, and is then asked again about the rest.
  * @report: is told of each record with an error. See dwu_reader_next() for @fde.
@@ -32,6 +34,7 @@ struct dwu_job {
 	unsigned int nr_spans;
 	bool partial;
 	bool no_red_zone;
+	const struct dwu_gopclntab *go;
 	bool (*trusts)(void *ctx, const struct dwu_row *row, u64 start,
 		       u64 *end);
 	void (*report)(void *ctx, const struct dwu_fde *fde,

@@ -60,7 +60,8 @@ static struct {
 
 static struct {
 	u64 count, differing, worst, worst_frames;
-	u64 kernel, orc, kernel_frames, user, user_frames;
+	u64 kernel, orc, kernel_frames, user, user_frames, user_count,
+		user_worst;
 } sampled;
 
 static noinline void walk_orc(struct pt_regs *regs)
@@ -138,6 +139,8 @@ static void on_sample(struct perf_event *event, struct perf_sample_data *data,
 		user = call_hook(user_hook, task_pt_regs(current));
 		frames += ours.nr;
 		sampled.user += user;
+		sampled.user_count++;
+		sampled.user_worst = max(sampled.user_worst, user);
 		sampled.user_frames += ours.nr;
 	}
 	sampled.count++;
@@ -159,6 +162,8 @@ static int sampled_show(struct seq_file *out, void *unused)
 	SHOW(kernel_frames);
 	SHOW(user);
 	SHOW(user_frames);
+	SHOW(user_count);
+	SHOW(user_worst);
 	seq_printf(out, "\"count\": %llu}\n", sampled.count);
 	return 0;
 }
@@ -231,7 +236,14 @@ static ssize_t user_read(struct file *file, char __user *to, size_t size,
 			 loff_t *unused)
 {
 	u64 first = call_hook(user_hook, task_pt_regs(current)), last;
+	struct perf_callchain_entry_ctx ctx = {
+		.entry = (struct perf_callchain_entry *)&ours,
+		.max_stack = DEPTH,
+	};
 
+	/* With interrupts on, a walk has the time to learn all that it needs. */
+	ours.nr = 0;
+	((hook_t *)user_hook)(&ctx, task_pt_regs(current));
 	for (int i = 1; i < WALKS; i++)
 		last = call_hook(user_hook, task_pt_regs(current));
 	if (size < 2 * sizeof(u64) + sizeof(ours))

@@ -3,6 +3,7 @@
 
 #include <assert.h>
 
+#include "core/walk/learn.h"
 #include "core/walk/run.h"
 #include "core/walk/user.h"
 
@@ -10,12 +11,16 @@
 #define MAX_READS_PER_FRAME 1200
 /* At worst, each instruction moves the window on the code a few times. */
 #define MAX_READS_PER_INSN 64
-#define MAX_INSNS (DWU_MAX_WALK_INSNS + 64 * DWU_LOOK_INSNS)
+/* What a frame may add to the work, once the walk has used up its limit. */
+#define MAX_WORK_PER_FRAME 16
+/* A method that has begun is finished. */
+#define MAX_OVERDRAFT 64
+#define MAX_LEARNING_WALKS 8
 #define PSEUDO_REG 46
 #define PSEUDO_VALUE 4
 
 static struct dwu_cache cache;
-static struct dwu_lessons lessons;
+static struct dwu_store store;
 static struct dwu_code_reader reader;
 static struct dwu_counts counts;
 
@@ -29,7 +34,9 @@ static struct dwu_found find(struct dwu_walk *w, struct dwu_frame *frame)
 	unsigned long site = dwu_frame_site(frame);
 
 	if (site - JIT < TEXT_SIZE)
-		return (struct dwu_found){ &dwu_rule_no_table };
+		return (struct dwu_found){ task_of(w)->jit_awaits_table ?
+						   &dwu_rule_no_table :
+						   &dwu_rule_no_cfi };
 	if (site - CODE >= TEXT_SIZE)
 		return (struct dwu_found){};
 	return dwu_user_rule(w, frame, task_of(w)->table, frame->pc);
@@ -71,14 +78,13 @@ static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
 	*regs = task_of(w)->regs;
 }
 
-static bool is_constant(struct dwu_walk *w, unsigned long pc)
+static struct dwu_code_key code_key(struct dwu_walk *w, unsigned long pc)
 {
-	return pc - CODE < TEXT_SIZE;
-}
+	bool in_file = pc - CODE < TEXT_SIZE;
 
-static u64 shared_key(struct dwu_walk *w, unsigned long pc)
-{
-	return is_constant(w, pc) ? pc + 0xa54ff53a5f1d36f1 : 0;
+	return (struct dwu_code_key){
+		pc + (in_file ? 0xa54ff53a5f1d36f1 : w->salt), in_file
+	};
 }
 
 static bool pseudo_reg(struct dwu_walk *w, u64 reg, unsigned long *value)
@@ -89,7 +95,7 @@ static bool pseudo_reg(struct dwu_walk *w, u64 reg, unsigned long *value)
 
 static enum dwu_pause follow(struct dwu_walk *w, struct dwu_output *out)
 {
-	return dwu_follow(w, out, peek, dwu_strip_nothing);
+	return dwu_follow(w, out, peek, dwu_read_word, dwu_strip_nothing);
 }
 
 struct dwu_walk *task_begin(struct task *task, bool keep_cache, bool may_fill)
@@ -98,15 +104,14 @@ struct dwu_walk *task_begin(struct task *task, bool keep_cache, bool may_fill)
 		.find = find,
 		.read = read_any,
 		.first_regs = first_regs,
-		.is_constant = is_constant,
-		.shared_key = shared_key,
+		.code_key = code_key,
 		.pseudo_reg = pseudo_reg,
 	};
 
 	assert(task->regs.r[TASK_ABI.sp] >= STACK);
 	if (!keep_cache) {
 		memset(&cache, 0, sizeof(cache));
-		memset(&lessons, 0, sizeof(lessons));
+		memset(&store, 0, sizeof(store));
 	}
 	dwu_code_reader_init(&reader, &TASK_ABI, dwu_read_code_by_words,
 			     &task->walk);
@@ -121,12 +126,13 @@ struct dwu_walk *task_begin(struct task *task, bool keep_cache, bool may_fill)
 		.salt = 0x3c6ef372fe94f82b * (task->process + 1UL),
 		.cache = &cache,
 		.may_fill = may_fill,
+		.is_learning = !task->is_sampled,
 		.counts = memset(&counts, 0, sizeof(counts)),
 		.regs = &task->walk_regs[0],
 		.spare = &task->walk_regs[1],
 		.other_source = DWU_FROM_CODE,
 		.reader = task->reads_code ? &reader : NULL,
-		.lessons = &lessons,
+		.store = &store,
 		.ops = &ops,
 		.abi = &TASK_ABI,
 	};
@@ -152,8 +158,17 @@ static void finish(struct task *task, struct trace *trace)
 	assert(!w->end == (trace->count == MAX_FRAMES));
 	assert(task->nr_reads <= (trace->count + 1) * MAX_READS_PER_FRAME +
 					 w->nr_expr_steps +
-					 w->nr_insns * MAX_READS_PER_INSN);
-	assert(w->nr_insns <= MAX_INSNS + trace->count * 4 * DWU_LOOK_INSNS);
+					 w->work * MAX_READS_PER_INSN);
+	assert(w->work <=
+	       (w->is_unhurried ? DWU_UNHURRIED_WORK : DWU_SAMPLE_WORK) +
+		       MAX_OVERDRAFT + trace->count * MAX_WORK_PER_FRAME);
+	trace->work = w->work;
+	trace->methods = 0;
+	for (enum dwu_method i = 0; i < DWU_NR_METHODS; i++)
+		trace->methods |= !!w->counts->methods[i] << i;
+	/* What is learnt then takes a later walk further. */
+	trace->ran_out = trace->methods &&
+			 (w->wants_time || dwu_work_left(w) <= 0);
 
 	/* A PC is in code, or just past a call at its very end. */
 	for (unsigned int i = 0; i < trace->count; i++)
@@ -162,7 +177,6 @@ static void finish(struct task *task, struct trace *trace)
 	for (unsigned int reg = 0; reg < TASK_ABI.nr_regs; reg++)
 		if (dwu_walk_reg(w, reg, &trace->regs.r[reg]))
 			trace->regs.known |= 1U << reg;
-	trace->nr_insns = w->nr_insns;
 }
 
 static struct trace trace_by_runs(struct task *task, unsigned int batch)
@@ -191,15 +205,18 @@ static bool parts_at_planted_address(const struct trace *warm,
 	       !dwu_follows_call(&reader, warm->pcs[i], &target);
 }
 
-static void check_same(const struct trace *a, const struct trace *b)
+static void check_same_frames(const struct trace *a, const struct trace *b)
 {
-	/* What earlier walks have read takes a later one further. */
-	if (max(a->nr_insns, b->nr_insns) >= DWU_MAX_WALK_JIT_INSNS / 4 ||
-	    parts_at_planted_address(a, b))
-		return;
 	assert(a->count == b->count && a->end == b->end);
 	assert(!memcmp(a->pcs, b->pcs, sizeof(a->pcs)));
 	assert(a->nr_dwarf == b->nr_dwarf);
+}
+
+static void check_same(const struct trace *a, const struct trace *b)
+{
+	if (parts_at_planted_address(a, b) || a->ran_out || b->ran_out)
+		return;
+	check_same_frames(a, b);
 	assert(a->regs.known == b->regs.known);
 	assert(!memcmp(a->regs.r, b->regs.r, sizeof(a->regs.r)));
 }
@@ -210,9 +227,11 @@ static void check_same(const struct trace *a, const struct trace *b)
  */
 static void check_steps(struct task *task, const struct trace *expected)
 {
-	struct dwu_walk *w = task_begin(task, false, false);
 	struct trace trace = {};
+	struct dwu_walk *w;
 
+	memset(&cache, 0, sizeof(cache));
+	w = task_begin(task, true, false);
 	while (trace.count < MAX_FRAMES && dwu_walk_step(w))
 		trace.pcs[trace.count++] = w->at.pc;
 	finish(task, &trace);
@@ -220,23 +239,58 @@ static void check_steps(struct task *task, const struct trace *expected)
 		check_same(&trace, expected);
 }
 
+/* In a made-up stack, one piece of code can need two rules, which oust each other. */
+static bool passes_code_twice(const struct task *task,
+			      const struct trace *trace)
+{
+	for (unsigned int i = 0; i < trace->count; i++) {
+		if (trace->pcs[i] == task->pc)
+			return true;
+		for (unsigned int j = 0; j < i; j++)
+			if (trace->pcs[i] == trace->pcs[j])
+				return true;
+	}
+	return trace->is_interrupted_again;
+}
+
+static struct trace trace_uncached(struct task *task, bool keep_store)
+{
+	struct trace trace = {};
+
+	task_begin(task, keep_store, false);
+	while (trace.count < MAX_FRAMES &&
+	       task_run(task, trace.pcs + trace.count, 1)) {
+		trace.is_interrupted_again |= task->walk.at.exact;
+		trace.count++;
+	}
+	finish(task, &trace);
+	return trace;
+}
+
 struct trace task_trace(struct task *task)
 {
-	struct trace uncached = {}, other;
-	struct dwu_walk *w = task_begin(task, false, false);
+	struct trace cold = trace_uncached(task, false), learnt, other;
+	bool spent_expressions = task->walk.nr_expr_steps >= DWU_MAX_EXPR_STEPS;
+	static struct dwu_store before;
+	int walks = 0;
 
-	while (uncached.count < MAX_FRAMES &&
-	       task_run(task, uncached.pcs + uncached.count, 1))
-		uncached.count++;
-	finish(task, &uncached);
+	/* Walk until there is nothing more to learn. */
+	do {
+		before = store;
+		learnt = trace_uncached(task, true);
+		if (++walks == MAX_LEARNING_WALKS)
+			return cold;
+	} while (memcmp(&before, &store, sizeof(store)));
+	if (!cold.ran_out && !learnt.ran_out && !passes_code_twice(task, &cold))
+		check_same_frames(&cold, &learnt);
 
-	/* Cold, warm, and as a walk that has interrupted another. */
+	/* With the cache empty, full, and as a walk that has interrupted another. */
 	for (int pass = 0; pass < 3; pass++) {
 		task_begin(task, true, pass < 2);
 		other = trace_by_runs(task, pass < 2 ? MAX_FRAMES : 2);
-		check_same(&other, &uncached);
+		check_same(&other, &learnt);
 	}
-	if (w->nr_expr_steps < DWU_MAX_EXPR_STEPS)
-		check_steps(task, &uncached);
-	return uncached;
+	if (!spent_expressions)
+		check_steps(task, &learnt);
+	return cold;
 }

@@ -27,6 +27,10 @@ struct task {
 	bool pc_is_return_address;
 	/* Whether the code of frames with no CFI is read, or they end the walk. */
 	bool reads_code;
+	/* Whether the code at JIT may yet get a table, and so is never cached. */
+	bool jit_awaits_table;
+	/* Whether its walks have the time of an interrupt, or are unhurried. */
+	bool is_sampled;
 	/* Tasks that differ in this have the same file, and their own JIT code. */
 	unsigned int process;
 
@@ -43,7 +47,11 @@ struct trace {
 	u32 nr_dwarf;
 	u32 nr_fallback;
 	u32 nr_records;
-	u32 nr_insns;
+	u32 work;
+	bool ran_out;
+	bool is_interrupted_again;
+	/* A bit for each that has found a rule, or for %DWU_BY_NOTHING. */
+	u32 methods;
 	/* Those of the last frame. */
 	struct dwu_regs regs;
 };

@@ -42,7 +42,7 @@ static u64 read_block(struct binary *b, struct block *block, u64 addr, u64 end,
 	struct dwu_insn insn;
 
 	dwu_code_reader_init(&reader, abi, text.read, text.ctx);
-	reader.paths.text.big_endian = text.big_endian;
+	reader.text.big_endian = text.big_endian;
 	do {
 		if (!abi->decode(&text, addr, &insn))
 			return end;

@@ -19,7 +19,6 @@
 #include "workers.h"
 
 #define MAX_FRAMES 65536
-#define MAX_SEARCHES 8
 #define MAX_TRIES 12
 #define RETRY_US 500
 /* How often a process's mappings are read again because a walk left them. */
@@ -105,21 +104,11 @@ static bool map(void)
 	return false;
 }
 
-/*
- * The limit on reading code suits an interrupt, and we can afford more. A search
- * that runs out of it goes on from there at the next try.
- */
+/* We can afford the whole limit on reading code for each frame. */
 static bool step(struct dwu_walk *w)
 {
-	for (int i = 0; i < MAX_SEARCHES; i++) {
-		w->nr_insns = 0;
-		w->end = DWU_GOING;
-		if (dwu_walk_step(w))
-			return true;
-		if (w->end != DWU_END_NO_CFI)
-			break;
-	}
-	return false;
+	w->work = 0;
+	return dwu_walk_step(w);
 }
 
 static enum dwu_end walk(void)
@@ -138,6 +127,7 @@ static enum dwu_end walk(void)
 		state.regs.r[i] = seen->regs[i];
 	space_forget_memory();
 	live_walk_begin(&walk, &process.space, &state);
+	live_walk_check_cfi(&walk);
 	try.nr_frames = 0;
 	do
 		try.frames[try.nr_frames++] = walk.w.at;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* x86-64 user frames with no CFI. Functions BARE and up have none. */
+#include "core/walk/learn.h"
+#include "core/walk/store.h"
 #include "stack.h"
 
 #define BARE 4
@@ -44,6 +46,14 @@ static void new_bare_task(unsigned long pc)
 	task.reads_code = true;
 	memset(task.text, TRAP, sizeof(task.text));
 	code(RET(START) - 2, OPS(CALL_RAX));
+}
+
+/* The stack is whole, and a walk with nothing stored needs @method for it. */
+static void check_method(enum dwu_method method, const unsigned long *pcs,
+			 size_t count)
+{
+	assert_true(check_walk(DWU_END_COMPLETE, pcs, count).methods >> method &
+		    1);
 }
 
 /* The return address is in word @slot, when the PC is @at bytes into @code. */
@@ -152,7 +162,7 @@ TEST(rewritten_code_is_read_again)
 	task_run(&task, &pc, 1);
 	task_begin(&task, true, true);
 	task_run(&task, &pc, 1);
-	assert_int_equal(task.walk.nr_insns, 0);
+	assert_int_equal(task.walk.work, 0);
 
 	code(FN(BARE) + 26, OPS(ADD_RSP(24)));
 	task_begin(&task, true, true);
@@ -192,20 +202,7 @@ TEST_EACH(second_processes)
 	code(FN(BARE), OPS(ADD_RSP(24)));
 	assert_int_equal(caller_in(1), c->caller);
 	assert_int_equal(dwu_cached_kind(task_begin(&task, true, true)->rule),
-			 c->pc == FN(BARE) ? DWU_RULE_PLAIN :
-					     DWU_RULE_NO_TABLE);
-}
-
-TEST(failure_to_read_is_not_passed_on)
-{
-	new_bare_task(FN(BARE));
-	stack[1] = RET(START);
-	check_walk(DWU_END_NO_CFI, NO_FRAMES);
-	assert_int_equal(caller_in(0), 0);
-
-	/* A debugger's breakpoint is in one process alone. */
-	code(FN(BARE), OPS(ADD_RSP(8), RETURN));
-	assert_int_equal(caller_in(1), RET(START));
+			 DWU_RULE_PLAIN);
 }
 
 TEST(endless_leaf_is_named_by_its_call)
@@ -234,8 +231,7 @@ TEST(frame_pointer_that_the_code_uses)
 	call(RET(1), FN(20));
 	task.regs.r[RBP] = WORD(4);
 	set_words(0, WORDS(0, 0, RET(1), 0, 0, RET(START)));
-	assert_int_equal(
-		check_walk(DWU_END_COMPLETE, WORDS(RET(START))).nr_records, 1);
+	check_method(DWU_BY_RECORD, WORDS(RET(START)));
 }
 
 TEST(frame_pointer_after_a_rule_that_fails)
@@ -244,8 +240,7 @@ TEST(frame_pointer_after_a_rule_that_fails)
 	code(FN(BARE), OPS(0x48, 0x8b, 0x45, 0xf8, POP_RBP, RETURN));
 	task.regs.r[RBP] = WORD(4);
 	stack[5] = RET(START);
-	assert_int_equal(
-		check_walk(DWU_END_COMPLETE, WORDS(RET(START))).nr_records, 1);
+	check_method(DWU_BY_NEAREST_RECORD, WORDS(RET(START)));
 }
 
 TEST(stub_that_jumps_on)
@@ -393,39 +388,250 @@ TEST_EACH(clones)
 	}
 }
 
-#define PUSHF 0x9c
-#define POPF 0x9d
-#define GO_PREEMPT                                                        \
-	OPS(PUSH_RBP, SET_RBP, PUSHF, SUB_RSP(32), CALL_RAX, ADD_RSP(32), \
-	    POPF, POP_RBP, RETURN)
-#define OLDER_GO_PREEMPT                                                      \
-	OPS(PUSH_RBP, SET_RBP, PUSHF, 0x48, 0x81, 0xec, 0, 1, 0, 0, CALL_RAX, \
-	    0x48, 0x81, 0xc4, 0, 1, 0, 0, POPF, POP_RBP, RETURN)
+TEST(child_of_clone_does_not_teach_that_the_parent_has_no_caller)
+{
+	new_bare_task(FN(BARE) + 7);
+	code(FN(BARE), GO_CLONE);
+	check_walk(DWU_END_COMPLETE, NO_FRAMES);
+	stack[0] = RET(START);
+	assert_int_equal(caller_in(0), RET(START));
+}
+
+/* As Go's asyncPreempt(), which returns to wherever a signal stopped a goroutine. */
+TEST(frame_record_that_returns_to_an_interrupted_instruction)
+{
+	new_bare_task(FN(BARE));
+	code(FN(BARE), OPS(ADD_RSP(32), POP_RBP, RETURN));
+	code(FN(8), OPS(PUSH_RBX, POP_RBX, RETURN));
+	task.regs.r[RBP] = WORD(4);
+	set_words(5, WORDS(FN(8) + 1, 0, RET(START)));
+	check_walk(DWU_END_COMPLETE, WORDS(FN(8) + 1, RET(START)));
+}
+
+/* As HotSpot's, above the frames of a virtual thread. */
+TEST(stub_in_the_return_slot_of_a_frame_record)
+{
+	new_bare_task(IN_JIT(FN(BARE)));
+	code(FN(BARE), OPS(POP_RBP, RETURN));
+	code(FN(8), OPS(JMP_RAX));
+	call(RET(1), FN(20));
+	task.regs.r[RBP] = WORD(0);
+	set_words(0, WORDS(WORD(4), IN_JIT(FN(8)), RET(1), 0, 0, RET(START)));
+	assert_int_equal(check_walk(DWU_END_COMPLETE,
+				    WORDS(IN_JIT(FN(8)), RET(START)))
+				 .nr_records,
+			 1);
+}
 
 static const struct {
 	const char *name;
 	struct ops code;
-	unsigned int at, slot;
-} preemptions[] = {
-	{ "preempt_entry", GO_PREEMPT, 0, 0 },
-	{ "preempt_sub", GO_PREEMPT, 5, 2 },
-	{ "preempt_body", GO_PREEMPT, 9, 6 },
-	{ "preempt_popf", GO_PREEMPT, 15, 2 },
-	{ "preempt_pop_rbp", GO_PREEMPT, 16, 1 },
-	{ "preempt_return", GO_PREEMPT, 17, 0 },
-	{ "older_preempt_entry", OLDER_GO_PREEMPT, 0, 0 },
-	{ "older_preempt_body", OLDER_GO_PREEMPT, 12, 34 },
+	unsigned long above;
+} bases[] = {
+	/* This stack is an array in the frame of the function that made it. */
+	{ "base_that_exits", OPS(CALL_RAX, 0xf4), RET(START) },
+	{ "base_that_jumps_to_a_scheduler", OPS(JMP_RAX) },
 };
 
-/* It returns to the instruction that a signal stopped, which follows no call. */
-TEST_EACH(preemptions)
+TEST_EACH(bases)
 {
-	new_bare_task(FN(BARE) + c->at);
-	code(FN(BARE), c->code);
-	code(FN(8), OPS(PUSH_RBX, POP_RBX, RETURN));
-	stack[c->slot] = FN(8) + 1;
-	stack[c->slot + 2] = RET(START);
-	check_walk(DWU_END_COMPLETE, WORDS(FN(8) + 1, RET(START)));
+	new_bare_task(FN(0));
+	function(0, NO_OPS);
+	code(FN(8), c->code);
+	task.regs.r[RBP] = c->above ? WORD(2) : 0;
+	set_words(0, WORDS(FN(8), 0, 0, c->above));
+	check_method(DWU_BY_STACK_BASE, WORDS(FN(8)));
+}
+
+/* Go's scheduler loads SP with the same bytes, and has no caller. */
+TEST(ordinary_code_that_looks_like_a_runtimes)
+{
+	new_bare_task(FN(0));
+	function(0, NO_OPS);
+	code(FN(8), OPS(0x48, 0x8b, 0x63, 0x38, CALL_RAX, 0xc9, RETURN));
+	task.regs.r[RBP] = WORD(2);
+	set_words(0, WORDS(FN(8) + 6, 0, 0, RET(START)));
+	check_walk(DWU_END_COMPLETE, WORDS(FN(8) + 6, RET(START)));
+}
+
+/* pop %r15; push %rbp; mov %rsp, %rbp; push %rbx; push %r15; ret */
+#define FRAME_BUILDER \
+	OPS(0x90, 0x41, 0x5f, PUSH_RBP, SET_RBP, PUSH_RBX, 0x41, 0x57, RETURN)
+#define BASELINE IN_JIT(FN(10))
+
+/* FP is word @fp, the stub's return address in word @ra, and its caller's in @above. */
+static const struct {
+	const char *name;
+	unsigned long pc;
+	int fp, ra, above;
+} baselines[] = {
+	{ "baseline_entry", BASELINE, 8, -1, 0 },
+	{ "frame_builder_entry", FN(BARE), 8, 0, 1 },
+	{ "frame_builder_with_its_return_address_popped", FN(BARE) + 3, 8, -1,
+	  0 },
+	{ "frame_builder_after_its_push", FN(BARE) + 4, 8, -1, 1 },
+	{ "frame_builder_with_fp_set", FN(BARE) + 7, 0, -1, 1 },
+	{ "frame_builder_at_its_return", FN(BARE) + 10, 2, 0, 3 },
+};
+
+/* V8's baseline code begins with a call of a stub that builds its frame. */
+TEST_EACH(baselines)
+{
+	new_bare_task(c->pc);
+	code(FN(BARE), FRAME_BUILDER);
+	code(FN(10), OPS(CALL_RAX, 0x48, 0x8b, 0x45, 0xf8, 0xc9, RETURN));
+	code(FN(12), OPS(CALL_RAX, 0xc9, RETURN));
+	task.regs.r[RBP] = WORD(c->fp);
+	task.regs.r[2] = BASELINE;
+	task.regs.r[15] = BASELINE + 2;
+	if (c->ra >= 0)
+		stack[c->ra] = BASELINE + 2;
+	if (c->above && c->ra)
+		stack[0] = WORD(8);
+	if (c->fp < 8)
+		stack[c->fp] = WORD(8);
+	stack[c->above] = IN_JIT(FN(12)) + 2;
+	stack[9] = RET(START);
+	if (c->pc == BASELINE)
+		check_method(DWU_BY_ENTRY,
+			     WORDS(IN_JIT(FN(12)) + 2, RET(START)));
+	else
+		check_walk(DWU_END_COMPLETE,
+			   WORDS(BASELINE + 2, IN_JIT(FN(12)) + 2, RET(START)));
+}
+
+/* As PHP's JIT. The word on top is stale, and its callee's frame is too large. */
+TEST(generated_code_in_its_interpreters_frame)
+{
+	new_bare_task(IN_JIT(FN(BARE)));
+	code(FN(BARE), OPS(0xff, 0x20));
+	function(1, NO_OPS);
+	function(2, OPS(DW_CFA_advance_loc + 4, CFA_OFFSET(48)));
+	function(3, OPS(CFA_OFFSET(48)));
+	call(RET(1), FN(2));
+	call(RET(START), FN(2));
+	set_words(1, WORDS(RET(1), 0, 0, 0, RET(START)));
+	check_method(DWU_BY_BORROWED_FRAME, WORDS(RET(START)));
+}
+
+/* As PCRE2's JIT, which pops a return address into a local of the caller's. */
+TEST(subroutine_that_keeps_its_return_address_in_a_local)
+{
+	new_bare_task(IN_JIT(FN(BARE)));
+	code(FN(BARE), OPS(0x48, 0x8b, 0x04, 0x24, 0x50, RETURN));
+	code(FN(10), OPS(CALL_RAX, ADD_RSP(16), RETURN));
+	set_words(0, WORDS(IN_JIT(FN(10)) + 2, 0, RET(START)));
+	check_walk(DWU_END_COMPLETE, WORDS(IN_JIT(FN(10)) + 2, RET(START)));
+}
+
+/* Takes one sample, and keeps what earlier ones have left. */
+static unsigned int sample(unsigned long *pcs)
+{
+	task.is_sampled = true;
+	dwu_count_sample(task_begin(&task, true, true));
+	return task_run(&task, pcs, MAX_FRAMES);
+}
+
+static void learn(void)
+{
+	unsigned long pcs[MAX_FRAMES];
+
+	task.is_sampled = false;
+	dwu_check_cfi(task_begin(&task, true, true));
+	task_run(&task, pcs, MAX_FRAMES);
+}
+
+static void forget(void)
+{
+	compile();
+	task.table = table;
+	task_begin(&task, false, true);
+}
+
+TEST(long_code_is_learnt_once_for_all_its_instructions)
+{
+	unsigned long pcs[MAX_FRAMES];
+
+	new_bare_task(IN_JIT(FN(1)));
+	long_body(FN(0), FN(28));
+	code(FN(28), OPS(ADD_RSP(16), RETURN));
+	stack[2] = RET(START);
+	forget();
+	assert_int_equal(sample(pcs), 0);
+	assert_true(task.walk.wants_time);
+
+	learn();
+	for (; task.pc <= IN_JIT(FN(28)); task.pc++) {
+		assert_int_equal(sample(pcs), 1);
+		assert_int_equal(pcs[0], RET(START));
+		assert_in_range(task.walk.work, 0, 3 * DWU_STEP_WORK);
+	}
+}
+
+TEST(failure_is_learnt_too)
+{
+	unsigned long pcs[MAX_FRAMES];
+
+	new_bare_task(FN(1));
+	long_body(FN(0), FN(28));
+	forget();
+	learn();
+	assert_int_equal(sample(pcs), 0);
+	assert_false(task.walk.wants_time);
+	assert_in_range(task.walk.work, 0, DWU_SAMPLE_SEARCH_WORK / 2);
+}
+
+static const struct {
+	const char *name;
+	struct ops code;
+} inline_assembly[] = {
+	{ "cfi_is_corrected_before_a_return", OPS(ADD_RSP(16), RETURN) },
+	{ "cfi_is_corrected_before_a_call", OPS(ADD_RSP(16), CALL_RAX) },
+};
+
+/* The compiler did not see SP lowered, and its CFI leads to a dead frame. */
+TEST_EACH(inline_assembly)
+{
+	unsigned long pcs[MAX_FRAMES];
+
+	new_bare_task(FN(0));
+	function(0, NO_OPS);
+	function(1, OPS(CFA_OFFSET(16)));
+	code(FN(0), c->code);
+	set_words(0, WORDS(RET(1), 0, RET(START)));
+	forget();
+	for (int i = 1; i <= DWU_HOT_SAMPLES; i++) {
+		assert_int_equal(sample(pcs), 2);
+		assert_int_equal(task.walk.wants_time, i == DWU_HOT_SAMPLES);
+	}
+	learn();
+	assert_int_equal(sample(pcs), 1);
+	assert_int_equal(pcs[0], RET(START));
+}
+
+/* No sample has the time to check so many frames, and the kernel would have them all. */
+TEST(deep_new_stack_that_keeps_frame_pointers)
+{
+	unsigned long pcs[MAX_FRAMES];
+	const int depth = 60;
+
+	new_bare_task(IN_JIT(CODE));
+	code(CODE, OPS(0xc9, RETURN));
+	task.regs.r[RBP] = WORD(8);
+	for (int i = 1; i <= depth; i++) {
+		code(CODE + 8 * i, OPS(CALL_RAX));
+		set_words(8 * i,
+			  WORDS(WORD(8 * i + 8), IN_JIT(CODE) + 8 * i + 2));
+	}
+	stack[8 * depth + 1] = RET(START);
+	forget();
+	assert_int_equal(sample(pcs), depth);
+	assert_int_equal(task.walk.end, DWU_END_COMPLETE);
+	assert_true(task.walk.counts->frames[DWU_FROM_RECORD]);
+
+	learn();
+	assert_int_equal(sample(pcs), depth);
+	assert_int_equal(task.walk.work, 0);
 }
 
 /* As HotSpot's: the caller's SP is saved apart, and no call enters a callee. */
@@ -530,6 +736,6 @@ TEST(work_on_code_with_no_end_is_bounded)
 	call(RET(START), CODE);
 	for (int i = 0; i < 64; i++)
 		stack[i] = RET(START);
-	assert_in_range(check_walk(DWU_END_NO_CFI, NO_FRAMES).nr_insns,
-			DWU_MAX_FRAME_INSNS, DWU_MAX_WALK_INSNS + 100);
+	assert_in_range(check_walk(DWU_END_NO_CFI, NO_FRAMES).work,
+			DWU_MAX_FRAME_INSNS, DWU_UNHURRIED_WORK + 100);
 }
