@@ -96,11 +96,13 @@ void complain(const char *format, ...)
 	va_end(args);
 }
 
-static struct complaint {
+struct complaint {
 	const char *format;
 	size_t count;
 	char *last;
-} * complaints;
+};
+
+static struct complaint *complaints;
 static size_t nr_complaints;
 
 static void count_the_rest(void)

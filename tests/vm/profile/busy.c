@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #define NOINLINE __attribute__((__noipa__))
-#define INLINE inline __attribute__((__always_inline__))
 
 static volatile unsigned long sink;
 static long milliseconds;
@@ -26,7 +25,7 @@ static NOINLINE int goes_on(void)
 	       used.tv_sec * 1000 + used.tv_nsec / 1000000 < milliseconds;
 }
 
-static INLINE void count(long rounds)
+static __always_inline void count(long rounds)
 {
 	while (rounds--)
 		sink++;
@@ -92,19 +91,21 @@ static NOINLINE void naps(void)
 	}
 }
 
+/* clang-format off */
 /* Only a variable knows the way back, so no walk can get past this. */
 void misleads(void *(*function)(void *));
 asm(".text; .type misleads, @function; misleads: .cfi_startproc\n"
-    "mov %rsp, sp(%rip); and $-4096, %rsp; push $64; push $64; call *%rdi\n"
-    "mov sp(%rip), %rsp; ret; .lcomm sp, 8\n"
-    ".cfi_endproc; .size misleads, . - misleads");
+	"mov %rsp, sp(%rip); and $-4096, %rsp; push $64; push $64; call *%rdi\n"
+	"mov sp(%rip), %rsp; ret; .lcomm sp, 8\n"
+	".cfi_endproc; .size misleads, . - misleads");
 
 /* Its first instruction traps, so the byte before that is another function's. */
 void traps(void);
 asm(".text; .type before, @function; before: .cfi_startproc; ret\n"
-    ".cfi_endproc; .size before, . - before\n"
-    ".type traps, @function; traps: .cfi_startproc; ud2\n"
-    ".cfi_endproc; .size traps, . - traps");
+	".cfi_endproc; .size before, . - before\n"
+	".type traps, @function; traps: .cfi_startproc; ud2\n"
+	".cfi_endproc; .size traps, . - traps");
+/* clang-format on */
 
 static NOINLINE void handler(int number)
 {

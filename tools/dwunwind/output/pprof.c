@@ -19,10 +19,10 @@ struct function {
 };
 
 struct writer {
-	const struct profile *profile;
-	gzFile out;
 	SET_OF(struct text) strings;
 	SET_OF(struct function) functions;
+	const struct profile *profile;
+	gzFile out;
 	u8 *buffer;
 	size_t room;
 };
@@ -176,7 +176,8 @@ static bool is_program(const struct profile_object *object)
 
 static bool write_pprof(struct profile *p, FILE *out)
 {
-	struct writer w = { p, must(gzdopen(dup(fileno(out)), "w1")) };
+	struct writer w = { .profile = p,
+			    .out = must(gzdopen(dup(fileno(out)), "w1")) };
 	uint64_t *path = xcalloc(p->nodes.index.end, sizeof(*path));
 
 	put_heading(&w);

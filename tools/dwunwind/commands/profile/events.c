@@ -137,7 +137,7 @@ static _Noreturn void explain(const struct events *e, int error)
 
 	if (error == EMFILE || error == ENFILE)
 		die("an event for each thread and CPU needs more files than are allowed; raise 'ulimit -Hn', or profile the whole machine");
-	if (error == ENOSYS)
+	if (access("/proc/sys/kernel/perf_event_paranoid", F_OK))
 		die("this kernel has no perf events (CONFIG_PERF_EVENTS)");
 	if (error != EACCES && error != EPERM)
 		die("cannot open a perf event: %s", strerror(error));

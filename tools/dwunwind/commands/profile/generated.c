@@ -29,9 +29,9 @@ struct address {
 
 /**
  * struct generated - the generated code of a process
- * @profile: has the locations
- * @object: theirs
  * @addresses: those that have been sampled
+ * @profile: has their locations
+ * @object: that of those locations
  * @nr_versions: of the map, so far
  * @pid: the process
  * @home: where its map is
@@ -44,9 +44,9 @@ struct address {
  * @next_ask: when it may be asked again
  */
 struct generated {
+	SET_OF(struct address) addresses;
 	struct profile *profile;
 	u32 object;
-	SET_OF(struct address) addresses;
 	u32 nr_versions;
 	pid_t pid;
 	struct perf_map_home home;
@@ -97,9 +97,11 @@ struct generated *generated_new(struct profile *profile, pid_t pid,
 	struct generated *g = xcalloc(1, sizeof(*g));
 	static uintptr_t serial;
 
+	/* No two processes share an object, as their addresses may be equal. */
+	serial++;
 	g->profile = profile;
 	g->object = profile_object(profile, intern_text("[generated]"),
-				   (void *)++serial, CODE_GENERATED);
+				   (void *)serial, CODE_GENERATED);
 	g->pid = pid;
 	g->first_seen = clock_now(CLOCK_MONOTONIC);
 	advise(g, advice_for(maps));

@@ -28,8 +28,7 @@ bool frame_in_kernel(const struct frame *frame)
 
 	if (is_function_mark(frame->address))
 		return false;
-	return (s64)frame->address < 0 || kind == OBJECT_KERNEL ||
-	       kind == OBJECT_MODULE;
+	return (s64)frame->address < 0 || is_kernel_kind(kind);
 }
 
 /* Remembers what a frame that has been found says about others. */

@@ -12,6 +12,11 @@ enum object_kind {
 	OBJECT_ANONYMOUS, /* the vDSO, or code made at run time */
 };
 
+static inline bool is_kernel_kind(enum object_kind kind)
+{
+	return kind == OBJECT_KERNEL || kind == OBJECT_MODULE;
+}
+
 /* Each is said once for an object. */
 enum object_note {
 	NOTE_NO_DWARF = 1,

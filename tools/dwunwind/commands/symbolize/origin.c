@@ -100,7 +100,7 @@ static void add_mapping(const char *text)
 	}
 	new.name = object_get(path);
 	new.file = id.size ? add_build(new.name, &id) : new.name;
-	if (new.name->kind != OBJECT_USER &&new.name->kind != OBJECT_ANONYMOUS)
+	if (is_kernel_kind(new.name->kind))
 		return;
 	/* A file with no ID must not pass for another that had its path. */
 	if (new.name->mapped &&
