@@ -16,7 +16,7 @@ dwu-isa-riscv := $(addprefix core/isa/riscv/,abi.o decode.o)
 dwu-isa-sh := $(addprefix core/isa/sh/,abi.o decode.o)
 dwu-isas := $(foreach isa,x86 arm64 riscv sh,$(dwu-isa-$(isa)))
 
-dwu-core += core/source/image.o
+dwu-core += core/source/image.o core/source/lookup.o
 
 # Only 64-bit kernels take the readers of interpreters, and only the host lines.
 dwu-interp := $(addprefix core/interp/,python.o python_layout.o reading.o \

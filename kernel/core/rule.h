@@ -69,6 +69,16 @@ static inline struct dwu_column dwu_row_column(const struct dwu_row *row,
 	return (struct dwu_column){ .how = DWU_UNSPECIFIED };
 }
 
+/* With no rule of its own, the return address is still in its register. */
+static inline struct dwu_column dwu_row_return(const struct dwu_row *row)
+{
+	struct dwu_column ra = dwu_row_column(row, DWU_COLUMN_RA);
+
+	if (ra.how != DWU_UNSPECIFIED && ra.how != DWU_SAME)
+		return ra;
+	return (struct dwu_column){ row->ra_register, .how = DWU_IN_REGISTER };
+}
+
 enum dwu_kind {
 	/*
 	 * CFA = (SP or FP) + cfa_offset, RA = *(CFA + ra_offset), and FP is

@@ -2,7 +2,7 @@
 /* Each search here makes a small, fixed number of short reads at most. */
 #include "core/interp/symbols.h"
 
-#include "core/source/dwarf/record.h"
+#include "core/source/lookup.h"
 
 #define MAX_DYNAMIC_ENTRIES 512
 #define MAX_CHAIN 128
@@ -134,44 +134,6 @@ bool dwu_find_symbol(struct dwu_image *image, const char *name,
 	return t.hash && by_sysv_hash(image, &t, name, symbol);
 }
 
-/* Searches .eh_frame_hdr, in the one form that linkers write, for a function's FDE. */
-static bool find_fde(struct dwu_image *image, u64 function, u64 *fde)
-{
-	static const u8 usual[] = { 1, DWU_PE_PCREL | DWU_PE_SDATA4,
-				    DWU_PE_UDATA4,
-				    DWU_PE_DATAREL | DWU_PE_SDATA4 };
-	const Elf64_Phdr *hdr = dwu_image_segment(image, PT_GNU_EH_FRAME);
-	struct {
-		u8 form[sizeof(usual)];
-		s32 eh_frame;
-		u32 count;
-	} head;
-
-	if (!hdr || !dwu_image_read(image, hdr->p_vaddr, &head, sizeof(head)) ||
-	    memcmp(head.form, usual, sizeof(usual)))
-		return false;
-	for (u64 low = 0, high = head.count; low < high;) {
-		u64 middle = (low + high) / 2;
-		struct {
-			s32 code, fde;
-		} entry;
-
-		if (!dwu_image_read(image,
-				    hdr->p_vaddr + sizeof(head) +
-					    middle * sizeof(entry),
-				    &entry, sizeof(entry)))
-			break;
-		*fde = hdr->p_vaddr + entry.fde;
-		if (hdr->p_vaddr + entry.code == function)
-			return true;
-		if (hdr->p_vaddr + entry.code < function)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return false;
-}
-
 /*
  * GCC moves a function's rare paths elsewhere, and writes their FDE right after
  * the function's own. Unlike a function, they have a frame from their first
@@ -190,9 +152,10 @@ bool dwu_find_cold_part(struct dwu_image *image, u64 function,
 		u32 size;
 		u8 augmentation_size, first_op;
 	} fde;
-	u64 addr;
+	u64 start, addr;
 
-	if (!find_fde(image, function, &addr) ||
+	if (!dwu_lookup_fde(image, function, &start, &addr) ||
+	    start != function ||
 	    !dwu_image_read(image, addr, &fde, sizeof(fde)))
 		return false;
 	addr += sizeof(fde.length) + fde.length;

@@ -174,16 +174,8 @@ static bool is_popped(const struct dwu_dict *dict, const struct dwu_row *row,
 /* High columns go in first: prologues save in that order, so tails repeat. */
 static noinline u32 add_chain(struct dwu_dict *dict, const struct dwu_row *row)
 {
-	struct dwu_column ra = dwu_row_column(row, DWU_COLUMN_RA);
 	u64 left = row->specified & ~BIT_ULL(DWU_COLUMN_RA);
-	u32 chain;
-
-	if (ra.how == DWU_UNSPECIFIED || ra.how == DWU_SAME)
-		ra = (struct dwu_column){
-			.how = DWU_IN_REGISTER,
-			.value = row->ra_register,
-		};
-	chain = add_save(dict, DWU_COLUMN_RA, ra, 0);
+	u32 chain = add_save(dict, DWU_COLUMN_RA, dwu_row_return(row), 0);
 
 	while (left) {
 		unsigned int column = fls64(left) - 1;
