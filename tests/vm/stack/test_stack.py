@@ -213,12 +213,34 @@ def test_kernel_thread(waiters):
     assert "kthreadd" in kernel_functions(stack)
 
 
-def test_running_thread_is_marked_or_whole(waiters):
-    pid = waiters.spawn("./waits spin")
-    stack = stack_of(waiters.stacks(pid)[pid], "spinner")
-    assert stack["state"] == "R"
-    assert (stack["end"], stack["frames"]) == ("running", []) or (
-        stack["end"] == "complete")
+def looks_at_spinner(waiters, case, thread, count):
+    """The thread has a CPU to itself, so it is running at each look."""
+    pid = waiters.spawn(f"taskset 2 ./waits {case}")
+    for _ in range(count):
+        stack = stack_of(waiters.stacks(pid, prefix="taskset 1")[pid], thread)
+        assert (stack["state"], stack["end"]) == ("R", "complete"), stack
+        yield stack
+
+
+@pytest.mark.cross_section
+def test_thread_that_spins(waiters):
+    """It keeps moving between two chains of calls."""
+    for stack in looks_at_spinner(waiters, "spin", "spinner", 4):
+        assert any(f"turn {side}2 {side}1 spinner".endswith(
+            own_functions(stack)) for side in ("up", "down"))
+        assert len(frames(stack)) == len(own_functions(stack).split()) + 2
+
+
+def test_thread_that_spins_on_a_deep_stack(waiters):
+    stack, = looks_at_spinner(waiters, "spin-deep", "waits", 1)
+    assert re.fullmatch("(sink ){101}(spin_deep )?main _start",
+                        own_functions(stack))
+
+
+def test_thread_that_spins_in_the_kernel(waiters):
+    stack, = looks_at_spinner(waiters, "spin-in-kernel", "reader", 1)
+    assert own_functions(stack) == "reader" and stack["kernel_complete"]
+    assert re.search("zero.* vfs_readv ", " ".join(kernel_functions(stack)))
 
 
 def test_never_torn(waiters):

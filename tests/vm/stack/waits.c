@@ -22,6 +22,7 @@
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -210,10 +211,49 @@ static FRAME void *flipper(void *unused)
 	return NULL;
 }
 
+static FRAME void turn(void)
+{
+	counter++;
+}
+
+LINK(up2, turn)
+LINK(up1, up2)
+LINK(down2, turn)
+LINK(down1, down2)
+
 static FRAME void *spinner(void *unused)
 {
-	for (;;)
+	for (;;) {
+		up1();
+		down1();
+	}
+	return NULL;
+}
+
+/* Its stack is longer than the first copy that is taken. */
+static FRAME void sink(int depth)
+{
+	volatile char filler[4096];
+
+	filler[0] = depth;
+	if (depth)
+		sink(depth - 1);
+	while (!filler[0])
 		counter++;
+}
+
+/* One system call takes as long as clearing a gigabyte does. */
+static FRAME void *reader(void *unused)
+{
+	const size_t size = 1 << 20;
+	struct iovec parts[1024];
+	int fd = open("/dev/zero", O_RDONLY);
+
+	parts[0] = (struct iovec){ malloc(size), size };
+	for (int i = 1; i < 1024; i++)
+		parts[i] = parts[0];
+	for (;;)
+		must(readv(fd, parts, 1024), "readv");
 	return NULL;
 }
 
@@ -226,6 +266,17 @@ static void restless(void)
 static void spin(void)
 {
 	start(spinner, "spinner", NULL);
+}
+
+static void spin_deep(void)
+{
+	ready();
+	sink(100);
+}
+
+static void spin_in_kernel(void)
+{
+	start(reader, "reader", NULL);
 }
 
 /* Calls rest() from a copy of its own code, as a JIT's would. */
@@ -343,6 +394,8 @@ static const struct {
 	{ "orphans", orphans },
 	{ "restless", restless },
 	{ "spin", spin },
+	{ "spin-deep", spin_deep },
+	{ "spin-in-kernel", spin_in_kernel },
 	{ "jit", jit },
 	{ "stuck-exec", stuck_exec },
 	{ "lost-page", lost_page },

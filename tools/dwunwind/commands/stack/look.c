@@ -2,25 +2,27 @@
 /*
  * One thread's stack. The module gives its registers, we walk its memory, and
  * the module then says whether it has run since. If so, the walk may have seen
- * parts of two stacks, and is done again.
+ * parts of two stacks, and is done again. For a thread that keeps running, the
+ * module takes a copy of the stack along with the registers.
  */
 #include "look.h"
 
-#include <dwunwind_load.h>
 #include <dwunwind_stack.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "frames.h"
+#include "machine/device.h"
 #include "process/walk.h"
 #include "workers.h"
 
 #define MAX_FRAMES 65536
 #define MAX_TRIES 12
 #define RETRY_US 500
+/* The copy is made in an interrupt, so at first we ask for little. */
+#define FIRST_COPY_BYTES (128 << 10)
 /* How often a process's mappings are read again because a walk left them. */
 #define MAX_REMAPS 4
 
@@ -33,9 +35,11 @@ static struct {
 	unsigned int remaps;
 } process;
 
-/* One try. @reason tells of something that could not be read. */
+/* One try. @copy is empty unless the thread was running. @reason tells of something that could not be read. */
 static struct {
 	struct dwunwind_stack seen;
+	struct stack_copy copy;
+	bool copy_is_short;
 	char kernel[16384];
 	struct dwu_frame frames[MAX_FRAMES];
 	size_t nr_frames;
@@ -77,18 +81,6 @@ static bool may_open(const struct mapping *m)
 	return !outcome;
 }
 
-/* An open device pins the module, so a worker that gets stuck must not have it. */
-static int ask_module(struct dwunwind_stack *request)
-{
-	int device = open("/dev/" DWUNWIND_DEVICE, O_RDONLY | O_CLOEXEC);
-	int error = device < 0 ? ENODEV : 0;
-
-	if (!error && ioctl(device, DWUNWIND_IOC_STACK, request))
-		error = errno;
-	close(device);
-	return error;
-}
-
 static bool map(void)
 {
 	const char *outcome = worker_risk(RISK_MAPS, 0, 0);
@@ -111,6 +103,12 @@ static bool step(struct dwu_walk *w)
 	return dwu_walk_step(w);
 }
 
+/* The thread has run on, so the rest of its stack may be of another moment. */
+static bool is_past_copy(const struct dwu_frame *frame)
+{
+	return try.copy_is_short && frame->sp > try.copy.start + try.copy.size;
+}
+
 static enum dwu_end walk(void)
 {
 	const struct dwunwind_stack *seen = &try.seen;
@@ -125,13 +123,14 @@ static enum dwu_end walk(void)
 
 	for (int i = 0; i < DWU_NR_REGS; i++)
 		state.regs.r[i] = seen->regs[i];
-	space_forget_memory();
+	space_use_copy(try.copy);
 	live_walk_begin(&walk, &process.space, &state);
 	live_walk_check_cfi(&walk);
 	try.nr_frames = 0;
 	do
 		try.frames[try.nr_frames++] = walk.w.at;
-	while (try.nr_frames < MAX_FRAMES && step(&walk.w));
+	while (try.nr_frames < MAX_FRAMES && step(&walk.w) &&
+	       !is_past_copy(&walk.w.at));
 	return walk.w.end ?: DWU_END_DEPTH_LIMIT;
 }
 
@@ -161,13 +160,33 @@ static void get_user_frames(void)
 							   dwu_end_name(end);
 }
 
-/* @fd is the thread's file, as the ioctl wants it. Returns an errno. */
-static int try_once(int fd)
+static int take_sample(unsigned int copy_size)
+{
+	static u8 bytes[DWUNWIND_MAX_COPY];
+	struct dwunwind_sample sample = { try.seen, (uintptr_t)bytes,
+					  .copy_size = copy_size };
+	int error = device_ask(DWUNWIND_IOC_SAMPLE, &sample);
+
+	try.seen = sample.stack;
+	try.copy = (struct stack_copy){ bytes, sample.copy_start,
+					sample.copy_size };
+	try.copy_is_short = sample.has_more;
+	/* A module that is older than the tool cannot look at a running thread. */
+	return error == ENOTTY ? EAGAIN : error;
+}
+
+/*
+ * @fd is the thread's file, as the ioctl wants it. @copy_size is for the case that
+ * the thread is running. Returns an errno.
+ */
+static int try_once(int fd, unsigned int copy_size)
 {
 	struct dwunwind_stack again = { .fd = fd };
 	int error;
 
 	*try.reason = '\0';
+	try.copy.size = 0;
+	try.copy_is_short = false;
 	try.nr_frames = 0;
 	interp_stack_deinit(&try.interp);
 	try.seen = (struct dwunwind_stack){
@@ -176,7 +195,9 @@ static int try_once(int fd)
 		.frames_size = sizeof(try.kernel),
 	};
 	worker_risk(RISK_THREAD, 0, 0);
-	error = ask_module(&try.seen);
+	error = device_ask(DWUNWIND_IOC_STACK, &try.seen);
+	if (error == EAGAIN)
+		error = take_sample(copy_size);
 	if (error)
 		return error;
 
@@ -192,14 +213,24 @@ static int try_once(int fd)
 		return 0;
 	}
 	get_user_frames();
+	if (try.copy.size)
+		return 0;
 	worker_risk(RISK_THREAD, 0, 0);
-	return ask_module(&again)			   ?:
-		       again.switches == try.seen.switches ? 0 :
-							     EAGAIN;
+	error = device_ask(DWUNWIND_IOC_STACK, &again);
+	return error ?: again.switches == try.seen.switches ? 0 : EAGAIN;
+}
+
+/* Would a try with a larger copy get further? */
+static bool lacks_stack(void)
+{
+	return try.copy_is_short &&
+	       !strcmp(try.end, dwu_end_name(DWU_END_DEPTH_LIMIT)) &&
+	       try.copy.size < DWUNWIND_MAX_COPY;
 }
 
 static int try_often(pid_t pid, pid_t tid)
 {
+	unsigned int copy_size = FIRST_COPY_BYTES;
 	int fd, error;
 	char path[64];
 
@@ -207,10 +238,13 @@ static int try_often(pid_t pid, pid_t tid)
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return errno == ENOENT ? ESRCH : errno;
-	error = try_once(fd);
-	for (int i = 1; error == EAGAIN && i < MAX_TRIES; i++) {
+	error = try_once(fd, copy_size);
+	for (int i = 1;
+	     i < MAX_TRIES && (error ? error == EAGAIN : lacks_stack()); i++) {
+		if (!error)
+			copy_size = DWUNWIND_MAX_COPY;
 		usleep(RETRY_US);
-		error = try_once(fd);
+		error = try_once(fd, copy_size);
 	}
 	close(fd);
 	return error;

@@ -93,7 +93,7 @@ static void print_frame(json_object *frame)
 static void print_end(const char *end, const char *reason)
 {
 	if (!strcmp(end, END_RUNNING))
-		puts("    -- running; 'perf record -g' can sample it");
+		puts("    -- it went on and off its CPU at each look; try again");
 	else if (!strcmp(end, END_EXITED))
 		puts("    -- it has exited");
 	else if (!strcmp(end, END_UNREADABLE))
