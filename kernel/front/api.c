@@ -6,6 +6,7 @@
 #include "front/stubs.h"
 #include "include/dwunwind.h"
 #include "kstack/kwalk.h"
+#include "ustack/untracked.h"
 
 struct dwunwind_iter {
 	struct dwu_kwalk kw;
@@ -69,6 +70,13 @@ unsigned int dwu_stack_save_tsk(const struct dwu_saved *saved,
 	return save(saved, task, NULL, store, size, skip);
 }
 EXPORT_SYMBOL_GPL(dwunwind_stack_save_tsk);
+
+unsigned int dwunwind_stack_save_user(unsigned long *store, unsigned int size)
+{
+	return __is_defined(DWU_HAVE_HOOKS) ? dwu_untracked_save(store, size) :
+					      0;
+}
+EXPORT_SYMBOL_GPL(dwunwind_stack_save_user);
 
 struct dwunwind_iter *dwu_iter_start(const struct dwu_saved *saved,
 				     struct task_struct *task,

@@ -2,6 +2,7 @@
 #include <linux/module.h>
 
 #include "compat/unexported.h"
+#include "front/crash.h"
 #include "front/device.h"
 #include "front/perf.h"
 #include "front/report.h"
@@ -47,10 +48,17 @@ static int __init services_init(void)
 
 	if (err)
 		return err;
+	err = dwu_crash_init();
+	if (err)
+		goto err_perf;
 	/* Last, since an open device would outlive a failed insmod. */
 	err = dwu_device_init();
-	if (err)
-		dwu_perf_exit();
+	if (!err)
+		return 0;
+
+	dwu_crash_exit();
+err_perf:
+	dwu_perf_exit();
 	return err;
 }
 
@@ -80,6 +88,7 @@ module_init(dwunwind_init);
 static void __exit dwunwind_exit(void)
 {
 	dwu_device_exit();
+	dwu_crash_exit();
 	dwu_perf_exit();
 	unwinder_exit();
 }

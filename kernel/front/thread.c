@@ -16,7 +16,6 @@
 #include <linux/sizes.h>
 #include <linux/smp.h>
 #include <linux/uaccess.h>
-#include <asm/irq_regs.h>
 
 #include "arch/arch.h"
 #include "compat/ptrace.h"
@@ -25,8 +24,6 @@
 #include "ustack/transit.h"
 
 #define MAX_FRAMES 128
-/* A function may keep its caller's registers this far below SP. */
-#define RED_ZONE 128
 #define HAS_USER_STACKS __is_defined(DWU_HAVE_HOOKS)
 
 /* One call's working space, which is too large for the stack. */
@@ -84,19 +81,25 @@ static bool is_off_cpu(const struct task_struct *task, u64 *switches)
 	return off;
 }
 
-/* Returns false if the thread is half way through storing its user registers. */
-static bool get_kernel_frames(struct look *look, struct task_struct *task,
-			      struct pt_regs *regs)
+/*
+ * For current, this gives the frames above the interrupt that we are in. Returns
+ * false if the thread is half way through storing its user registers.
+ */
+static bool get_kernel_frames(struct look *look, struct task_struct *task)
 {
-	struct dwunwind_iter *iter = dwunwind_iter_start(task, regs);
-	struct dwunwind_frame *frame = look->frames;
+	struct dwunwind_iter *iter = dwunwind_iter_start(task, NULL);
 	bool in_transit = false;
+	struct dwunwind_frame frame;
 
-	for (; look->nr_frames < MAX_FRAMES && dwunwind_iter_next(iter, frame);
-	     look->nr_frames++, frame++)
+	while (look->nr_frames < MAX_FRAMES &&
+	       dwunwind_iter_next(iter, &frame)) {
+		if (task == current && !look->nr_frames && !frame.interrupted)
+			continue;
+		look->frames[look->nr_frames++] = frame;
 		in_transit |=
 			HAS_USER_STACKS &&
-			dwu_frame_stores_regs(frame->pc, frame->interrupted);
+			dwu_frame_stores_regs(frame.pc, frame.interrupted);
+	}
 	if (dwunwind_iter_stop(iter))
 		look->out.flags |= DWUNWIND_STACK_COMPLETE;
 	return !in_transit;
@@ -150,7 +153,7 @@ static int look_at(struct look *look, struct task_struct *task,
 		return err ?: -EAGAIN;
 
 	look->out.state = task_state_to_char(task);
-	if (look->out.frames_size && !get_kernel_frames(look, task, NULL))
+	if (look->out.frames_size && !get_kernel_frames(look, task))
 		return -EAGAIN;
 	task_lock(task);
 	get_user_regs(look, task);
@@ -168,34 +171,21 @@ static void copy_stack(struct sample *s, unsigned long sp)
 	bool is_known = sp >= s->stack_start && sp < s->stack_end;
 
 	if (is_known) {
-		start = max(sp - RED_ZONE, s->stack_start);
+		start = max(sp - DWU_RED_ZONE, s->stack_start);
 		end = s->stack_end;
 	}
 	size = min_t(unsigned long, end - start, s->copy_size);
 	s->copy_start = start;
 	s->copy_size = size;
 	s->has_more = !is_known || size < end - start;
-
-	pagefault_disable();
-	for (unsigned long done = 0, part; done < size; done += part) {
-		part = min(size - done,
-			   PAGE_SIZE - offset_in_page(start + done));
-		dwu_memory_begin(&s->memory);
-		dwu_memory_read(&s->memory, start + done, s->copy + done, part);
-	}
-	pagefault_enable();
+	dwu_memory_copy_resident(&s->memory, start, s->copy, size);
 }
 
 static int take_sample(struct sample *s)
 {
-	struct pt_regs *regs = get_irq_regs();
 	struct look *look = s->look;
 
-	if (current != s->task || !regs)
-		return -EAGAIN;
-	if (user_mode(regs))
-		look->out.flags |= DWUNWIND_STACK_COMPLETE;
-	else if (!get_kernel_frames(look, NULL, regs))
+	if (current != s->task || !get_kernel_frames(look, current))
 		return -EAGAIN;
 	look->out.state = 'R';
 	get_user_regs(look, current);

@@ -91,6 +91,21 @@ unsigned int dwunwind_stack_save_tsk(struct task_struct *task,
 				     unsigned int skip);
 
 /**
+ * dwunwind_stack_save_user() - save the current task's user stack
+ * @store: where the addresses go; the first is where the task left user mode
+ * @size: room in @store
+ *
+ * This needs no profiler. It reads CFI and code only where they are in memory,
+ * and never sleeps, so a kprobe or a tracepoint may call it. But it calls the
+ * allocator, and costs far more than a sample.
+ *
+ * Return: the number stored. It is 0 in an interrupt, on PREEMPT_RT with
+ * preemption off, for a kernel thread or a 32-bit task, and while the task's
+ * mmap_lock is taken for writing.
+ */
+unsigned int dwunwind_stack_save_user(unsigned long *store, unsigned int size);
+
+/**
  * dwunwind_iter_start() - begin to iterate over the frames of a stack
  * @task: a sleeping task, or NULL for the current one
  * @regs: where the current task was interrupted, or NULL

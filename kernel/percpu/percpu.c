@@ -202,3 +202,8 @@ void dwu_percpu_exit(void)
 	cpuhp_remove_state(hotplug_state);
 	pools_deinit();
 }
+
+struct dwu_store *dwu_shared_store(void)
+{
+	return store;
+}

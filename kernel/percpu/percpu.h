@@ -57,6 +57,7 @@ DECLARE_PER_CPU(struct dwu_cpu, dwu_cpus);
 int dwu_percpu_init(const struct dwu_walk_type *kernel,
 		    const struct dwu_walk_type *user);
 void dwu_percpu_exit(void);
+struct dwu_store *dwu_shared_store(void);
 void dwu_counts_add(struct dwu_counts *sum, const struct dwu_counts *counts);
 void dwu_counts_sum(enum dwu_side side, struct dwu_counts *sum);
 

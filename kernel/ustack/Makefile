@@ -3,6 +3,6 @@
 dwu-ustack := cuts.o budget.o file.o tables.o \
 	map.o reserve.o space.o \
 	fetch.o read.o background.o work.o refresh.o events.o \
-	session.o transit.o memory.o filecode.o uwalk.o
+	session.o transit.o memory.o filecode.o uwalk.o untracked.o
 dwu-hooks-y += $(addprefix ustack/,$(dwu-ustack))
 dwu-hooks-$(CONFIG_UPROBES) += ustack/uprobes.o

@@ -2,12 +2,17 @@
 #include "ustack/fetch.h"
 
 #include <linux/file.h>
+#include <linux/highmem.h>
+#include <linux/magic.h>
+#include <linux/pagemap.h>
 #include <linux/sizes.h>
 #include <linux/uio.h>
 
+#include "compat/compat.h"
 #include "core/base.h"
 #include "ustack/gfp.h"
 
+#define ZFS_SUPER_MAGIC 0x2fc12fc1
 #define MAX_BYTES SZ_512K
 /* A file that keeps up this many bytes a second never uses patience up. */
 #define MIN_RATE SZ_4M
@@ -40,9 +45,57 @@ struct fetch {
 	refcount_t refs;
 };
 
+/* The lock on the module's parameters protects these two. */
+static unsigned int nr_users;
 static struct workqueue_struct *workers;
 static LIST_HEAD(fetches);
 static DEFINE_SPINLOCK(fetches_lock);
+
+/* Is @file on FUSE or the network, where a read can stall at any user's wish? */
+bool dwu_is_remote(const struct file *file)
+{
+	const struct super_block *sb = file->f_mapping->host->i_sb;
+
+	switch (sb->s_magic) {
+	case TMPFS_MAGIC:
+	case RAMFS_MAGIC:
+	case HUGETLBFS_MAGIC:
+	case ZFS_SUPER_MAGIC:
+		return false;
+	case FUSE_SUPER_MAGIC:
+		/* The hypervisor serves this one, as it serves the disks. */
+		return strcmp(sb->s_type->name, "virtiofs");
+	default:
+		return !(sb->s_type->fs_flags & FS_REQUIRES_DEV);
+	}
+}
+
+bool dwu_has_plain_pages(const struct file *file)
+{
+	const struct address_space *mapping = file->f_mapping;
+
+	return mapping->a_ops->read_folio ||
+	       mapping->host->i_sb->s_magic == TMPFS_MAGIC;
+}
+
+/* Returns the bytes that could be copied from the page cache: some, or none. */
+size_t dwu_copy_cached(const struct file *file, loff_t offset, void *buffer,
+		       size_t size)
+{
+	struct page *page = NULL;
+
+	if (dwu_has_plain_pages(file))
+		page = find_get_page(file->f_mapping, offset >> PAGE_SHIFT);
+	if (!page)
+		return 0;
+	size = min_t(size_t, size, PAGE_SIZE - offset_in_page(offset));
+	if (PageUptodate(page) && !PageHWPoison(page))
+		memcpy_from_page(buffer, page, offset_in_page(offset), size);
+	else
+		size = 0;
+	put_page(page);
+	return size;
+}
 
 static void put(struct fetch *fetch)
 {
@@ -159,12 +212,16 @@ ssize_t dwu_fetch(struct file *file, loff_t offset, void *buffer, size_t size,
 
 int dwu_fetch_start(void)
 {
-	workers = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND, WQ_MAX_ACTIVE);
+	if (!nr_users)
+		workers = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND,
+					  WQ_MAX_ACTIVE);
+	nr_users += !!workers;
 	return workers ? 0 : -ENOMEM;
 }
 
-/* Waits for the disks. Nothing calls dwu_fetch() any more. */
+/* The caller makes no more calls of dwu_fetch(). The last waits for the disks. */
 void dwu_fetch_stop(void)
 {
-	destroy_workqueue(workers);
+	if (!--nr_users)
+		destroy_workqueue(workers);
 }

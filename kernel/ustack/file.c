@@ -25,7 +25,7 @@ static DEFINE_HASHTABLE(by_identity, 12);
 static LIST_HEAD(files);
 static unsigned int nr_bare_files;
 
-static bool is_named(struct vm_area_struct *vma, const char *name)
+bool dwu_vma_is_named(struct vm_area_struct *vma, const char *name)
 {
 	const char *own = vma->vm_ops && vma->vm_ops->name ?
 				  vma->vm_ops->name(vma) :
@@ -43,7 +43,7 @@ static s64 to_ns(struct timespec64 time)
  * Returns the inode whose pages are mapped: not overlayfs's, but the real one.
  * Memory that is shared for writing belongs to a JIT, and counts as anonymous.
  */
-static struct inode *inode_of(struct vm_area_struct *vma)
+struct inode *dwu_vma_inode(struct vm_area_struct *vma)
 {
 	if (!vma->vm_file || vma->vm_flags & VM_SHARED ||
 	    !S_ISREG(file_inode(vma->vm_file)->i_mode))
@@ -67,12 +67,12 @@ static void identify_inode(struct inode *inode, struct dwu_identity *id)
 /* Leaves @id->object NULL for code that has no file. */
 static void identify(struct vm_area_struct *vma, struct dwu_identity *id)
 {
-	struct inode *inode = inode_of(vma);
+	struct inode *inode = dwu_vma_inode(vma);
 
 	memset(id, 0, sizeof(*id));
 	if (inode)
 		identify_inode(inode, id);
-	else if (is_named(vma, "[vdso]"))
+	else if (dwu_vma_is_named(vma, "[vdso]"))
 		id->object = dwu_arch_vdso(vma).start;
 }
 
@@ -174,8 +174,8 @@ static struct dwu_file *create(struct vm_area_struct *vma,
 	file->label.ino = id->ino;
 	file->salt = get_random_u64();
 	file->id = *id;
-	file->is_private = may_change_unseen(inode_of(vma), id->ctime);
-	file->is_in_memory = is_in_memory(inode_of(vma));
+	file->is_private = may_change_unseen(dwu_vma_inode(vma), id->ctime);
+	file->is_in_memory = is_in_memory(dwu_vma_inode(vma));
 	atomic_set(&file->users, 1);
 	return file;
 }
@@ -243,7 +243,9 @@ struct dwu_file *dwu_file_get(struct vm_area_struct *vma,
 
 	identify(vma, &id);
 	if (!id.object)
-		likely = is_named(vma, "[uprobes]") ? &dwu_file_uprobes : NULL;
+		likely = dwu_vma_is_named(vma, "[uprobes]") ?
+				 &dwu_file_uprobes :
+				 NULL;
 	if (!id.object || (likely && matches(likely, &id))) {
 		dwu_file_hold(likely);
 		return likely;

@@ -77,6 +77,9 @@ extern struct dwu_file dwu_file_uprobes;
  */
 extern spinlock_t dwu_files_lock;
 
+bool dwu_vma_is_named(struct vm_area_struct *vma, const char *name);
+struct inode *dwu_vma_inode(struct vm_area_struct *vma);
+
 struct dwu_file *dwu_file_get(struct vm_area_struct *vma,
 			      struct dwu_file *likely);
 bool dwu_file_is_in(const struct dwu_file *file, struct vm_area_struct *vma);

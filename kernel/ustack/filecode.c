@@ -1,28 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "ustack/filecode.h"
 
-#include <linux/highmem.h>
 #include <linux/pagemap.h>
 #include <linux/uprobes.h>
 
-#include "compat/compat.h"
+#include "ustack/fetch.h"
 
 /* Copies up to the end of a page, if that is in the page cache. Returns how much. */
 static size_t copy_cached(struct vm_area_struct *vma, unsigned long addr,
 			  u8 *to, size_t size)
 {
-	struct page *page = find_get_page(vma->vm_file->f_mapping,
-					  linear_page_index(vma, addr));
+	loff_t page = (loff_t)linear_page_index(vma, addr) << PAGE_SHIFT;
 
-	if (!page)
-		return 0;
-	size = min_t(size_t, size, PAGE_SIZE - offset_in_page(addr));
-	if (PageUptodate(page) && !PageHWPoison(page))
-		memcpy_from_page(to, page, offset_in_page(addr), size);
-	else
-		size = 0;
-	put_page(page);
-	return size;
+	return dwu_copy_cached(vma->vm_file, page + offset_in_page(addr), to,
+			       size);
 }
 
 static void undo_breakpoints(struct vm_area_struct *vma, unsigned long addr,

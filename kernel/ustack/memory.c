@@ -44,7 +44,17 @@ static unsigned long inaccessible_pfn(unsigned long addr)
 	return pte_protnone(pte) && !pte_special(pte) ? pte_pfn(pte) : 0;
 }
 
-/* mprotect(PROT_NONE) gives the same entries, and only the map can tell. */
+/* mprotect(PROT_NONE) gives the same entries, and only the mappings can tell. */
+static bool may_read(const struct dwu_memory *memory, unsigned long addr)
+{
+	struct vm_area_struct *vma;
+
+	if (!memory->has_mmap_lock)
+		return dwu_space_may_read(dwu_space_find(current->mm), addr);
+	vma = find_vma(current->mm, addr);
+	return vma && vma->vm_flags & VM_READ && !dwu_vma_is_hidden(vma);
+}
+
 static bool fill_window(struct dwu_memory *memory, unsigned long addr)
 {
 	unsigned long flags, pfn;
@@ -56,7 +66,7 @@ static bool fill_window(struct dwu_memory *memory, unsigned long addr)
 
 	local_irq_save(flags);
 	pfn = inaccessible_pfn(addr);
-	if (pfn && dwu_space_may_read(dwu_space_find(current->mm), addr) &&
+	if (pfn && may_read(memory, addr) &&
 	    !copy_from_kernel_nofault(
 		    memory->window, __va(PFN_PHYS(pfn)) + offset_in_page(addr),
 		    DWU_WINDOW_BYTES)) {
@@ -155,4 +165,18 @@ size_t dwu_memory_read(struct dwu_memory *memory, unsigned long addr,
 		done += part;
 	} while (part && done < size);
 	return done;
+}
+
+/* Copies any number of pages, and leaves @buffer as it is for those not resident. */
+void dwu_memory_copy_resident(struct dwu_memory *memory, unsigned long addr,
+			      void *buffer, size_t size)
+{
+	pagefault_disable();
+	for (size_t done = 0, part; done < size; done += part) {
+		part = min(size - done,
+			   PAGE_SIZE - offset_in_page(addr + done));
+		dwu_memory_begin(memory);
+		dwu_memory_read(memory, addr + done, buffer + done, part);
+	}
+	pagefault_enable();
 }

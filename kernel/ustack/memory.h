@@ -10,10 +10,13 @@
 #include "compat/compat.h"
 
 #define DWU_WINDOW_BYTES 128
+/* A function may keep its caller's registers this far below SP. */
+#define DWU_RED_ZONE 128
 
 /**
  * struct dwu_memory - what one walk knows of the task's memory
  * @mask: clears the bits that no user address has
+ * @has_mmap_lock: the VMAs say what the task may read, and no map is needed
  * @nr_faults: reads that have faulted. The rest is valid only if this is not 0.
  * @bad_page: the page of the last fault that nothing could be done about
  * @window_at: the address of @window's bytes; odd if it is empty
@@ -21,6 +24,7 @@
  */
 struct dwu_memory {
 	unsigned long mask;
+	bool has_mmap_lock;
 	unsigned int nr_faults;
 	unsigned long bad_page;
 	unsigned long window_at;
@@ -29,6 +33,8 @@ struct dwu_memory {
 
 size_t dwu_memory_read(struct dwu_memory *memory, unsigned long addr,
 		       void *buffer, size_t size);
+void dwu_memory_copy_resident(struct dwu_memory *memory, unsigned long addr,
+			      void *buffer, size_t size);
 
 static __always_inline void dwu_memory_begin(struct dwu_memory *memory)
 {

@@ -10,9 +10,6 @@
 #include "ustack/read.h"
 
 #include <linux/file.h>
-#include <linux/highmem.h>
-#include <linux/magic.h>
-#include <linux/pagemap.h>
 
 #include "arch_types.h"
 #include "arch_user.h"
@@ -27,7 +24,6 @@
 #define COMPILE_OVERHEAD 12
 /* The part of the machine's memory that all processes' compiles may hold. */
 #define SCRATCH_FRACTION 16
-#define ZFS_SUPER_MAGIC 0x2fc12fc1
 
 static atomic_long_t scratch_pages;
 
@@ -55,61 +51,19 @@ struct source {
 	size_t missing_size;
 };
 
-static bool is_remote(const struct super_block *sb)
-{
-	switch (sb->s_magic) {
-	case TMPFS_MAGIC:
-	case RAMFS_MAGIC:
-	case HUGETLBFS_MAGIC:
-	case ZFS_SUPER_MAGIC:
-		return false;
-	case FUSE_SUPER_MAGIC:
-		/* The hypervisor serves this one, as it serves the disks. */
-		return strcmp(sb->s_type->name, "virtiofs");
-	default:
-		return !(sb->s_type->fs_flags & FS_REQUIRES_DEV);
-	}
-}
-
-static bool has_plain_pages(const struct address_space *mapping)
-{
-	return mapping->a_ops->read_folio ||
-	       mapping->host->i_sb->s_magic == TMPFS_MAGIC;
-}
-
-/* Returns the bytes that could be copied from the page cache: some, or none. */
-static size_t copy_cached(struct address_space *mapping, loff_t offset,
-			  void *buffer, size_t size)
-{
-	struct page *page = find_get_page(mapping, offset >> PAGE_SHIFT);
-
-	if (!page)
-		return 0;
-	size = min_t(size_t, size, PAGE_SIZE - offset_in_page(offset));
-	if (PageUptodate(page) && !PageHWPoison(page))
-		memcpy_from_page(buffer, page, offset_in_page(offset), size);
-	else
-		size = 0;
-	put_page(page);
-	return size;
-}
-
 /* Reads some of @size bytes, and returns how many. */
 static ssize_t read_some(struct source *source, loff_t offset, void *buffer,
 			 size_t size)
 {
-	struct address_space *mapping = source->file->f_mapping;
-	size_t done = 0;
+	size_t done = dwu_copy_cached(source->file, offset, buffer, size);
 
-	if (has_plain_pages(mapping))
-		done = copy_cached(mapping, offset, buffer, size);
-	else if (source->is_remote)
-		return -EINVAL;
 	if (done)
 		return done;
 	if (!source->is_remote)
 		return dwu_fetch(source->file, offset, buffer, size,
 				 &source->patience);
+	if (!dwu_has_plain_pages(source->file))
+		return -EINVAL;
 	source->missing_offset = offset;
 	source->missing_size = size;
 	return -EAGAIN;
@@ -180,8 +134,7 @@ static bool open_source(const struct dwu_read *read, struct source *source)
 	same = vma && dwu_file_is_in(read->file, vma);
 	if (same && vma->vm_file) {
 		source->file = get_file(vma->vm_file);
-		source->is_remote =
-			is_remote(source->file->f_mapping->host->i_sb);
+		source->is_remote = dwu_is_remote(source->file);
 	} else if (same) {
 		source->image = dwu_arch_vdso(vma);
 	}

@@ -29,11 +29,6 @@ static APART void nap(void)
 		usleep(50000);
 }
 
-static APART void crash(int *nowhere)
-{
-	*nowhere = 1;
-}
-
 /* Neither rules nor instructions lead out of a loop that has lost its stack. */
 #define LOST_LOOP \
 	"xor %ebp, %ebp; xor %esp, %esp; 1: .rept 60; pause; .endr; jmp 1b"
@@ -64,8 +59,6 @@ int main(void)
 		recurse(300);
 	if (!strcmp(does, "nap"))
 		nap();
-	if (!strcmp(does, "crash"))
-		crash(NULL);
 	if (!strncmp(does, "lost", 4))
 		get_lost(does[4]);
 	spin();

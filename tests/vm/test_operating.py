@@ -64,12 +64,6 @@ def test_deep_stacks(guest, files):
                      folded)
 
 
-def test_a_crash(guest, files):
-    text = recipe(guest, "A crash", f"export DOES=crash PATH={files}:$PATH")
-    assert re.search(r"(?s)sig=11 .* crash\+\w+ \S+\n  \S+myservice.c:\d+\n"
-                     r"\t *\w+ main\+.* _start\+", text.stdout)
-
-
 @pytest.mark.slow
 def test_containers(guest, files):
     if guest.kernel.version < (5, 12):

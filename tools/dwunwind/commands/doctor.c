@@ -18,6 +18,7 @@
 #define DKMS_KEY "/var/lib/dkms/mok.pub"
 #define UBUNTU_KEY "/var/lib/shim-signed/mok/MOK.der"
 #define BUDGET "/sys/module/dwunwind/parameters/user_budget_kb"
+#define CRASH_STACKS "/sys/module/dwunwind/parameters/crash_stacks"
 #define HOOKED \
 	"{perf_callchain_kernel,perf_callchain_user,arch_stack_walk_user}"
 
@@ -382,6 +383,17 @@ static void check_budget(struct doctor *d)
 		    (status_number(memory, "used") + 1023) / 1024, budget);
 }
 
+static void check_crashes(struct doctor *d)
+{
+	if (file_has(CRASH_STACKS, "Y"))
+		say(d, FINE, "crashes",
+		    "their stacks go to the kernel log; read it with 'dmesg | dwunwind symbolize'");
+	else if (file_has(CRASH_STACKS, "N"))
+		say(d, NOTE, "crashes",
+		    "their stacks are not logged; to have them, run 'echo Y > " CRASH_STACKS
+		    "'");
+}
+
 static int run_doctor(int argc, char **argv)
 {
 	struct doctor d = {
@@ -402,6 +414,7 @@ static int run_doctor(int argc, char **argv)
 	check_budget(&d);
 	check_permissions(&d);
 	check_depth(&d);
+	check_crashes(&d);
 	device_close(&d.device);
 	return d.nr_problems ? EXIT_FINDINGS : 0;
 }

@@ -33,24 +33,12 @@ static u64 next_number(char **line)
 	return strtoull(next_word(line), NULL, 10);
 }
 
-/* Undoes \ooo in place. */
 static char *next_name(char **line)
 {
-	char *name = *line, *to = name;
-
-	if (!name)
+	if (!*line)
 		return "";
-	for (const char *from = name; *from; to++) {
-		if (*from == '\\' && strspn(from + 1, "01234567") >= 3) {
-			*to = (from[1] & 7) << 6 | (from[2] & 7) << 3 |
-			      (from[3] & 7);
-			from += 4;
-		} else {
-			*to = *from++;
-		}
-	}
-	*to = '\0';
-	return name;
+	unescape_octal(*line);
+	return *line;
 }
 
 /* count KEY N, where KEY is a dotted path */
