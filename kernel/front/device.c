@@ -8,6 +8,7 @@
 #include "front/status.h"
 #include "front/thread.h"
 #include "kstack/load.h"
+#include "ustack/ustack.h"
 
 /* The status names other users' files, whatever mode the device is given. */
 static int device_open(struct inode *inode, struct file *file)
@@ -31,6 +32,12 @@ static long device_ioctl(struct file *file, unsigned int command,
 		return dwu_ioctl_stack((void __user *)arg, _IOC_SIZE(command));
 	case DWUNWIND_IOC_SAMPLE:
 		return dwu_ioctl_sample((void __user *)arg);
+#ifdef DWU_HAVE_HOOKS
+	case DWUNWIND_IOC_WANT_FUNCTIONS:
+		return dwu_ioctl_want_functions();
+	case DWUNWIND_IOC_FUNCTION:
+		return dwu_ioctl_function((void __user *)arg);
+#endif
 	default:
 		return -ENOTTY;
 	}

@@ -44,10 +44,10 @@ err_vmlinux:
 /* What needs the rest of the kernel to be up. */
 static int __init services_init(void)
 {
-	int err = dwu_perf_init();
+	int err = dwu_interp_init() ?: dwu_perf_init();
 
 	if (err)
-		return err;
+		goto err_interp;
 	err = dwu_crash_init();
 	if (err)
 		goto err_perf;
@@ -59,6 +59,8 @@ static int __init services_init(void)
 	dwu_crash_exit();
 err_perf:
 	dwu_perf_exit();
+err_interp:
+	dwu_interp_exit();
 	return err;
 }
 
@@ -90,6 +92,7 @@ static void __exit dwunwind_exit(void)
 	dwu_device_exit();
 	dwu_crash_exit();
 	dwu_perf_exit();
+	dwu_interp_exit();
 	unwinder_exit();
 }
 module_exit(dwunwind_exit);

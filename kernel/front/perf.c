@@ -21,7 +21,7 @@ static void perf_user(struct perf_callchain_entry_ctx *ctx,
 
 	dwu_callchain_commit(ctx, dwu_user_save(task_pt_regs(current),
 						dwu_callchain_next(ctx),
-						room - marked, &why));
+						room - marked, marked, &why));
 	if (marked)
 		perf_callchain_store(ctx, DWUNWIND_MARK_END | why);
 }
@@ -33,7 +33,7 @@ static int deferred_user(struct unwind_stacktrace *trace, unsigned int size)
 	enum dwu_end why;
 
 	trace->nr = dwu_user_save(task_pt_regs(current), trace->entries, size,
-				  &why);
+				  false, &why);
 	return size ? 0 : -EINVAL;
 }
 #endif

@@ -21,6 +21,7 @@
 #include "compat/ptrace.h"
 #include "include/dwunwind.h"
 #include "ustack/memory.h"
+#include "ustack/recording.h"
 #include "ustack/transit.h"
 
 #define MAX_FRAMES 128
@@ -46,6 +47,7 @@ struct look {
  * @copy_start: as in &struct dwunwind_sample
  * @copy_size: likewise
  * @has_more: likewise
+ * @recording: of its interpreted frames, or NULL
  * @memory: for reading the stack
  * @err: the result
  * @call: sends the interrupt
@@ -60,6 +62,7 @@ struct sample {
 	u64 copy_start;
 	u32 copy_size;
 	bool has_more;
+	struct dwu_recording *recording;
 	struct dwu_memory memory;
 	int err;
 	call_single_data_t call;
@@ -193,6 +196,8 @@ static int take_sample(struct sample *s)
 		copy_stack(s, look->out.sp);
 	else
 		s->copy_size = 0;
+	if (s->recording && s->copy_size)
+		dwu_recording_take(s->recording, &s->memory);
 	return 0;
 }
 
@@ -263,16 +268,21 @@ static int sample_at(struct look *look, struct task_struct *task,
 		return -EFAULT;
 	if (s.copy_size > DWUNWIND_MAX_COPY)
 		return -EINVAL;
+	s.recording = dwu_recording_new(&arg->interp);
+	if (IS_ERR(s.recording))
+		return PTR_ERR(s.recording);
 	s.copy = kvzalloc(s.copy_size, GFP_KERNEL);
-	if (!s.copy)
-		return -ENOMEM;
 
-	err = interrupt(&s, file, (char __user *)&stack->state);
+	err = s.copy ? interrupt(&s, file, (char __user *)&stack->state) :
+		       -ENOMEM;
+	if (!err && s.recording)
+		err = dwu_recording_give(s.recording, &arg->interp);
 	if (!err && (copy_to_user(u64_to_user_ptr(to), s.copy, s.copy_size) ||
 		     put_user(s.copy_start, &arg->copy_start) ||
 		     put_user(s.copy_size, &arg->copy_size) ||
 		     put_user(s.has_more, &arg->has_more)))
 		err = -EFAULT;
+	kvfree(s.recording);
 	kvfree(s.copy);
 	return err;
 }

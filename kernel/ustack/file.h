@@ -8,6 +8,7 @@
 
 #include <linux/mm_types.h>
 
+#include "core/interp/interp.h"
 #include "ustack/budget.h"
 #include "ustack/cuts.h"
 
@@ -35,6 +36,8 @@ struct dwu_identity {
  * @is_private: it may have changed unseen, so no other mapping shares it
  * @is_outdated: someone may have changed it unseen since; it is never found again
  * @is_in_memory: it is on a file system whose times miss writes through mappings
+ * @is_examined: @interp is set, and stays so
+ * @interp: the interpreter that it has, if any
  * @charge: @table's
  * @id: the key in the hash table
  * @node: in the hash table
@@ -53,6 +56,8 @@ struct dwu_file {
 	bool is_private;
 	bool is_outdated;
 	bool is_in_memory;
+	bool is_examined;
+	struct dwu_interp interp;
 	struct dwu_charge *charge;
 	struct dwu_identity id;
 	struct hlist_node node;

@@ -15,6 +15,7 @@
 #include "arch_user.h"
 #include "core/source/elf.h"
 #include "ustack/fetch.h"
+#include "ustack/interp.h"
 #include "ustack/space.h"
 #include "ustack/tables.h"
 
@@ -195,6 +196,25 @@ static long allowance(const struct dwu_read *read, const struct source *source)
 	return min_t(long, half, PFN_UP(read->max_size * COMPILE_OVERHEAD));
 }
 
+/*
+ * Looks for an interpreter. Returns true if the task is to fault a page in for
+ * that. Any other failure is left for the compile to meet, or not.
+ */
+static bool examine(struct dwu_read *read, struct source *source,
+		    struct dwu_elf elf)
+{
+	struct source own = *source;
+
+	elf.ctx = &own;
+	dwu_interp_examine(read->file, &elf);
+	source->patience = own.patience;
+	if (!own.missing_offset || !read->may_prefault ||
+	    !find_prefault(read, &own))
+		return false;
+	read->prefault.size = min(read->prefault.size, own.missing_size);
+	return true;
+}
+
 static enum dwu_read_result compile(struct dwu_read *read,
 				    struct source *source, long pages)
 {
@@ -207,8 +227,11 @@ static enum dwu_read_result compile(struct dwu_read *read,
 		.ctx = source,
 	};
 	struct dwu_table *table;
-	enum dwu_error error = dwu_elf_compile(&elf, &table);
+	enum dwu_error error;
 
+	if (source->file && examine(read, source, elf))
+		return DWU_READ_PREFAULT;
+	error = dwu_elf_compile(&elf, &table);
 	read->size = source->size;
 	if (!error) {
 		dwu_tables_add(read->file, table, read->user);

@@ -2,6 +2,7 @@
 #include "ustack/refresh.h"
 
 #include "ustack/background.h"
+#include "ustack/interp.h"
 #include "ustack/space.h"
 #include "ustack/tables.h"
 
@@ -83,11 +84,12 @@ static struct dwu_prefault refresh_own(struct dwu_space *space,
 		.may_prefault = work->rounds < MAX_PREFAULTS,
 	};
 	struct dwu_prefault prefault = {};
-	struct dwu_range range;
+	struct dwu_range range, changed;
 
 	if (!dwu_mmap_read_lock(read.mm, read.may_wait))
 		return prefault;
 	range = dwu_space_update(space, read.mm);
+	changed = range;
 	mmap_read_unlock(read.mm);
 
 	while (!dwu_spaces_should_quit() && next_file(space, &range, &read)) {
@@ -98,6 +100,7 @@ static struct dwu_prefault refresh_own(struct dwu_space *space,
 		}
 		dwu_file_put(read.file);
 	}
+	dwu_interp_locate(space, changed);
 	return prefault;
 }
 
@@ -162,6 +165,7 @@ static void get_tables(struct task_struct *task, size_t max_size)
 			dwu_read_table(&read);
 			dwu_file_put(read.file);
 		}
+		dwu_interp_locate(space, (struct dwu_range){ 0, ULONG_MAX });
 		dwu_space_put(space);
 	}
 	mmdrop(read.mm);

@@ -105,6 +105,7 @@ void dwu_space_inherit(const struct mm_struct *child,
 	if (!to)
 		return;
 	init_space(to, child);
+	to->interp_at = READ_ONCE(from->interp_at);
 	/* Tracking may be ending, and have taken @from away. */
 	if (refcount_inc_not_zero(&map->refs)) {
 		RCU_INIT_POINTER(to->map, map);

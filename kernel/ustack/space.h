@@ -30,6 +30,7 @@ struct dwu_range {
  * @wants_rescan: a sample has asked
  * @lacks_memory: since the last rescan, an allocation for @map has failed
  * @compiled: bytes of CFI that its own threads have compiled; only a guide
+ * @interp_at: where an interpreter was last found, or 0; @map has the last word
  * @mutex: held while @map is updated; nests inside mmap_lock
  * @rcu: for freeing
  */
@@ -44,6 +45,7 @@ struct dwu_space {
 	bool wants_rescan;
 	bool lacks_memory;
 	u32 compiled;
+	unsigned long interp_at;
 	struct mutex mutex;
 	struct rcu_head rcu;
 };

@@ -6,6 +6,7 @@
 #include <linux/seq_file.h>
 #include <linux/stacktrace.h>
 
+#include "include/uapi/dwunwind_function.h"
 #include "percpu/percpu.h"
 
 #ifdef DWU_HAVE_HOOKS
@@ -16,10 +17,25 @@ void dwu_user_show(struct seq_file *out);
 
 bool dwu_user_can_walk(void);
 unsigned int dwu_user_save(struct pt_regs *regs, unsigned long *store,
-			   unsigned int size, enum dwu_end *why);
+			   unsigned int size, bool is_marked,
+			   enum dwu_end *why);
 void dwu_user_consume(bool (*consume)(void *cookie, unsigned long pc),
 		      void *cookie, struct pt_regs *regs);
+
+int dwu_interp_init(void);
+void dwu_interp_exit(void);
+int dwu_ioctl_want_functions(void);
+int dwu_ioctl_function(struct dwunwind_function __user *arg);
 #else
+static inline int dwu_interp_init(void)
+{
+	return 0;
+}
+
+static inline void dwu_interp_exit(void)
+{
+}
+
 static inline const struct dwu_walk_type *dwu_user_walk_type(void)
 {
 	return NULL;

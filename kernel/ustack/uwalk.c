@@ -13,6 +13,7 @@
 #include "core/walk/user.h"
 #include "percpu/percpu.h"
 #include "ustack/filecode.h"
+#include "ustack/interp.h"
 #include "ustack/memory.h"
 #include "ustack/session.h"
 #include "ustack/space.h"
@@ -97,15 +98,17 @@ static unsigned int read_code(void *walk, unsigned long addr, void *buffer,
 		       done;
 }
 
-static noinline enum dwu_pause follow_after_fault(struct dwu_walk *w,
-						  struct dwu_output *out)
+static noinline enum dwu_pause
+follow_after_fault(struct dwu_walk *w, struct dwu_output *out, size_t sp_gap)
 {
-	return dwu_follow(w, out, dwu_read_word, dwu_read_word,
-			  dwu_arch_user_strip);
+	return dwu_follow_with_sps(w, out, dwu_read_word, dwu_read_word,
+				   dwu_arch_user_strip, sp_gap);
 }
 
-static __always_inline enum dwu_pause
-follow_with(struct dwu_walk *w, struct dwu_output *out, dwu_peek_t peek_code)
+static __always_inline enum dwu_pause follow_with(struct dwu_walk *w,
+						  struct dwu_output *out,
+						  dwu_peek_t peek_code,
+						  size_t sp_gap)
 {
 	const struct dwu_memory *memory = &uwalk_of(w)->memory;
 	enum dwu_pause pause;
@@ -113,19 +116,27 @@ follow_with(struct dwu_walk *w, struct dwu_output *out, dwu_peek_t peek_code)
 	/* This only opens access; the walk's own bounds cover each read. */
 	if (likely(!memory->nr_faults) &&
 	    user_read_access_begin((void __user *)PAGE_SIZE, 1)) {
-		pause = dwu_follow(w, out, peek, peek_code,
-				   dwu_arch_user_strip);
+		pause = dwu_follow_with_sps(w, out, peek, peek_code,
+					    dwu_arch_user_strip, sp_gap);
 		user_read_access_end();
 		if (likely(!memory->nr_faults))
 			return pause;
 	}
-	return follow_after_fault(w, out);
+	return follow_after_fault(w, out, sp_gap);
+}
+
+/* For a &struct dwu_native_stack. The current frame may come from a general step. */
+static __always_inline enum dwu_pause follow_with_sps(struct dwu_walk *w,
+						      struct dwu_output *out)
+{
+	out->next[DWU_MAX_INTERP_FRAMES - 1] = w->at.sp;
+	return follow_with(w, out, peek, DWU_MAX_INTERP_FRAMES);
 }
 
 static noinline enum dwu_pause follow_with_guards(struct dwu_walk *w,
 						  struct dwu_output *out)
 {
-	return follow_with(w, out, peek);
+	return follow_with(w, out, peek, 0);
 }
 
 /* Frames with CFI have a loop of their own, which has no guards to check. */
@@ -134,7 +145,7 @@ static __always_inline enum dwu_pause follow(struct dwu_walk *w,
 {
 	if (w->rule->fp_offset & DWU_NOT_DWARF)
 		return follow_with_guards(w, out);
-	return follow_with(w, out, NULL);
+	return follow_with(w, out, NULL, 0);
 }
 
 static __always_inline const struct dwu_mapping *
@@ -456,15 +467,39 @@ static __always_inline enum dwu_end end(struct dwu_uwalk *uw)
 	return why;
 }
 
+/* Returns how many frames it has stored, from the first on. */
+static noinline unsigned int run_interpreted(struct dwu_uwalk *uw,
+					     bool is_marked,
+					     unsigned long *store,
+					     unsigned int size)
+{
+	struct dwu_native_stack *native =
+		dwu_interp_begin(uw->space, uw->map, is_marked);
+	struct dwu_walk *w = &uw->walk;
+
+	if (!native)
+		return 1;
+	native->pcs[0] = w->at.pc;
+	native->count = 1 + dwu_walk_run(w, native->pcs + 1,
+					 DWU_MAX_INTERP_FRAMES - 1,
+					 follow_with_sps, find_outlined);
+	native->sps[native->count - 1] = w->at.sp;
+	native->is_complete = w->end == DWU_END_COMPLETE;
+	if (!dwu_interp_end(native, &uw->memory, store, &size))
+		w->end = DWU_END_DEPTH_LIMIT;
+	return size;
+}
+
 /*
- * Stores the PC and the return addresses, and in *@why how the walk ended.
+ * Stores the PC and the return addresses, and in *@why how the walk ended. With
+ * @is_marked, it adds interpreted functions whatever the parameters say.
  * Call dwu_user_can_walk() first.
  */
 unsigned int dwu_user_save(struct pt_regs *regs, unsigned long *store,
-			   unsigned int size, enum dwu_end *why)
+			   unsigned int size, bool is_marked, enum dwu_end *why)
 {
 	struct dwu_uwalk *uw;
-	unsigned int count;
+	unsigned int count = 1;
 
 	*why = DWU_END_BAD_STACK;
 	if (!size)
@@ -473,7 +508,9 @@ unsigned int dwu_user_save(struct pt_regs *regs, unsigned long *store,
 	if (unlikely(!uw))
 		return !!store[0];
 
-	count = 1 + run(uw, store + 1, size - 1);
+	if (unlikely(uw->map && READ_ONCE(uw->space->interp_at)))
+		count = run_interpreted(uw, is_marked, store, size);
+	count += run(uw, store + count, size - count);
 	/* Give the caller as perf does, or it would be printed twice. */
 	if (count > 1 && dwu_arch_perf_adds(regs, store[1]) &&
 	    !dwu_is_sigreturn(&uw->walk, &(struct dwu_frame){ store[1] }))
@@ -523,6 +560,7 @@ void dwu_user_show(struct seq_file *out)
 	seq_printf(out, "tracking %d\n", dwu_spaces_are_enabled());
 	seq_printf(out, "count samples.compat %lu\n", compat);
 	show_methods(out);
+	dwu_interp_show(out);
 	dwu_tables_show(out);
 	dwu_cuts_show(out);
 }

@@ -353,7 +353,7 @@ static void recognise(unsigned int kind, const u8 *data, size_t size)
 static void run(u8 kind, const u8 *data, size_t size)
 {
 	const struct dwu_python_layout *l =
-		dwu_python_layout(0x30000f0 | (kind % 16) << 16);
+		dwu_python_layout(0x300 | kind % 16);
 
 	if (l)
 		walk(l, data, size);

@@ -59,7 +59,10 @@ struct dwu_function {
 	u32 first_line;
 };
 
-/* The addresses of a frame and its code, and a hash of its &struct dwu_function. */
+/*
+ * The addresses of a frame and its code, and a hash of its &struct dwu_function.
+ * To shorten that, drop its high bits.
+ */
 struct dwu_interp_frame {
 	unsigned long addr;
 	unsigned long code;
@@ -90,7 +93,7 @@ struct dwu_thread_hint {
  * @mask: clears the bits that no such address has
  * @faulted: memory has been found absent; clear it before a walk
  * @pcs: the native frames
- * @sps: their stack pointers
+ * @sps: their stack pointers; NULL to find no runs, and go on until @read fails
  * @nr_native: their number
  * @is_complete: the last of them is the outermost
  * @frames: the result
@@ -149,7 +152,8 @@ struct dwu_runtime {
 /* The part of a name that counts is its start. */
 static __always_inline struct dwu_string dwu_name_part(struct dwu_string name)
 {
-	name.size = min_t(unsigned long, name.size, DWU_NAME_BYTES);
+	if (unlikely(name.size > DWU_NAME_BYTES))
+		name.size = DWU_NAME_BYTES;
 	return name;
 }
 

@@ -9,8 +9,8 @@
 
 /* 3.14 keeps flags in the pointer to a frame's code. */
 #define REFERENCE_FLAGS 3UL
-/* How much longer a chain may be than the room for its frames. */
-#define STEPS_PER_FRAME 4
+/* Frames that one walk goes through, and does not add */
+#define MAX_PASSED_OVER 3072
 
 /* pthread_self() is the thread pointer on x86-64, and a little below it elsewhere. */
 #define MAX_PTHREAD_BYTES 4096
@@ -65,7 +65,7 @@ static __always_inline unsigned long find_thread(struct dwu_pass *p)
 	    is_running_here(p, thread))
 		return thread;
 	/* The workers of a C library would search the whole list every time. */
-	if (!is_in_interpreter(iw))
+	if (iw->sps && !is_in_interpreter(iw))
 		return 0;
 
 	interp = first;
@@ -106,10 +106,11 @@ static __always_inline bool add_frame(struct dwu_pass *p,
 /*
  * From 3.11: adds the frames from *@frame on, up to @stop or an entry frame, and
  * leaves *@frame there. Like Python itself, it passes over a frame that is still
- * being set up, and so over the interpreter's hidden helpers.
+ * being set up, and so over the interpreter's hidden helpers. Each frame that
+ * is not added counts against *@spare.
  */
 static __always_inline bool add_run(struct dwu_pass *p, unsigned long *frame,
-				    unsigned long stop, u32 *steps)
+				    unsigned long stop, u32 *spare)
 {
 	struct dwu_interp_walk *iw = p->iw;
 	const struct dwu_python_layout *l = iw->interp->layout;
@@ -118,10 +119,9 @@ static __always_inline bool add_run(struct dwu_pass *p, unsigned long *frame,
 	unsigned long at = *frame, owner, position, prelude;
 
 	while (at != stop) {
-		if (!*steps || !dwu_object(p, &at) ||
+		if (!dwu_object(p, &at) ||
 		    !dwu_field(p, at + l->frame.owner, 1, &owner))
 			return false;
-		--*steps;
 		if (owner >= DWU_PY_OWNER_ENTRY)
 			break;
 		if (likely(to < end)) {
@@ -130,17 +130,21 @@ static __always_inline bool add_run(struct dwu_pass *p, unsigned long *frame,
 			    !dwu_field(p, to->code + l->code.prelude, 4,
 				       &prelude))
 				return false;
-			if (position >=
-				    to->code + l->code.instructions +
-					    prelude *
-						    DWU_PY_INSTRUCTION_BYTES ||
+			if (likely(position >=
+				   to->code + l->code.instructions +
+					   prelude *
+						   DWU_PY_INSTRUCTION_BYTES) ||
 			    owner == DWU_PY_OWNER_GENERATOR)
 				to++;
+			else if (!--*spare)
+				return false;
 		} else {
 			iw->is_cut = true;
 			/* Only an entry frame, further on, can tell where the run belongs. */
 			if (l->link != DWU_PY_BY_ENTRY)
 				break;
+			if (!--*spare)
+				return false;
 		}
 		if (!dwu_word(p, at + l->frame.previous, &at))
 			return false;
@@ -156,10 +160,10 @@ static __always_inline void read_by_entry(struct dwu_pass *p,
 	struct dwu_interp_walk *iw = p->iw;
 	const struct dwu_python_layout *l = iw->interp->layout;
 	unsigned long frame, link = thread + l->thread.frame;
-	u32 native = 0, steps = STEPS_PER_FRAME * iw->size;
+	u32 native = 0, spare = MAX_PASSED_OVER;
 
 	while (!iw->is_cut && dwu_word(p, link, &frame) &&
-	       add_run(p, &frame, 0, &steps) && frame &&
+	       add_run(p, &frame, 0, &spare) && frame &&
 	       dwu_end_run(iw, &native, frame, iw->nr_frames))
 		link = frame + l->frame.previous;
 }
@@ -170,7 +174,7 @@ static __always_inline void read_by_cframe(struct dwu_pass *p,
 	struct dwu_interp_walk *iw = p->iw;
 	const struct dwu_python_layout *l = iw->interp->layout;
 	unsigned long cframe, outer, frame, stop;
-	u32 native = 0, steps = STEPS_PER_FRAME * iw->size;
+	u32 native = 0, spare = MAX_PASSED_OVER;
 
 	if (!follow(p, thread + l->thread.cframe, &cframe) ||
 	    !dwu_word(p, cframe + l->cframe.frame, &frame))
@@ -181,7 +185,8 @@ static __always_inline void read_by_cframe(struct dwu_pass *p,
 	       dwu_object(p, &outer) &&
 	       dwu_word(p, outer + l->cframe.frame, &stop)) {
 		/* A new CFrame is linked before it has its frame. Its run stays empty. */
-		if (!add_run(p, &frame, stop, &steps) && iw->nr_runs)
+		if (!add_run(p, &frame, stop, &spare) &&
+		    (iw->nr_runs || !spare))
 			return;
 		if (!dwu_end_run(iw, &native, cframe, iw->nr_frames))
 			return;
@@ -281,12 +286,14 @@ static __always_inline void read_by_count(struct dwu_pass *p,
 
 	if (surplus == -1)
 		run++->end = 0;
-	for (; run < end && done < iw->nr_frames; run++) {
+	for (; surplus > 0 && run < end; run++) {
 		for (; surplus > 0 && is_suspended(p, iw->frames[done].addr);
 		     surplus--)
 			done++;
 		run->end = ++done;
 	}
+	for (end = min(end, run + (iw->nr_frames - done)); run < end; run++)
+		run->end = ++done;
 	iw->nr_runs = surplus > 0 ? 0 : run - iw->runs;
 }
 
@@ -328,14 +335,17 @@ static __always_inline bool find_string(struct dwu_pass *p,
 
 	if (!dwu_object(p, &addr) ||
 	    !dwu_field(p, addr + DWU_PY_STRING_STATE, 1, &state) ||
-	    !dwu_word(p, addr + DWU_PY_SIZE, &string->size) ||
-	    string->size > DWU_MAX_STRING_BYTES)
+	    !dwu_word(p, addr + DWU_PY_SIZE, &string->size))
 		return false;
 	if (likely((state & ascii) == ascii)) {
 		string->addr = addr + l->ascii;
 		string->width = 1;
-		return true;
+		/* The first test lets the compiler drop the caller's own. */
+		return likely(string->size <= DWU_NAME_BYTES) ||
+		       string->size <= DWU_MAX_STRING_BYTES;
 	}
+	if (string->size > DWU_MAX_STRING_BYTES)
+		return false;
 	string->addr = addr + l->unicode;
 	string->width = state >> DWU_PY_WIDTH_SHIFT & DWU_PY_WIDTH_MASK;
 	string->size *= string->width;
@@ -408,6 +418,22 @@ static bool describe(struct dwu_interp_walk *iw,
 		     struct dwu_function *function)
 {
 	return dwu_reading(iw, find_function, frame, function);
+}
+
+/* Reads all that may change or go while the thread runs, only so that it is read. */
+void dwu_python_read_all(struct dwu_interp_walk *iw)
+{
+	const struct dwu_python_layout *l = iw->interp->layout;
+	struct dwu_pass pass = dwu_pass(iw, false);
+	unsigned long position;
+
+	read_frames(iw);
+	for (u32 i = 0; i < iw->nr_frames; i++) {
+		dwu_word(&pass, iw->frames[i].addr + l->frame.position,
+			 &position);
+		is_suspended(&pass, iw->frames[i].addr);
+	}
+	hash(iw, iw->nr_frames, 0);
 }
 
 const struct dwu_runtime dwu_python = {

@@ -109,14 +109,11 @@ static u32 infer_version(struct dwu_image *image, bool exports, u64 size)
 	return 0;
 }
 
-/* Takes a PY_VERSION_HEX. Returns NULL for one that we do not know. */
+/* Takes 0xMMmm. Returns NULL for a version that we do not know. */
 const struct dwu_python_layout *dwu_python_layout(u32 version)
 {
-	/* Structures change until the first release candidate. */
-	if ((version & RELEASE_LEVEL) < RELEASE_CANDIDATE)
-		return NULL;
 	for (unsigned int i = 0; i < ARRAY_SIZE(layouts); i++)
-		if (layouts[i].version == version >> 16)
+		if (layouts[i].version == version)
 			return &layouts[i];
 	return NULL;
 }
@@ -148,8 +145,10 @@ bool dwu_python_recognise(struct dwu_image *image, struct dwu_interp *interp)
 	interp->version = version >> 16;
 	interp->state = runtime.addr;
 
-	layout = dwu_python_layout(version);
-	if (!layout || states_offsets != (layout->link == DWU_PY_BY_ENTRY))
+	layout = dwu_python_layout(interp->version);
+	/* Structures change until the first release candidate. */
+	if (!layout || (version & RELEASE_LEVEL) < RELEASE_CANDIDATE ||
+	    states_offsets != (layout->link == DWU_PY_BY_ENTRY))
 		return true;
 	/* Without the GIL, or with Py_TRACE_REFS, every object has a longer header. */
 	if (states_offsets ?

@@ -90,9 +90,12 @@ static __always_inline bool dwu_word(struct dwu_pass *p, unsigned long addr,
 static __always_inline bool dwu_end_run(struct dwu_interp_walk *iw, u32 *native,
 					unsigned long anchor, u32 end)
 {
-	const unsigned long *sp = iw->sps + *native;
-	const unsigned long *last = iw->sps + iw->nr_native - 1;
+	const unsigned long *sp = iw->sps, *last;
 
+	if (!sp)
+		return true;
+	last = sp + iw->nr_native - 1;
+	sp += *native;
 	/* A signal handler's stack may lie anywhere, so both ends count. */
 	while (sp < last && (anchor >= sp[1] || anchor < sp[0]))
 		sp++;
@@ -105,9 +108,16 @@ static __always_inline bool dwu_end_run(struct dwu_interp_walk *iw, u32 *native,
 
 static __always_inline u64 dwu_fold(u64 a, u64 b)
 {
-	unsigned __int128 product = (unsigned __int128)a * b;
+	u64 high;
 
-	return (u64)product ^ (u64)(product >> 64);
+#ifdef __x86_64__
+	/* GCC would take the product through the stack. */
+	asm("mulq %2" : "+a"(a), "=d"(high) : "r"(b) : "cc");
+#else
+	high = (__uint128_t)a * b >> 64;
+	a *= b;
+#endif
+	return a ^ high;
 }
 
 /*

@@ -56,10 +56,12 @@ dwu_guard_holds(struct dwu_walk *w, const struct dwu_cached_rule *cached,
  * rule based on FP has its slots checked against SP here.
  *
  * @peek_code is NULL in an environment that has no reader, and so no guards.
+ *
+ * Unless @sp_gap is 0, each frame's SP is stored that many words after its PC.
  */
 static __always_inline enum dwu_pause
-dwu_follow(struct dwu_walk *w, struct dwu_output *out, dwu_peek_t peek,
-	   dwu_peek_t peek_code, dwu_strip_t strip)
+dwu_follow_with_sps(struct dwu_walk *w, struct dwu_output *out, dwu_peek_t peek,
+		    dwu_peek_t peek_code, dwu_strip_t strip, size_t sp_gap)
 {
 	unsigned long sp = w->at.sp, fp = w->at.fp, last = w->stack_last;
 	unsigned long *store = out->next, *end = out->end;
@@ -155,6 +157,8 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, dwu_peek_t peek,
 		}
 		cached = next;
 		sp = cfa;
+		if (sp_gap)
+			store[sp_gap] = sp;
 		*store++ = ra;
 	} while (likely(store != end));
 	pause = DWU_PAUSE_DONE;
@@ -170,6 +174,13 @@ out:
 		out->next = store;
 	}
 	return pause;
+}
+
+static __always_inline enum dwu_pause
+dwu_follow(struct dwu_walk *w, struct dwu_output *out, dwu_peek_t peek,
+	   dwu_peek_t peek_code, dwu_strip_t strip)
+{
+	return dwu_follow_with_sps(w, out, peek, peek_code, strip, 0);
 }
 
 /**

@@ -64,6 +64,31 @@ struct dwunwind_stack {
 /* The most that @copy_size can be. */
 #define DWUNWIND_MAX_COPY (8U << 20)
 
+#define DWUNWIND_MAX_WORDS 16384
+
+/* What was read at @addr: 1, 4 or 8 bytes, extended with zeros */
+struct dwunwind_word {
+	__u64 addr;
+	__u64 value;
+};
+
+/**
+ * struct dwunwind_interp - a CPython in the thread; only for the tool of the
+ *	same version, which has the same reader
+ * @version: as 0xMMmm, or 0 if there is none
+ * @offsets: those that differ between builds
+ * @state: the address of _PyRuntime
+ * @words: points to room for %DWUNWIND_MAX_WORDS of &struct dwunwind_word
+ * @nr_words: out: how many the reader has read, to find the thread's frames
+ */
+struct dwunwind_interp {
+	__u32 version;
+	__u32 offsets[3];
+	__u64 state;
+	__u64 words;
+	__u64 nr_words;
+};
+
 /**
  * struct dwunwind_sample - the argument of DWUNWIND_IOC_SAMPLE
  * @stack: as above, but @stack.switches has no meaning
@@ -72,6 +97,7 @@ struct dwunwind_stack {
  * @copy_start: out: the address of its first byte, at or just below SP
  * @copy_size: in: the room; out: the bytes copied
  * @has_more: out: 1 if the stack may go on beyond those, else 0
+ * @interp: for frames that are not on the stack; may be all zeros
  *
  * This is for a thread that is running. Its CPU is interrupted once, and takes
  * all of this at one moment. The errors are as above, but EAGAIN means that the
@@ -83,6 +109,7 @@ struct dwunwind_sample {
 	__u64 copy_start;
 	__u32 copy_size;
 	__u32 has_more;
+	struct dwunwind_interp interp;
 };
 
 #define DWUNWIND_IOC_SAMPLE _IOWR(0xdf, 0x88, struct dwunwind_sample)

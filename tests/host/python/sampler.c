@@ -49,6 +49,7 @@ static void print_stack(const struct user_regs_struct *r)
 					 r->rdi, r->rbp, r->rsp, r->r8, r->r9,
 					 r->r10, r->r11, r->r12, r->r13, r->r14,
 					 r->r15 } } };
+	struct interp_thread thread = { &space, r->fs_base, frames };
 	struct live_walk walk;
 	struct interp_stack own;
 	size_t count = 0;
@@ -58,8 +59,9 @@ static void print_stack(const struct user_regs_struct *r)
 	do
 		frames[count++] = walk.w.at;
 	while (count < MAX_FRAMES && dwu_walk_step(&walk.w));
-	interp_read(&own, &space, r->fs_base, frames, count,
-		    walk.w.end == DWU_END_COMPLETE);
+	thread.nr_native = count;
+	thread.is_complete = walk.w.end == DWU_END_COMPLETE;
+	interp_read(&own, &thread);
 	if (own.refusal)
 		warnx("%s", own.refusal);
 

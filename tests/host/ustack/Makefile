@@ -7,11 +7,11 @@ include ../core/core.mk
 
 # kernel.h stands in for these, so they are empty.
 hidden := $(addprefix $(out)/include/,ustack/gfp.h ustack/file.h \
-	$(addprefix linux/,bitops.h jiffies.h list.h rbtree_latch.h refcount.h \
-		typecheck.h))
+	$(addprefix linux/,atomic.h bitops.h jiffies.h list.h rbtree_latch.h \
+		refcount.h typecheck.h))
 flags := -I$(out)/include $(flags)
 parts := $(call objects,tests/host/ustack/*.c kernel/ustack/map.c \
-	kernel/ustack/budget.c)
+	kernel/ustack/budget.c kernel/ustack/functions.c)
 
 .PHONY: all
 all: $(out)/unit

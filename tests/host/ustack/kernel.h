@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What ustack/map.c and ustack/budget.c take from the kernel, for one thread. */
+/* What the tested parts of ustack/ take from the kernel, for one thread. */
 #ifndef KERNEL_H
 #define KERNEL_H
 
@@ -12,6 +12,9 @@
 #define WRITE_ONCE(x, value) ((x) = (value))
 #define smp_load_acquire(p) (*(p)) /* no other CPU */
 #define smp_store_release(p, value) (*(p) = (value)) /* likewise */
+#define smp_rmb() barrier() /* likewise */
+#define data_race(x) (x) /* likewise */
+#define cmpxchg __sync_val_compare_and_swap
 
 #define HZ 100
 #define time_before(a, b) ((long)((a) - (b)) < 0)

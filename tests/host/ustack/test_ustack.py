@@ -6,7 +6,7 @@ import pytest
 from harness import cache
 
 
-@pytest.mark.parametrize("group", ["budget", "maps"])
+@pytest.mark.parametrize("group", ["budget", "functions", "maps"])
 def test_group(group):
     out = cache.CACHE / "host" / cache.digest(str(cache.ROOT)) / "ustack"
     with cache.locked(out):

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* unit budget|maps */
+/* unit budget|functions|maps */
 #include "unit.h"
 
 unsigned long jiffies;
@@ -8,5 +8,7 @@ unsigned int nr_allocations, failing_allocation, nr_searches;
 
 int main(int argc, char **argv)
 {
+	if (!strcmp(argv[1], "functions"))
+		return !!test_functions();
 	return !!(strcmp(argv[1], "maps") ? test_budget() : test_maps());
 }

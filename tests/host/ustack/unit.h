@@ -9,6 +9,7 @@
 
 /* Each returns the number of its tests that failed. */
 int test_budget(void);
+int test_functions(void);
 int test_maps(void);
 
 #endif /* UNIT_H */

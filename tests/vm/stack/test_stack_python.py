@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from harness.conda import from_conda_forge
-from harness.pythons import VERSIONS, misplaced, python
+from harness.pythons import (DEBIAN, SCENES, VERSIONS, judge, known_stacks,
+                             misplaced, python)
 from waiting import frames
 
 DEADLOCK = Path(__file__).resolve().parent / "deadlock.py"
@@ -30,6 +31,12 @@ def python_frames(stack):
             for frame in stack["frames"] if frame["language"] == "Python"]
 
 
+def for_the_judge(stack):
+    return [(frame["function"], frame["file"].replace(SCRIPT, str(SCENES)))
+            if frame["language"] else frame["function"] or "?"
+            for frame in frames(stack)]
+
+
 @pytest.mark.cross_section
 def test_threads_that_differ_only_in_python(waiters):
     pid = start(waiters, "/usr/bin/python3")
@@ -39,9 +46,7 @@ def test_threads_that_differ_only_in_python(waiters):
         name, path, line = python_frames(stack)[0]
         where[name] = len(stack["threads"]), SOURCE[line - 1].strip()
         assert path == SCRIPT and stack["end"] == "complete"
-        assert not misplaced([
-            (frame["function"], frame["file"]) if frame["language"]
-            else frame["function"] or "?" for frame in frames(stack)])
+        assert not misplaced(for_the_judge(stack))
     assert where == {
         "transfer": (1, "ledger.acquire()"),
         "prüfen": (1, "accounts.acquire()"),
@@ -49,6 +54,27 @@ def test_threads_that_differ_only_in_python(waiters):
         "<lambda>": (1, "sorted([0], key=lambda _: never.acquire())")}
     assert f"\n    [Python] Bank.prüfen at {SCRIPT}:20\n" in waiters.run(
         f"dwunwind stack {pid}")
+
+
+@pytest.mark.parametrize("version", [
+    pytest.param(version, marks=[] if version == DEBIAN else pytest.mark.slow)
+    for version in VERSIONS])
+def test_a_running_thread_is_seen_at_one_moment(waiters, version):
+    program, scenes = python(version), ["calls", "callback", "generators"]
+    if waiters.guest.kernel.arch != "x86_64":
+        pytest.skip("the oracle runs on the host")
+    waiters.guest.write(SCRIPT, SCENES.read_bytes())
+    pid = int(waiters.run(f"{program} -S {SCRIPT} play 0 {' '.join(scenes)}"
+                          " >/dev/null 2>&1 & echo $!"))
+    waiters.pids.append(pid)
+    waiters.settle(pid, "T")
+    waiters.run(f"kill -CONT {pid}")
+    stacks = [waiters.stacks(pid)[pid]["stacks"][0] for _ in range(5)]
+    verdicts = judge([for_the_judge(stack) for stack in stacks],
+                     known_stacks(program, scenes))
+    # One look in some hundreds finds a frame half linked.
+    assert verdicts["right"] >= 4, verdicts
+    assert {stack["state"] for stack in stacks} == {"R"}
 
 
 @pytest.mark.slow

@@ -10,6 +10,12 @@
 
 #define MAX_FRAMES 65536
 
+struct memory {
+	struct space *space;
+	struct dict recorded;
+	bool only_recorded;
+};
+
 bool image_find_interp(struct image *image, struct dwu_interp *interp)
 {
 	const struct dwu_elf elf = { machine_abi, .size = image->file.size,
@@ -96,10 +102,18 @@ static void find_interp(struct dwu_interp_walk *iw, struct space *space)
 	}
 }
 
-static bool read_memory(void *space, unsigned long address, unsigned int size,
+/* Code that is in use never changes, so the process can supply what is not recorded. */
+static bool read_memory(void *memory, unsigned long address, unsigned int size,
 			unsigned long *value)
 {
-	return space_read(space, address, size, value);
+	const struct memory *m = memory;
+	const u64 key = address,
+		  *recorded = dict_find(&m->recorded, &key, sizeof(key));
+
+	if (recorded)
+		*value = *recorded;
+	return recorded || (!m->only_recorded &&
+			    space_read(m->space, address, size, value));
 }
 
 static const char *read_text(struct dwu_interp_walk *iw,
@@ -136,24 +150,25 @@ static void add_run(struct interp_stack *stack, struct dwu_interp_walk *iw,
 	}
 }
 
-void interp_read(struct interp_stack *stack, struct space *space,
-		 unsigned long thread_pointer, const struct dwu_frame *native,
-		 size_t count, bool is_complete)
+void interp_read(struct interp_stack *stack, const struct interp_thread *thread)
 {
 	static struct dwu_interp_frame frames[MAX_FRAMES];
 	static struct dwu_interp_run runs[MAX_FRAMES];
 	static unsigned long pcs[MAX_FRAMES], sps[MAX_FRAMES];
+	struct memory memory = { thread->space,
+				 .only_recorded = thread->nr_words };
 	struct dwu_interp_walk iw = {
-		.thread_pointer = thread_pointer,
+		.thread_pointer = thread->pointer,
 		.hint = &(struct dwu_thread_hint){},
 		.read = read_memory,
-		.ctx = space,
+		.ctx = &memory,
 		.last = LONG_MAX,
 		.mask = LONG_MAX,
 		.pcs = pcs,
 		.sps = sps,
-		.nr_native = min_t(size_t, count, MAX_FRAMES),
-		.is_complete = is_complete && count <= MAX_FRAMES,
+		.nr_native = min_t(size_t, thread->nr_native, MAX_FRAMES),
+		.is_complete = thread->is_complete &&
+			       thread->nr_native <= MAX_FRAMES,
 		.frames = frames,
 		.runs = runs,
 		.size = MAX_FRAMES,
@@ -161,20 +176,32 @@ void interp_read(struct interp_stack *stack, struct space *space,
 
 	*stack = (struct interp_stack){};
 	for (size_t i = 0; i < iw.nr_native; i++) {
-		pcs[i] = native[i].pc;
-		sps[i] = native[i].sp;
+		pcs[i] = thread->native[i].pc;
+		sps[i] = thread->native[i].sp;
 	}
-	find_interp(&iw, space);
+	find_interp(&iw, thread->space);
 	if (iw.interp && !iw.interp->layout)
 		stack->refusal = interp_refusal(iw.interp);
 	if (!iw.base || stack->refusal)
 		return;
 
+	for (const struct dwunwind_word *word = thread->words;
+	     word < thread->words + thread->nr_words; word++)
+		*(u64 *)dict_get(&memory.recorded, &word->addr,
+				 sizeof(word->addr), sizeof(u64)) = word->value;
 	iw.interp->runtime->read_frames(&iw);
+	memory.only_recorded = false;
+
+	stack->request =
+		(struct dwunwind_interp){ iw.interp->version,
+					  .state = iw.base + iw.interp->state };
+	memcpy(stack->request.offsets, iw.interp->offsets,
+	       sizeof(iw.interp->offsets));
 	stack->language = iw.interp->runtime->name;
 	stack->frames = xcalloc(iw.nr_frames + 1, sizeof(*stack->frames));
 	for (u32 i = 0; i < iw.nr_runs - iw.is_cut; i++)
 		add_run(stack, &iw, i ? runs[i - 1].end : 0, &runs[i]);
+	dict_clear(&memory.recorded);
 }
 
 void interp_stack_deinit(struct interp_stack *stack)

@@ -31,6 +31,7 @@ static struct {
 	const struct target *target;
 	struct space space;
 	struct perf_map perf_map;
+	struct dwunwind_interp interp;
 	u64 exec_id;
 	unsigned int remaps;
 } process;
@@ -40,6 +41,8 @@ static struct {
 	struct dwunwind_stack seen;
 	struct stack_copy copy;
 	bool copy_is_short;
+	struct dwunwind_word words[DWUNWIND_MAX_WORDS];
+	size_t nr_words;
 	char kernel[16384];
 	struct dwu_frame frames[MAX_FRAMES];
 	size_t nr_frames;
@@ -134,6 +137,20 @@ static enum dwu_end walk(void)
 	return walk.w.end ?: DWU_END_DEPTH_LIMIT;
 }
 
+static void get_interpreted_frames(bool is_complete)
+{
+	const struct interp_thread thread = {
+		&process.space, try.seen.thread_pointer,
+		try.frames,	try.nr_frames,
+		is_complete,	try.words,
+		try.nr_words,
+	};
+
+	interp_read(&try.interp, &thread);
+	if (try.interp.language)
+		process.interp = try.interp.request;
+}
+
 /* The mappings are read after the registers, so they are of the same program. */
 static void get_user_frames(void)
 {
@@ -154,8 +171,7 @@ static void get_user_frames(void)
 	if (end != DWU_END_COMPLETE && !fresh && !*try.reason &&
 	    process.remaps++ < MAX_REMAPS && map())
 		end = walk();
-	interp_read(&try.interp, &process.space, try.seen.thread_pointer,
-		    try.frames, try.nr_frames, end == DWU_END_COMPLETE);
+	get_interpreted_frames(end == DWU_END_COMPLETE);
 	try.end = end != DWU_END_COMPLETE && *try.reason ? END_UNREADABLE :
 							   dwu_end_name(end);
 }
@@ -164,13 +180,17 @@ static int take_sample(unsigned int copy_size)
 {
 	static u8 bytes[DWUNWIND_MAX_COPY];
 	struct dwunwind_sample sample = { try.seen, (uintptr_t)bytes,
-					  .copy_size = copy_size };
-	int error = device_ask(DWUNWIND_IOC_SAMPLE, &sample);
+					  .copy_size = copy_size,
+					  .interp = process.interp };
+	int error;
 
+	sample.interp.words = (uintptr_t)try.words;
+	error = device_ask(DWUNWIND_IOC_SAMPLE, &sample);
 	try.seen = sample.stack;
 	try.copy = (struct stack_copy){ bytes, sample.copy_start,
 					sample.copy_size };
 	try.copy_is_short = sample.has_more;
+	try.nr_words = sample.interp.nr_words;
 	/* A module that is older than the tool cannot look at a running thread. */
 	return error == ENOTTY ? EAGAIN : error;
 }
@@ -187,6 +207,7 @@ static int try_once(int fd, unsigned int copy_size)
 	*try.reason = '\0';
 	try.copy.size = 0;
 	try.copy_is_short = false;
+	try.nr_words = 0;
 	try.nr_frames = 0;
 	interp_stack_deinit(&try.interp);
 	try.seen = (struct dwunwind_stack){
@@ -213,8 +234,9 @@ static int try_once(int fd, unsigned int copy_size)
 		return 0;
 	}
 	get_user_frames();
+	/* Only now may we know of an interpreter, whose frames must be recorded. */
 	if (try.copy.size)
-		return 0;
+		return try.interp.language && !try.nr_words ? EAGAIN : 0;
 	worker_risk(RISK_THREAD, 0, 0);
 	error = device_ask(DWUNWIND_IOC_STACK, &again);
 	return error ?: again.switches == try.seen.switches ? 0 : EAGAIN;
@@ -315,6 +337,7 @@ char *look_at(const struct target *target, const struct thread *thread)
 		process.target = target;
 		process.space.guard = &guard;
 		process.remaps = 0;
+		process.interp.version = 0;
 	}
 	/* Any other thread may have exited, the first one included. */
 	process.space.tid = thread->tid;

@@ -128,12 +128,17 @@ static void print_report(const struct device *device, bool verbose)
 	json_object *status = device->status;
 	u64 compat = status_number(json_object_object_get(status, "samples"),
 				   "compat");
+	u64 unsupported = status_number(
+		json_object_object_get(status, "python"), "unsupported");
 	u64 stacks = print_share(status, "User stacks:", "user");
 
 	stacks += print_share(status, "Kernel stacks:", "kernel");
 	if (compat)
 		printf("%-15s%llu sample%s, whose stacks only frame pointers can give\n",
 		       "32-bit tasks:", compat, plural(compat));
+	if (unsupported)
+		printf("%-15s%llu sample%s with only native frames: that version or build is not supported\n",
+		       "Python:", unsupported, plural(unsupported));
 	if (!stacks && !compat)
 		puts("No profiler has asked for a stack. Try 'dwunwind status -- perf record -g -a sleep 5'.");
 	/* Finding the names of functions can take a moment. */
