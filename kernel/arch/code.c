@@ -29,12 +29,10 @@ static unsigned int read_code(void *code, unsigned long addr, void *buffer,
 	u32 *from = (u32 *)(addr - skip);
 
 	pagefault_disable();
-	for (; count < ARRAY_SIZE(words); count++) {
-		if (!dwu_kcode_has(code, (unsigned long)(from + count)))
-			break;
-		__get_kernel_nofault(&words[count], (from + count), u32, fault);
-	}
-fault:
+	while (count < ARRAY_SIZE(words) &&
+	       dwu_kcode_has(code, (unsigned long)(from + count)) &&
+	       dwu_get_kernel_u32(&words[count], from + count))
+		count++;
 	pagefault_enable();
 	if (!count)
 		return 0;

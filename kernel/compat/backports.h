@@ -131,13 +131,19 @@ static inline void shrinker_free(struct shrinker *shrinker)
 #ifndef TASK_SIZE_MAX
 #define TASK_SIZE_MAX TASK_SIZE
 #endif
-#ifndef __get_kernel_nofault
-#define __get_kernel_nofault(to, from, type, label)                   \
-	do {                                                          \
-		if (copy_from_kernel_nofault(to, from, sizeof(type))) \
-			goto label;                                   \
-	} while (0)
+
+/* Page faults are off. The quick way is absent there as well. */
+static __always_inline bool dwu_get_kernel_u32(u32 *to, const u32 *from)
+{
+#ifdef __get_kernel_nofault
+	__get_kernel_nofault(to, from, u32, fault);
+	return true;
+fault:
+	return false;
+#else
+	return !copy_from_kernel_nofault(to, from, sizeof(*to));
 #endif
+}
 
 #ifdef CONFIG_ARM64
 #ifndef DWU_HAVE_THREAD_GET_SVE_VL

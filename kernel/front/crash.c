@@ -145,10 +145,15 @@ static void notrace on_group_exit(unsigned long ip, unsigned long parent,
  */
 static bool is_oom_victim(void)
 {
-	for (int i = 0; i < 1000 && !READ_ONCE(current->signal->oom_mm) &&
-			spin_is_locked(&current->group_leader->alloc_lock);
-	     i++)
+	struct task_struct *leader = current->group_leader;
+
+	for (int i = 0; i < 1000 && !READ_ONCE(current->signal->oom_mm); i++) {
+		if (spin_trylock(&leader->alloc_lock)) {
+			task_unlock(leader);
+			break;
+		}
 		cpu_relax();
+	}
 	return tsk_is_oom_victim(current);
 }
 

@@ -23,7 +23,7 @@ static int *volatile nowhere;
 static char **args;
 
 /* From throws.cc */
-void throws(void) __attribute__((weak));
+__attribute__((weak)) void throws(void);
 
 static inline void store(void)
 {

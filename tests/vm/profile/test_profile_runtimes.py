@@ -7,7 +7,7 @@ import pytest
 from harness.cache import run
 from profiling import HERE, profile
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.enough_on("6.12")]
 
 WORKLOADS = HERE.parent / "user/workloads"
 JAVA = "/usr/lib/jvm/java-17-openjdk-amd64/bin/java"
