@@ -5,6 +5,7 @@
 #include <linux/seq_file.h>
 
 #include "common/show.h"
+#include "ustack/interp.h"
 
 static const char *const causes[] = {
 	[SIGQUIT] = "SIGQUIT",	      [SIGILL] = "SIGILL",
@@ -77,6 +78,8 @@ void dwu_obituary_take(struct dwu_obituary *o, int signal)
 	o->process_name[TASK_COMM_LEN - 1] = '\0';
 	o->thread_name[TASK_COMM_LEN - 1] = '\0';
 	o->count = 0;
+	o->script.count = 0;
+	o->script.has_more = false;
 	o->is_set_aside = false;
 	o->err = dwu_untracked_begin(u);
 	if (o->err)
@@ -84,6 +87,8 @@ void dwu_obituary_take(struct dwu_obituary *o, int signal)
 
 	add_frame(o);
 	add_callers(o);
+	if (dwu_interp_is_wanted())
+		dwu_script_read(&o->script, u, o->pcs, o->sps, o->count);
 	o->lacks_frames = u->lacks_pages;
 	o->is_set_aside = u->lacks_pages;
 	for (unsigned int i = 0; u->lacked_file && i < o->count; i++)
@@ -160,6 +165,23 @@ static void print_line(const struct dwu_obituary *o, struct seq_file *line)
 	line->count = 0;
 }
 
+/* The functions that an evaluator runs have its number, as inlined ones would. */
+static void print_script(const struct dwu_obituary *o, struct seq_file *line,
+			 unsigned int native)
+{
+	const struct dwu_script *s = &o->script;
+
+	for (unsigned int i = 0; i < s->count; i++) {
+		if (s->frames[i].native != native)
+			continue;
+		seq_printf(line, "#%u ", native);
+		dwu_script_show(line, s, &s->frames[i]);
+		if (s->has_more && i == s->count - 1)
+			seq_puts(line, ", and more");
+		print_line(o, line);
+	}
+}
+
 /* For a worker, which may wait for a disk. */
 void dwu_obituary_print(struct dwu_obituary *o)
 {
@@ -170,6 +192,7 @@ void dwu_obituary_print(struct dwu_obituary *o)
 	put_heading(&line, o);
 	print_line(o, &line);
 	for (unsigned int i = 0; i < o->count; i++) {
+		print_script(o, &line, i);
 		seq_printf(&line, "#%u ", i);
 		put_frame(&line, &o->frames[i]);
 		print_line(o, &line);

@@ -6,7 +6,7 @@
 #include <linux/sched.h>
 #include <linux/sizes.h>
 
-#include "ustack/untracked.h"
+#include "front/script.h"
 
 #define DWU_OBITUARY_FRAMES 64
 
@@ -39,6 +39,7 @@ struct dwu_obituary_frame {
  * @pcs: their PCs, which are never printed
  * @sps: their SPs, likewise
  * @frames: the rest
+ * @script: the interpreted frames among them
  * @walk: see @is_set_aside
  * @text: room for a path or a line
  * @stack: room for the copy that @walk may need
@@ -57,6 +58,7 @@ struct dwu_obituary {
 	unsigned long pcs[DWU_OBITUARY_FRAMES];
 	unsigned long sps[DWU_OBITUARY_FRAMES];
 	struct dwu_obituary_frame frames[DWU_OBITUARY_FRAMES];
+	struct dwu_script script;
 	struct dwu_untracked walk;
 	char text[PATH_MAX];
 	unsigned long stack[SZ_128K / sizeof(long)];

@@ -213,13 +213,14 @@ static void on_interrupt(void *sample)
 static void find_stack(struct sample *s)
 {
 	struct vm_area_struct *vma;
+	struct pt_regs *regs;
 	struct mm_struct *mm;
 	unsigned long sp;
 
 	task_lock(s->task);
-	sp = s->task->mm ?
-		     data_race(user_stack_pointer(task_pt_regs(s->task))) :
-		     0;
+	regs = task_pt_regs(s->task);
+	/* Any value will do, since the interrupt checks the result. */
+	sp = s->task->mm ? data_race(user_stack_pointer(regs)) : 0;
 	task_unlock(s->task);
 	mm = get_task_mm(s->task);
 	if (!mm)

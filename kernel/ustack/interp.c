@@ -174,6 +174,17 @@ static bool read_memory(void *memory, unsigned long addr, unsigned int size,
 	return dwu_memory_get(memory, addr, size, value);
 }
 
+/* Sets @iw up to read the current thread, through a @memory that has begun. */
+void dwu_interp_aim(struct dwu_interp_walk *iw, struct dwu_memory *memory)
+{
+	iw->thread_pointer = dwu_arch_thread_pointer(current);
+	iw->read = read_memory;
+	iw->ctx = memory;
+	iw->last = TASK_SIZE_MAX - sizeof(long);
+	iw->mask = memory->mask;
+	iw->faulted = memory->nr_faults;
+}
+
 static void read_frames(struct scratch *s, struct dwu_memory *memory)
 {
 	typeof(*s->hints) *slot = &s->hints[(u32)current->pid % NR_HINTS];
@@ -182,11 +193,7 @@ static void read_frames(struct scratch *s, struct dwu_memory *memory)
 	if (slot->thread != current->pid)
 		*slot = (typeof(*slot)){ current->pid };
 	iw->hint = &slot->hint;
-	iw->thread_pointer = dwu_arch_thread_pointer(current);
-	iw->ctx = memory;
-	iw->last = TASK_SIZE_MAX - sizeof(long);
-	iw->mask = memory->mask;
-	iw->faulted = memory->nr_faults;
+	dwu_interp_aim(iw, memory);
 	iw->nr_native = s->native.count;
 	iw->is_complete = s->native.is_complete;
 	iw->interp->runtime->read_frames(iw);
@@ -363,7 +370,6 @@ static int set_up(void)
 		if (!s)
 			return -ENOMEM;
 		s->walk = (struct dwu_interp_walk){
-			.read = read_memory,
 			.pcs = s->native.pcs,
 			.sps = s->native.sps,
 			.frames = s->frames,

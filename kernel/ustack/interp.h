@@ -23,6 +23,7 @@ void dwu_interp_examine(struct dwu_file *file, const struct dwu_elf *elf);
 void dwu_interp_locate(struct dwu_space *space, struct dwu_range range);
 
 bool dwu_interp_is_wanted(void);
+void dwu_interp_aim(struct dwu_interp_walk *iw, struct dwu_memory *memory);
 struct dwu_native_stack *dwu_interp_begin(const struct dwu_space *space,
 					  struct dwu_map *map, bool is_marked);
 bool dwu_interp_end(struct dwu_native_stack *native, struct dwu_memory *memory,

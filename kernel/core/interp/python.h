@@ -9,7 +9,7 @@ extern const struct dwu_runtime dwu_python;
 
 void dwu_python_read_all(struct dwu_interp_walk *iw);
 
-/* Not in the module. Returns the line that a frame is at, or 0. */
+/* Returns the line that a frame is at, or 0. */
 u32 dwu_python_line(struct dwu_interp_walk *iw,
 		    const struct dwu_interp_frame *frame);
 

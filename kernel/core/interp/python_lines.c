@@ -3,7 +3,8 @@
 #include "core/interp/python.h"
 #include "core/interp/reading.h"
 
-#define MAX_TABLE_BYTES (16 << 20)
+/* A dying thread reads these tables, and must not take long. */
+#define MAX_TABLE_BYTES (256 << 10)
 #define NO_LINE -128
 
 /* The first byte of a location has this bit, a form, and a length less one. */

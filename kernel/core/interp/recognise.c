@@ -28,6 +28,21 @@ static bool rebase(const struct dwu_image *image, struct dwu_interp *interp)
 	return true;
 }
 
+/* As dwu_interp_recognise(), for a caller that has the file's headers already. */
+void dwu_interp_find(struct dwu_image *image, struct dwu_interp *interp)
+{
+	*interp = (struct dwu_interp){};
+	for (unsigned int i = 0; i < ARRAY_SIZE(runtimes); i++) {
+		struct dwu_interp found = { runtimes[i] };
+
+		if (runtimes[i]->recognise(image, &found) &&
+		    rebase(image, &found)) {
+			*interp = found;
+			return;
+		}
+	}
+}
+
 /**
  * dwu_interp_recognise() - look for an interpreter in a file's contents
  * @elf: the file
@@ -39,22 +54,16 @@ enum dwu_error dwu_interp_recognise(const struct dwu_elf *elf,
 				    struct dwu_interp *interp)
 {
 	struct dwu_image *image = dwu_alloc(sizeof(*image));
-	bool is_elf, read_failed;
+	bool read_failed;
 
 	*interp = (struct dwu_interp){};
 	if (!image)
 		return DWU_ERR_MEMORY;
-	is_elf = !dwu_image_init(image, elf);
-	for (unsigned int i = 0; is_elf && i < ARRAY_SIZE(runtimes); i++) {
-		struct dwu_interp found = { runtimes[i] };
-
-		if (runtimes[i]->recognise(image, &found) &&
-		    rebase(image, &found) && !image->read_failed) {
-			*interp = found;
-			break;
-		}
-	}
+	if (!dwu_image_init(image, elf))
+		dwu_interp_find(image, interp);
 	read_failed = image->read_failed;
+	if (read_failed)
+		*interp = (struct dwu_interp){};
 	dwu_free(image);
 	return read_failed ? DWU_ERR_READ : DWU_OK;
 }

@@ -5,6 +5,7 @@
 
 #include "core/interp/interp.h"
 
+void dwu_interp_find(struct dwu_image *image, struct dwu_interp *interp);
 enum dwu_error dwu_interp_recognise(const struct dwu_elf *elf,
 				    struct dwu_interp *interp);
 

@@ -22,8 +22,10 @@
 static int *volatile nowhere;
 static char **args;
 
-/* From throws.cc */
-__attribute__((weak)) void throws(void);
+/* throws.cc has the real one. */
+__attribute__((weak)) void throws(void)
+{
+}
 
 static inline void store(void)
 {

@@ -217,3 +217,25 @@ def test_the_recipe(morgue):
     assert output.count("options dwunwind crash_stacks=Y") == 2
     assert re.search(r"(?s)segfault at 0 .* #0 inlined: store at .*"
                      r"\): _start\+0x\w+\n.* end of stack", output)
+
+
+@pytest.mark.parametrize("depth, last", [(2, "py:<module>"), (200, "py:dive")])
+def test_pythons_frames(morgue, depth, last):
+    morgue.guest.write("/tmp/fall.py", f"""import os
+def füße():
+    os.abort()
+def dive(n):
+    dive(n - 1) if n else füße()
+dive({depth})
+""".encode())
+    assert "py:" not in str(*morgue.deaths("python3 /tmp/fall.py"))
+    with morgue.guest.setting(SWITCH.replace("crash_stacks", "python_frames"),
+                              "Y"):
+        death, = morgue.deaths("python3 /tmp/fall.py")
+    python = [name for name in death.frames if name.startswith("py:")]
+    assert python == [r"py:f\u00fc\u00dfe", *["py:dive"] * min(depth + 1, 62),
+                      last]
+    assert death.end == "end of stack"
+    assert re.search(r"dfe at /tmp/fall.py:3\n.*dive at /tmp/fall.py:5\n",
+                     morgue.log)
+    assert (", and more" in morgue.log) == (depth > 64)
