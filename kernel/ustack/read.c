@@ -239,7 +239,9 @@ static enum dwu_read_result compile(struct dwu_read *read,
 	}
 	if (error == DWU_ERR_CANCELLED || dwu_spaces_should_quit())
 		return DWU_READ_NOT_NOW;
-	if (error == DWU_ERR_MEMORY && read->max_size)
+	/* A kernel thread may have more memory. */
+	if (error == DWU_ERR_MEMORY &&
+	    (read->max_size || read->mm == current->mm))
 		return DWU_READ_TOO_LARGE;
 	if (error == DWU_ERR_READ && source->missing_size) {
 		if (read->mm != current->mm)
