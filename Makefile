@@ -19,10 +19,10 @@ module:
 	@test -e "$(KDIR)/Makefile" || { \
 		echo "No kernel build directory at $(KDIR):" \
 		     "install the kernel's headers, or set KDIR=" >&2; exit 1; }
-	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" modules
+	$(MAKE) -C "$(KDIR)" M="$(CURDIR)" DWUNWIND_VERSION=$(version) modules
 
 tools:
-	$(MAKE) -C tools/dwunwind
+	$(MAKE) -C tools/dwunwind DWUNWIND_VERSION=$(version)
 
 setup:
 	@scripts/setup $(TEST_PACKAGES)

@@ -3,6 +3,9 @@
 #ifndef DWU_VERSION_H
 #define DWU_VERSION_H
 
-#define DWUNWIND_VERSION "0.1.0"
+/* A build from a clone adds its commit; see packaging/version. */
+#ifndef DWUNWIND_VERSION
+#define DWUNWIND_VERSION "0.2.0"
+#endif
 
 #endif /* DWU_VERSION_H */

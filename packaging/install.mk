@@ -9,17 +9,18 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 UDEVDIR ?= $(PREFIX)/lib/udev/rules.d
 SRCDIR ?= /usr/src
 
-version := $(shell sed -n 's/.*DWUNWIND_VERSION "\(.*\)"/\1/p' kernel/version.h)
+version := $(shell packaging/version)
 
 # Lists the sources at and below $(1), less whatever a build has left there.
 sources = find $(1) -name '.*' -prune -o -type f ! -name '*.[ado]' \
 	! -name '*.ko' ! -name '*.mod' ! -name '*.mod.c' ! -name modules.order \
 	! -name Module.symvers ! -path 'tools/dwunwind/dwunwind*' -print
 
-# Copies those into the directory $(2).
+# Copies those into the directory $(2), and fixes the version there.
 copy_sources = mkdir -p "$(2)" && $(call sources,$(1)) | \
 	tar --create --mode=u+w,go=rX --files-from=- | \
-	tar --extract --no-same-owner --same-permissions --directory="$(2)"
+	tar --extract --no-same-owner --same-permissions --directory="$(2)" && \
+	"$(2)/packaging/version" $(version)
 
 tool_file := $(DESTDIR)$(BINDIR)/dwunwind
 man_file := $(DESTDIR)$(DATADIR)/man/man8/dwunwind.8
@@ -50,8 +51,10 @@ uninstall:
 	$(RM) -r "$(header_dir)"
 
 # What DKMS needs, for packages. `dkms install` makes its own copy of a clone.
+dkms_scripts := $(addprefix packaging/,keep-symvers replace-module version)
+
 install-source:
-	$(call copy_sources,Kbuild dkms.conf kernel packaging/keep-symvers,$(source_dir))
+	$(call copy_sources,Kbuild dkms.conf kernel $(dkms_scripts),$(source_dir))
 	$(RM) -r "$(source_dir)/kernel/patches"
 
 # For one kernel, without DKMS. Debian's headers cannot run depmod themselves.

@@ -3,6 +3,7 @@
 
 import re
 import shutil
+from itertools import pairwise
 
 import pytest
 
@@ -56,8 +57,36 @@ def test_module_source_has_no_build_products(tree, tmp_path):
             or "/." in name] == ["kernel/front/main.c"]
 
 
+def commit(tree, date):
+    """Returns the version that DKMS then finds in the tree."""
+    run("env", f"GIT_COMMITTER_DATE={date}", "git", "-c", "user.name=test",
+        "-c", "user.email=", "commit", "--allow-empty", "-qm.", cwd=tree)
+    return dkms_version(tree)
+
+
+def dkms_version(tree):
+    return run("bash", "-c", '. "$1"; echo $PACKAGE_VERSION', "dkms",
+               tree / "dkms.conf").strip()
+
+
+def test_a_later_commit_is_a_newer_version(tree, tmp_path):
+    versions = ["0.1.0", dkms_version(tree)]
+    run("git", "init", "-q", tree)
+    # The second is later, in another zone, and the third in the same second.
+    versions += [commit(tree, f"2030-01-01T{time}") for time in
+                 ("12:00:00+00:00", "09:00:00-05:00", "09:00:00-05:00")]
+    for older, newer in pairwise(versions):
+        run("dpkg", "--compare-versions", older, "lt", newer)
+
+    run("make", "-C", tree, f"DESTDIR={tmp_path}/stage", "install-source")
+    source = tmp_path / f"stage/usr/src/dwunwind-{versions[-1]}"
+    assert dkms_version(source) == versions[-1]
+    assert f'"{versions[-1]}"' in (source / "kernel/version.h").read_text()
+
+
 def test_one_version():
     version = run(tool(), "--version").split()[1]
     assert f'PACKAGE_VERSION="{version}"' in (ROOT / "dkms.conf").read_text()
     assert (ROOT / "debian/changelog").read_text().startswith(
         f"dwunwind ({version}) ")
+    assert f"\n{version}\n=" in (ROOT / "Documentation/changes.rst").read_text()

@@ -13,9 +13,12 @@ from harness.cache import run
 from harness.programs import tool
 
 pytestmark = pytest.mark.slow
+needs_git = pytest.mark.skipif(not (ROOT / ".git").exists(),
+                               reason="not a git checkout")
 
 # A module of both kernels that nothing loads at boot.
 LATER = "dummy"
+RELEASED = "6329c9a"  # version 0.1.0
 PROFILE = """
 systemctl is-active dwunwind
 head -c 1000000 /usr/bin/perf >data
@@ -50,10 +53,10 @@ def assert_whole_stacks(output):
     stacks = [line.rsplit(" ", 1) for line in lines(output, "stack")]
     counted = [(stack, int(count)) for stack, count in stacks
                if stack.startswith("xz;") and
-               not re.search("execve|do_exit|;\\[ld-linux|;_dl_", stack)]
+               not re.search("execve|do_exit|;ld-linux|;_dl_", stack)]
     total = sum(count for _, count in counted)
     whole = sum(count for stack, count in counted
-                if re.match(r"xz;\[xz\];__libc_start_main;", stack))
+                if re.match(r"xz;xz\+0x\w+;__libc_start_main;", stack))
     print(f"{whole} of {total} stacks are whole")
     assert total >= 50 and whole >= 0.99 * total
     frames = status(output)["frames"]["user"]
@@ -147,7 +150,66 @@ def test_packages(packages, machine, tmp_path):
     assert left_behind(output) == []
 
 
-@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
+def prebuilt(packages, directory):
+    """The files for a guest whose DKMS is to copy its module, not compile it.
+
+    That takes many minutes under emulation, and test_packages does it.
+    """
+    [package] = packages.glob("dwunwind-dkms_*.deb")
+    run("dpkg-deb", "--extract", package, directory)
+    [source] = directory.glob("usr/src/*")
+    harness.find_kernel("6.1").make_modules(source)
+    name = directory.name
+    files = [*packages.glob("*.deb"), source / "dwunwind.ko",
+             source / "Module.symvers"]
+    return {f"{name}/{path.name}": path.read_bytes() for path in files} | {
+        f"dkms/{source.name}.conf":
+        f"MAKE[0]='cp -t . /run/job/{name}/dwunwind.ko"
+        f" /run/job/{name}/Module.symvers; true'\n".encode()}
+
+
+@needs_git
+def test_upgrade(packages, machine, tmp_path):
+    run("sh", "-c", f"mkdir tree; git -C '{ROOT}' archive {RELEASED} |"
+        " tar -xC tree; make -C tree deb", cwd=tmp_path)
+    files = extracted_tables(machine.first, tmp_path / "tables")
+    files |= prebuilt(tmp_path / "tree/build", tmp_path / "old")
+    files |= prebuilt(packages, tmp_path / "new")
+    output = machine.boot(machine.first, f"""
+        cp dkms/* /etc/dkms
+        mkdir /var/lib/dwunwind
+        cp -r tables /var/lib/dwunwind/{machine.first}
+        echo options dwunwind backtrace=Y >/etc/modprobe.d/local.conf
+        apt-get -y install ./old/*.deb
+        echo before $(cat /sys/module/dwunwind/version)
+        echo 50000 >/sys/module/dwunwind/parameters/user_budget_kb
+
+        apt-get -y install ./new/*.deb
+        systemctl is-active dwunwind
+        echo parameters $(grep -r . /sys/module/dwunwind/parameters)
+        head -c 1000000 /usr/bin/perf >data
+        dwunwind profile -F 99 -o xz.folded -- xz data
+        sed 's/^/stack /' xz.folded
+        echo status $(dwunwind status --json)
+
+        rmmod dwunwind
+        insmod old/dwunwind.ko
+        dpkg --install new/*.deb 3</dev/dwunwind
+        """, files)
+    [package] = packages.glob("dwunwind-dkms_*.deb")
+    assert lines(output, "before") == ["0.1.0"]
+    assert status(output)["version"] == package.name.split("_")[1]
+    assert {"backtrace:Y", "user_budget_kb:50000"} <= {
+        word.rpartition("/")[2]
+        for word in lines(output, "parameters")[0].split()}
+    assert "vmlinux" in {table["name"] for table in status(output)["tables"]
+                         if table["rows"]}
+    assert_whole_stacks(output)
+    assert any("0.1.0 stays loaded, as it is in use" in line
+               for line in lines(output, "dwunwind:"))
+
+
+@needs_git
 def test_clone(machine, tmp_path):
     run("git", "clone", "--bare", "--depth=1", ROOT.as_uri(), "origin.git",
         cwd=tmp_path)

@@ -33,6 +33,15 @@ $(out)/.obj/%.o: $(top)/%.c | $(generated)
 	@mkdir -p $(@D)
 	$(CC) $(flags) -I$(out)/.obj $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# These are rebuilt when the version that the top Makefile passes has changed.
+versioned := $(patsubst $(top)/%.c,$(out)/.obj/%.o, \
+	$(shell grep -l '"version.h"' $(sources)))
+$(versioned): flags += $(DWUNWIND_VERSION:%=-DDWUNWIND_VERSION='"%"')
+$(versioned): $(out)/.obj/version-$(DWUNWIND_VERSION)
+
+$(out)/.obj/version-$(DWUNWIND_VERSION):
+	@mkdir -p $(@D) && $(RM) $(@D)/version-* && touch $@
+
 $(out)/.obj/pprof.pb-c.o: $(out)/.obj/pprof.pb-c.c
 	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 

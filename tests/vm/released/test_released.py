@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Whatever worked with version 0.1.0 still does.  Only ever add to this."""
+"""Whatever worked with a release still does.  Only ever add to this."""
 
 import json
 import os
@@ -16,19 +16,26 @@ pytestmark = pytest.mark.kernels("6.12")
 
 HERE = Path(__file__).parent
 FLAGS = {
-    "check": "--json --strict --debug-dir=d",
+    "check": "--code --json --strict --debug-dir=d",
+    "cost": "--json",
     "doctor": "--debug-dir=d",
-    "dump": "--debug-dir=d",
+    "dump": "--debug-frame --debug-dir=d",
     "extract": "-of --output=f --debug-dir=d",
     "load": "--module=m --debug-dir=d",
-    "status": "--json",
+    "profile": "-p1 --pid=1 -a --all -d1 --duration=1 -F99 --frequency=99 "
+               "-of.svg --output=f.folded -of.pb.gz --off-cpu --no-attach "
+               "--frame-pointers --debug-dir=d",
+    "stack": "--blocked --json --debug-dir=d",
+    "status": "-v --verbose --json",
     "symbolize": "-if --input=f -e/bin/sh --file=/bin/sh --returns --folded "
+                 "-of.svg --output=f.folded "
                  f"--lines --debug-dir=d -p{os.getpid()} --pid={os.getpid()}",
-    "verify": "--strict --debug-dir=d",
+    "verify": "--hide-cfi --strict --debug-dir=d",
 }
 # Each with its default, and another value as it is written and as it is read.
 PARAMETERS = {"perf_hook": ("Y", "0", "N"), "backtrace": ("N", "1", "Y"),
-              "user_budget_kb": ("65536", "1000", "1000")}
+              "user_budget_kb": ("65536", "1000", "1000"),
+              "crash_stacks": ("N", "1", "Y"), "python_frames": ("N", "1", "Y")}
 
 # The shapes of the JSON output.  A list gives the shape of each element.
 TEXT, NUMBER = str | None, int | None
@@ -39,19 +46,31 @@ CHECK = {"files": [{
     "findings": [{"severity": str, "name": str, "function": TEXT,
                   "offset": NUMBER, "address": TEXT, "size": NUMBER,
                   "section": TEXT, "record": NUMBER, "cause": str}]}]}
-FRAMES = {"dwarf": int, "fallback": int}
+FRAMES = dict.fromkeys(
+    "dwarf fallback code frame_pointer kernel_unwinder".split(), int)
 WALKS = dict.fromkeys("complete depth_limit no_table no_cfi bad_stack bad_rule "
                       "bad_pc no_progress".split(), int)
 STATUS = {
     "version": str, "tracking": bool,
-    "frames": {"kernel": FRAMES, "user": FRAMES},
+    "frames": {"kernel": FRAMES | {"orc": int}, "user": FRAMES},
+    "orc": {"kernel_bytes": int, "module_bytes": int},
+    "samples": {"compat": int},
+    "python": {"frames": int, "unsupported": int},
     "walks": {"kernel": WALKS, "user": WALKS},
     "cache": {"hits": int, "misses": int},
     "memory": {"used": int, "budget": int},
     "tables": [{"kind": str, "name": str, "rows": int, "bytes": int,
                 "dropped": int, "error": TEXT}],
-    "cuts": [{"file": str, "offset": int, "reason": str, "count": int}],
+    "cuts": [{"file": str, "inode": int, "offset": int, "reason": str,
+              "count": int}],
 }
+STACK = {"processes": [{"pid": int, "name": str, "stacks": [{
+    "threads": [{"tid": int, "name": str}], "state": str, "end": str,
+    "kernel_complete": bool, "reason": TEXT, "note": TEXT,
+    "frames": [{"address": TEXT, "object": TEXT, "function": TEXT,
+                "file": TEXT, "line": NUMBER, "language": TEXT,
+                "kernel": bool, "object_offset": NUMBER, "offset": NUMBER,
+                "inlined": bool, "fallback": bool}]}]}]}
 
 
 def assert_shape(value, shape, path=""):
@@ -82,7 +101,7 @@ def extracted(tmp_path):
 
 def test_functions_and_the_load_request(kernel):
     needs = run("nm", "--undefined-only", kernel.build_module(HERE / "caller"))
-    assert needs.count(" dwunwind_") == 9
+    assert needs.count(" dwunwind_") == 10
 
 
 @pytest.mark.parametrize("command", FLAGS)
@@ -122,6 +141,12 @@ def test_extracted_file_is_loaded(guest, extracted):
 def test_status(profiler):
     profiler.record_script("./stacks no_cfi; dwunwind status --json > status")
     assert_shape(json.loads(profiler.run("cat status")), STATUS)
+
+
+def test_stack(guest):
+    output = guest.run("sleep 60 > /dev/null 2>&1 & sleep 0.5;"
+                       " dwunwind stack --json $!; kill $!").stdout
+    assert_shape(json.loads(output), STACK)
 
 
 def test_parameters(guest):

@@ -146,6 +146,18 @@ static const char *explain_errno(void)
 	return "the module is loaded, but not its device; mount devtmpfs on /dev";
 }
 
+/* A version with no commit after its "+" matches any build of that release. */
+static bool is_our_version(const char *theirs)
+{
+	const char *ours = DWUNWIND_VERSION;
+	size_t release = strcspn(ours, "+");
+
+	if (strchr(ours, '+') && strchr(theirs, '+'))
+		return !strcmp(ours, theirs);
+	return strcspn(theirs, "+") == release &&
+	       !strncmp(ours, theirs, release);
+}
+
 static bool read_status(struct device *device)
 {
 	char *text = device->fd < 0 ? NULL : read_all(device->fd, NULL);
@@ -163,7 +175,7 @@ static bool read_status(struct device *device)
 	free(text);
 
 	version = status_text(device->status, "version") ?: "unknown";
-	if (!strcmp(version, DWUNWIND_VERSION))
+	if (is_our_version(version))
 		return true;
 	snprintf(
 		device->error, sizeof(device->error),

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Builds only if the headers and the exports still have all of 0.1.0's. */
+/* Builds only if the headers and the exports have all that was released. */
 #include <linux/module.h>
 
 #include <dwunwind.h>
+#include <uapi/dwunwind_function.h>
 #include <uapi/dwunwind_load.h>
+#include <uapi/dwunwind_marks.h>
+#include <uapi/dwunwind_stack.h>
 
 /* The compiler checks the type, and modpost looks for the export. */
 #define EXPORTED(result, name, ...)                              \
@@ -17,6 +20,7 @@ EXPORTED(unsigned int, stack_save_regs, struct pt_regs *, unsigned long *,
 	 unsigned int, unsigned int);
 EXPORTED(unsigned int, stack_save_tsk, struct task_struct *, unsigned long *,
 	 unsigned int, unsigned int);
+EXPORTED(unsigned int, stack_save_user, unsigned long *, unsigned int);
 EXPORTED(struct dwunwind_iter *, iter_start, struct task_struct *,
 	 struct pt_regs *);
 EXPORTED(bool, iter_next, struct dwunwind_iter *, struct dwunwind_frame *);
@@ -73,6 +77,14 @@ static_assert(DWUNWIND_IOC_LOAD == 0xc148df80);
 static_assert(DWUNWIND_LOAD_DEBUG_FRAME == 1);
 static_assert(!__builtin_strcmp(DWUNWIND_DEVICE, "dwunwind"));
 static_assert(!__builtin_strcmp(DWUNWIND_KERNEL_ANCHOR, "sprint_symbol"));
+
+static_assert(DWUNWIND_IOC_STACK == 0xc158df81);
+static_assert(DWUNWIND_IOC_SAMPLE == 0xc198df88);
+static_assert(DWUNWIND_IOC_WANT_FUNCTIONS == 0xdf82);
+static_assert(DWUNWIND_IOC_FUNCTION == 0xc108df83);
+static_assert(DWUNWIND_MARKED_DEPTH == 121 && DWUNWIND_MARKED_STEP == 128);
+static_assert(DWUNWIND_MARK_END == 0xdf00000000000000);
+static_assert(DWUNWIND_MARK_FUNCTION == 0xdf01000000000000);
 
 MODULE_DESCRIPTION("Uses all of the released interface");
 MODULE_LICENSE("GPL");
