@@ -2,9 +2,7 @@
 #include "core/source/elf.h"
 
 #define HOST_IS_BIG_ENDIAN (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
-#define HDR_VERSION 1
 #define HDR_MAX_PREFIX 24
-#define HDR_TABLE_ENCODING (DWU_PE_DATAREL | DWU_PE_SDATA4)
 #define HDR_BATCH 512
 /* Most of Go's table is names and lines, which cost no time and no further memory. */
 #define GO_BYTES_PER_CFI_BYTE 4
@@ -87,37 +85,34 @@ static enum dwu_error measure_by_table(struct loader *l, u64 hdr, u64 table,
 
 static enum dwu_error find_by_hdr(struct loader *l, const Elf64_Phdr *segment)
 {
-	u8 prefix[HDR_MAX_PREFIX] = {}, pointer_encoding, count_encoding;
-	struct dwu_section hdr = {
+	u8 prefix[HDR_MAX_PREFIX] = {};
+	const struct dwu_section section = {
+		.abi = l->image.elf->abi,
 		.data = prefix,
 		.size = min_t(u64, segment->p_filesz, sizeof(prefix)),
 		.addr = segment->p_vaddr,
 		.data_base = segment->p_vaddr,
+		.big_endian = HOST_IS_BIG_ENDIAN,
 	};
-	struct dwu_cursor c = dwu_cursor(prefix, hdr.size, HOST_IS_BIG_ENDIAN);
-	u64 offset, count;
-	bool has_table;
+	struct dwu_hdr hdr;
+	u64 offset;
 
-	if (!dwu_image_read(&l->image, hdr.addr, prefix, hdr.size) ||
-	    dwu_u8(&c) != HDR_VERSION)
-		return DWU_ERR_HEADER;
-	pointer_encoding = dwu_u8(&c);
-	count_encoding = dwu_u8(&c);
-	has_table = dwu_u8(&c) == HDR_TABLE_ENCODING;
-	if (dwu_read_pointer(&hdr, &c, pointer_encoding, 8, 0, &l->cfi.addr))
+	if (!dwu_image_read(&l->image, section.addr, prefix, section.size) ||
+	    !dwu_read_hdr(&section, &hdr))
 		return DWU_ERR_HEADER;
 
 	/* With no table, the end of the segment is all the bound there is. */
+	l->cfi.addr = hdr.eh_frame;
 	l->cfi.size = dwu_image_locate(&l->image, l->cfi.addr, &offset);
 	if (!l->cfi.size)
 		return DWU_ERR_HEADER;
-	if (!has_table ||
-	    dwu_read_pointer(&hdr, &c, count_encoding, 8, 0, &count)) {
+	if (hdr.encoding != DWU_HDR_USUAL_ENCODING || hdr.bad_count) {
 		l->size_is_bound = true;
 		return DWU_OK;
 	}
-	return measure_by_table(l, hdr.addr, hdr.addr + (c.pos - prefix),
-				count);
+	return measure_by_table(l, section.addr,
+				section.addr + (hdr.index.pos - prefix),
+				hdr.count);
 }
 
 static void find_sections(struct loader *l)
@@ -165,12 +160,9 @@ static enum dwu_error find_eh_frame(struct loader *l)
 static size_t measure_by_terminator(const u8 *data, size_t size)
 {
 	struct dwu_cursor c = dwu_cursor(data, size, HOST_IS_BIG_ENDIAN);
-	u64 length;
 
-	do {
-		length = dwu_unsigned(&c, 4);
-		dwu_skip(&c, length == U32_MAX ? dwu_unsigned(&c, 8) : length);
-	} while (length);
+	while (dwu_skip_record(&c))
+		continue;
 	return c.pos - data;
 }
 

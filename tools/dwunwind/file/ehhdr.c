@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "ehhdr.h"
 
-#define HDR_VERSION 1
 #define ENTRY_SIZE 8
 
 static bool read_pointer(struct eh_hdr *hdr, u8 encoding, u64 *pointer)
@@ -20,8 +19,7 @@ static bool has_bytes(const struct elf_file *file, const char *section)
 static bool parse(struct eh_hdr *hdr, const struct elf_file *file,
 		  const GElf_Phdr *segment)
 {
-	struct dwu_cursor *c = &hdr->cursor;
-	u8 pointer_encoding, count_encoding;
+	struct dwu_hdr start;
 	u64 room;
 	const u8 *data = elf_file_loaded(file, segment->p_vaddr, &room);
 
@@ -35,19 +33,14 @@ static bool parse(struct eh_hdr *hdr, const struct elf_file *file,
 		.data_base = segment->p_vaddr,
 		.big_endian = elf_file_big_endian(file),
 	};
-	*c = dwu_cursor(data, segment->p_filesz, hdr->section.big_endian);
-	if (dwu_u8(c) != HDR_VERSION)
+	if (!dwu_read_hdr(&hdr->section, &start) || start.bad_count)
 		return false;
-	pointer_encoding = dwu_u8(c);
-	count_encoding = dwu_u8(c);
-	hdr->encoding = dwu_u8(c);
-	if (!read_pointer(hdr, pointer_encoding, &hdr->eh_frame))
-		return false;
+	hdr->eh_frame = start.eh_frame;
 	hdr->eh_frame_data = elf_file_loaded(file, hdr->eh_frame, &hdr->room);
-	hdr->indexed = count_encoding != DWU_PE_OMIT &&
-		       hdr->encoding != DWU_PE_OMIT;
-	if (hdr->indexed && !read_pointer(hdr, count_encoding, &hdr->count))
-		return false;
+	hdr->indexed = start.encoding != DWU_PE_OMIT;
+	hdr->count = start.count;
+	hdr->cursor = start.index;
+	hdr->encoding = start.encoding;
 	/* An empty .eh_frame is in no segment, and needs no index. */
 	hdr->present = hdr->eh_frame_data || hdr->count ||
 		       has_bytes(file, ".eh_frame") || !file->nr_sections;
@@ -84,7 +77,7 @@ bool eh_hdr_next(struct eh_hdr *hdr, u64 *code, u64 *fde)
 bool eh_hdr_is_searchable(const struct eh_hdr *hdr)
 {
 	return hdr->eh_frame_data && hdr->count &&
-	       hdr->encoding == (DWU_PE_DATAREL | DWU_PE_SDATA4) &&
+	       hdr->encoding == DWU_HDR_USUAL_ENCODING &&
 	       hdr->count <= dwu_left(&hdr->cursor) / ENTRY_SIZE;
 }
 
@@ -107,14 +100,6 @@ bool eh_hdr_search(const struct eh_hdr *hdr, u64 address, u64 *fde)
 	return low;
 }
 
-static u64 skip_record(struct dwu_cursor *c)
-{
-	u64 length = dwu_unsigned(c, 4);
-
-	dwu_skip(c, length == U32_MAX ? dwu_unsigned(c, 8) : length);
-	return length;
-}
-
 /* As the module does: to the last FDE in the index, or else the terminator. */
 u64 eh_hdr_measure(struct eh_hdr *hdr)
 {
@@ -126,7 +111,7 @@ u64 eh_hdr_measure(struct eh_hdr *hdr)
 		if (fde - hdr->eh_frame < hdr->room)
 			last = max(last, fde - hdr->eh_frame);
 	dwu_skip(&c, last);
-	while (skip_record(&c) && !hdr->indexed)
+	while (dwu_skip_record(&c) && !hdr->indexed)
 		continue;
 	return c.pos - hdr->eh_frame_data;
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "core/source/dwarf/record.h"
 
+#define HDR_VERSION 1
+
 #include "core/bounds.h"
 
 #define NO_CIE ((size_t)-1)
@@ -329,4 +331,37 @@ bool dwu_reader_next(struct dwu_reader *r, struct dwu_fde *fde,
 		return true;
 	}
 	return false;
+}
+
+/* Reads .eh_frame_hdr up to its index. Fails if it does not lead to .eh_frame. */
+bool dwu_read_hdr(const struct dwu_section *section, struct dwu_hdr *hdr)
+{
+	u8 size = section->abi->word_size, pointer_encoding, count_encoding;
+	struct dwu_cursor *c = &hdr->index;
+
+	*hdr = (struct dwu_hdr){};
+	*c = dwu_cursor(section->data, section->size, section->big_endian);
+	if (dwu_u8(c) != HDR_VERSION)
+		return false;
+	pointer_encoding = dwu_u8(c);
+	count_encoding = dwu_u8(c);
+	hdr->encoding = dwu_u8(c);
+	if (dwu_read_pointer(section, c, pointer_encoding, size, 0,
+			     &hdr->eh_frame))
+		return false;
+	if (count_encoding == DWU_PE_OMIT)
+		hdr->encoding = DWU_PE_OMIT;
+	if (hdr->encoding != DWU_PE_OMIT)
+		hdr->bad_count = dwu_read_pointer(section, c, count_encoding,
+						  size, 0, &hdr->count);
+	return true;
+}
+
+/* Passes over a CIE or an FDE. Returns its length, which is 0 for a terminator. */
+u64 dwu_skip_record(struct dwu_cursor *c)
+{
+	u64 length = dwu_unsigned(c, 4);
+
+	dwu_skip(c, length == U32_MAX ? dwu_unsigned(c, 8) : length);
+	return length;
 }

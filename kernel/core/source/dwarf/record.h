@@ -83,6 +83,27 @@ struct dwu_reader {
 	bool newest;
 };
 
+/* The encoding of the index that linkers write: two 32-bit offsets an entry */
+#define DWU_HDR_USUAL_ENCODING (DWU_PE_DATAREL | DWU_PE_SDATA4)
+
+/**
+ * struct dwu_hdr - the start of .eh_frame_hdr
+ * @eh_frame: the address of .eh_frame
+ * @index: at the first entry of the index
+ * @count: the entries that it claims
+ * @encoding: theirs, or %DWU_PE_OMIT if there is no index
+ * @bad_count: there is one, but @count cannot be read
+ */
+struct dwu_hdr {
+	u64 eh_frame;
+	struct dwu_cursor index;
+	u64 count;
+	u8 encoding;
+	bool bad_count;
+};
+
+bool dwu_read_hdr(const struct dwu_section *section, struct dwu_hdr *hdr);
+u64 dwu_skip_record(struct dwu_cursor *c);
 void dwu_reader_init(struct dwu_reader *r, const struct dwu_section *section);
 bool dwu_reader_next(struct dwu_reader *r, struct dwu_fde *fde,
 		     enum dwu_error *error);
