@@ -7,7 +7,8 @@ dwu-core += $(addprefix core/table/,builder.o dict.o pack.o pairs.o)
 dwu-core += $(addprefix core/source/dwarf/,compile.o expr.o record.o rows.o)
 dwu-core += $(addprefix core/source/,elf.o go_rows.o gopclntab.o request.o)
 dwu-core += $(addprefix core/code/,ahead.o path.o prologue.o reader.o rule.o runtimes.o)
-dwu-core += $(addprefix core/walk/,apply.o learn.o methods.o regs.o scan.o step.o store.o)
+dwu-core += $(addprefix core/walk/,apply.o callers.o learn.o methods.o \
+	reading.o regs.o scan.o step.o store.o)
 
 # The module takes only its own instruction set, and the host all of them.
 dwu-isa-x86 := $(addprefix core/isa/x86/,abi.o decode.o prologue.o)

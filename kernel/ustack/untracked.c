@@ -246,9 +246,9 @@ static bool pseudo_reg(struct dwu_walk *w, u64 reg, unsigned long *value)
 static struct dwu_code_key code_key(struct dwu_walk *w, unsigned long pc)
 {
 	struct dwu_code *code = dwu_untracked_code(untracked_of(w), pc);
+	bool in_file = code && (code->file || code->is_vdso);
 
-	return (struct dwu_code_key){ w->salt + pc,
-				      code && (code->file || code->is_vdso) };
+	return (struct dwu_code_key){ w->salt + pc, in_file, !in_file };
 }
 
 static unsigned long stack_base(struct dwu_walk *w)

@@ -263,7 +263,8 @@ static struct dwu_code_key code_key(struct dwu_walk *w, unsigned long pc)
 
 	if (!mapping || !mapping->is_constant)
 		return (struct dwu_code_key){
-			pc + (uw->map ? dwu_map_salt(uw->map) : w->salt)
+			pc + (uw->map ? dwu_map_salt(uw->map) : w->salt),
+			.is_generated = !mapping || !mapping->file,
 		};
 	salt = mapping->file->salt * (2ULL * dwu_user_of(current) + 1);
 	return (struct dwu_code_key){ salt + pc - mapping->bias, true };

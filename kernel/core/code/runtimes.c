@@ -76,13 +76,18 @@ static bool has(struct dwu_text *text, unsigned long from, unsigned int range,
 }
 
 /*
- * Go's mcall() and morestack() leave a goroutine for good, and start afresh at
- * the top of the scheduler's stack: "mov 56(%rbx or %r14), %rsp".
+ * Go's mcall() and morestack() leave a goroutine for good. They make the scheduler
+ * current by a store to %fs, and start afresh at the top of its stack:
+ * "mov offset(%rbx or %r14), %rsp".
  */
-static bool is_go_scheduler(struct dwu_text *text, unsigned long ra)
+bool dwu_is_go_scheduler(const struct dwu_abi *abi, struct dwu_text *text,
+			 unsigned long ra)
 {
-	return has(text, ra - 24, 24, "\x48\x8b\x63\x38", 4) ||
-	       has(text, ra - 24, 24, "\x49\x8b\x66\x38", 4);
+	return abi->machine == EM_X86_64 &&
+	       (has(text, ra - 24, 24, "\x48\x8b\x63", 3) ||
+		has(text, ra - 24, 24, "\x49\x8b\x66", 3)) &&
+	       (has(text, ra - 40, 32, "\x64\x48\x89", 3) ||
+		has(text, ra - 40, 32, "\x64\x4c\x89", 3));
 }
 
 /* The child's side of clone() goes on to exit(): in glibc, musl and Go. */
@@ -128,7 +133,6 @@ bool dwu_is_outermost(const struct dwu_abi *abi, struct dwu_text *text,
 {
 	if (abi->machine != EM_X86_64)
 		return false;
-	return (!exact &&
-		(is_go_scheduler(text, pc) || is_thread_start(text, pc))) ||
+	return (!exact && is_thread_start(text, pc)) ||
 	       is_after_clone(text, pc);
 }

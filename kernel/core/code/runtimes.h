@@ -8,6 +8,8 @@ int dwu_interpreter_sp_slot(const struct dwu_abi *abi, struct dwu_text *text,
 			    unsigned long pc);
 bool dwu_is_interpreter_return(const struct dwu_abi *abi, struct dwu_text *text,
 			       unsigned long ra);
+bool dwu_is_go_scheduler(const struct dwu_abi *abi, struct dwu_text *text,
+			 unsigned long ra);
 bool dwu_is_outermost(const struct dwu_abi *abi, struct dwu_text *text,
 		      unsigned long pc, bool exact);
 

@@ -3,11 +3,13 @@
 
 #include "core/walk/apply.h"
 #include "core/walk/methods.h"
+#include "core/walk/reading.h"
 #include "core/walk/regs.h"
 #include "core/walk/scan.h"
 #include "core/walk/store.h"
 
-/* How far an unhurried walk follows straight code for the extent of one rule. */
+/* How far straight code is followed for the extent of one rule. */
+#define MAX_HURRIED_EXTENT 48
 #define MAX_EXTENT (64 << 10)
 #define MAX_EXTENT_BEHIND (4 << 10)
 
@@ -15,6 +17,7 @@
 #define FP_SCORE_OMISSION 4
 #define FP_SCORE_TRUSTED 3
 #define FP_SCORE_LIMIT 16
+#define MAX_STUB_FRAME 16
 #define FP_SCORE_BORROWS (-128) /* see %DWU_BY_BORROWED_FRAME */
 
 /* The walk's frame is a signal trampoline. The registers go to @w->spare. */
@@ -71,8 +74,7 @@ static bool may_be_planted(struct dwu_walk *w, const struct dwu_code_rule *rule,
 		return false;
 	return has_record(w, rule, caller) ||
 	       (found->kind >= DWU_RULE_NO_CFI &&
-		rule->method == DWU_BY_RETURN &&
-		dwu_no_frame_above(w, caller->sp));
+		rule->method == DWU_BY_RETURN && dwu_is_stack_base(w, caller));
 }
 
 static enum dwu_outcome try_rule(struct dwu_walk *w,
@@ -186,12 +188,11 @@ static bool store_rule(struct dwu_walk *w, struct dwu_code_key key,
 
 	if (w->at.exact && stored->rule.method &&
 	    !(stored->rule.flags & (DWU_CODE_OUTERMOST | DWU_CODE_SIGRETURN))) {
-		last += w->is_unhurried ? MAX_EXTENT :
-					  ~key.value % DWU_STORE_BLOCK;
+		last += w->is_unhurried ? MAX_EXTENT : MAX_HURRIED_EXTENT;
 		r->budget = budget;
 		last = dwu_rule_extent(r, w->at.pc, last, &stored->rule);
 		/* In an unrolled loop, later samples are as likely to be behind this one. */
-		if (w->is_learning && last - first > DWU_STORE_BLOCK)
+		if (w->is_learning && last - first > MAX_HURRIED_EXTENT)
 			first = dwu_rule_start(r, first, MAX_EXTENT_BEHIND,
 					       &stored->rule);
 		/* To decode alone takes half as long. */
@@ -208,11 +209,15 @@ static void note_habits(struct dwu_walk *w, s8 *score,
 
 	if (rule->method == DWU_BY_BORROWED_FRAME)
 		WRITE_ONCE(*score, FP_SCORE_BORROWS);
-	/* A leaf needs no frame. */
-	else if ((has_record || !w->at.exact) && old != FP_SCORE_BORROWS)
-		WRITE_ONCE(*score, has_record ? min(old + 1, FP_SCORE_LIMIT) :
-						max(old - FP_SCORE_OMISSION,
-						    -FP_SCORE_LIMIT));
+	else if (old == FP_SCORE_BORROWS)
+		return;
+	else if (has_record)
+		WRITE_ONCE(*score, min(old + 1, FP_SCORE_LIMIT));
+	/* A leaf needs no frame, and nor does a runtime's stub that only calls. */
+	else if (!w->at.exact &&
+		 (rule->fp || rule->cfa_offset > MAX_STUB_FRAME))
+		WRITE_ONCE(*score,
+			   max(old - FP_SCORE_OMISSION, -FP_SCORE_LIMIT));
 }
 
 /* A rule from FP holds for longer, and whatever the callee has done to SP. */
@@ -248,7 +253,7 @@ static noinline enum dwu_outcome search(struct dwu_walk *w,
 
 	if (s.skips_code)
 		s.next = rule->slot;
-	s.generated = !key.in_file || s.keeps_fp;
+	s.generated = key.is_generated || s.keeps_fp;
 	while (!outcome && dwu_next_rule(w, &s, rule))
 		outcome = try_rule(w, rule,
 				   has_cfi || (!s.is_final && !w->nr_frames),

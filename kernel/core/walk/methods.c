@@ -7,33 +7,20 @@
 #include "core/walk/methods.h"
 
 #include "core/code/runtimes.h"
-#include "core/walk/apply.h"
+#include "core/walk/callers.h"
+#include "core/walk/reading.h"
 #include "core/walk/regs.h"
 #include "core/walk/scan.h"
-#include "core/walk/store.h"
 
 #define WORD sizeof(long)
 
-/* How far before the PC a function may begin, for each method that asks. */
+/* How far into a function a register can still be taken to point at its start. */
 #define MAX_ENTRY_SIZE 32
-#define MAX_SWITCHER_SIZE 512
-#define MAX_FUNCTION_SIZE 4096
-/* The most registers that a function saves right below its record */
+/* The most registers that a function saves right below its record. */
 #define MAX_SAVED_WORDS 6
-#define DIRECT_REACH (1UL << 31)
-/* CFI is not looked for so close to a frame that has none. */
-#define NEARBY (32UL << 10)
-/* How far into a function its frame is complete, and the steps in which we look. */
-#define MAX_PROLOGUE_SIZE 128
-#define PROLOGUE_STEP 32
-/* How far before an indirect call its target may be loaded. */
-#define MAX_CALL_SETUP 24
-/* What it costs to start reading, in the units of &dwu_walk.work. */
-#define START_WORK 3
-/* Likewise for a search, apart from its methods: to look, to check and to store. */
+/* What a search costs besides its methods, in the units of &dwu_walk.work. */
 #define SEARCH_WORK 8
-/* A compiler lowers SP by more than this in a loop, which the reader cannot count. */
-#define PROBE_INTERVAL 4096
+#define PATTERNS_WORK 4
 
 /* Kinds of frame */
 #define EXACT 1 /* it was interrupted */
@@ -47,62 +34,6 @@
 /* Whether its rule is final */
 #define WEAK 0x40 /* not if reading ahead has run out of time */
 #define ONCE 0x80 /* never */
-
-/* For &dwu_read_options.known_rule. A function's code has CFI throughout, or none. */
-static bool rule_from_cfi(void *walk, unsigned long pc, bool exact,
-			  struct dwu_code_rule *rule, unsigned long *sp_insn)
-{
-	/* An exact PC that is not in code would have the mappings rescanned. */
-	struct dwu_frame frame = { .pc = pc + exact };
-	struct dwu_walk *w = walk;
-	struct dwu_found found = w->ops->find(w, &frame);
-
-	return dwu_code_rule_from_cfi(found.table, found.rule, rule);
-}
-
-/* The CFI of a call is right even if inline assembly has moved SP in between. */
-static bool rule_of_call(void *walk, unsigned long pc, bool exact,
-			 struct dwu_code_rule *rule, unsigned long *sp_insn)
-{
-	return !exact && rule_from_cfi(walk, pc, exact, rule, sp_insn);
-}
-
-static bool any_known_rule(void *walk, unsigned long pc, bool exact,
-			   struct dwu_code_rule *rule, unsigned long *sp_insn)
-{
-	struct dwu_frame frame = { .pc = pc, .exact = exact };
-	struct dwu_walk *w = walk;
-	struct dwu_code_key key = w->ops->code_key(w, pc);
-	struct dwu_stored_rule stored;
-
-	if (!dwu_store_get(w, &frame, key, &stored))
-		return key.in_file && pc - w->at.pc + NEARBY > 2 * NEARBY &&
-		       rule_from_cfi(w, pc, exact, rule, sp_insn);
-	*rule = stored.rule;
-	*sp_insn = pc - key.value % DWU_STORE_BLOCK + stored.first +
-		   stored.sp_insn;
-	return rule->method;
-}
-
-/* Lends the reader all the work that is left. Returns NULL if that is too little. */
-static struct dwu_code_reader *start_reading(struct dwu_walk *w, bool generated)
-{
-	struct dwu_code_reader *r = w->reader;
-
-	w->work += START_WORK;
-	r->options = (struct dwu_read_options){ generated,
-						.known_rule = any_known_rule };
-	r->budget = dwu_work_left(w);
-	if (r->budget <= 0)
-		return NULL;
-	w->work += r->budget;
-	return r;
-}
-
-static void stop_reading(struct dwu_walk *w)
-{
-	w->work -= w->reader->budget;
-}
 
 /*
  * Does @rule lead to the nearest return address on the stack? Then it skips no
@@ -154,8 +85,7 @@ static void read_ahead(struct dwu_walk *w, struct dwu_search *s)
 	if (s->has_read)
 		return;
 	s->has_read = true;
-	w->reader->stub.method = DWU_BY_NOTHING;
-	r = start_reading(w, s->generated);
+	r = dwu_start_reading(w, s->generated);
 	s->ran_out = !r;
 	if (!r)
 		return;
@@ -164,10 +94,11 @@ static void read_ahead(struct dwu_walk *w, struct dwu_search *s)
 		       w->is_unhurried ? r->budget - r->budget / 4 :
 					 dwu_ahead_share(r),
 		       &s->ahead);
-	stop_reading(w);
+	dwu_stop_reading(w);
 	s->uses_fp = r->uses_fp;
 	s->ran_out = r->ran_out;
 	s->sp_insn = r->sp_insn;
+	s->stub = r->stub;
 }
 
 static bool special_rule(const struct dwu_walk *w, u8 flag,
@@ -206,16 +137,10 @@ static bool by_first_sp(struct dwu_walk *w, struct dwu_search *s,
 	       special_rule(w, DWU_CODE_OUTERMOST, rule);
 }
 
-/*
- * Whoever makes a stack for a coroutine puts an address at its base, of code that
- * ends the coroutine. That code never returns, or has nowhere to return to.
- */
 static bool by_planted_base(struct dwu_walk *w, struct dwu_search *s,
 			    struct dwu_code_rule *rule)
 {
-	read_ahead(w, s);
-	return ((!s->ran_out && w->reader->traps && !w->reader->may_return) ||
-		dwu_no_frame_above(w, w->at.sp)) &&
+	return dwu_is_stack_base(w, &w->at) &&
 	       special_rule(w, DWU_CODE_OUTERMOST, rule);
 }
 
@@ -307,7 +232,7 @@ static bool by_nearest_return(struct dwu_walk *w, struct dwu_search *s,
 static bool by_stub(struct dwu_walk *w, struct dwu_search *s,
 		    struct dwu_code_rule *rule)
 {
-	*rule = w->reader->stub;
+	*rule = s->stub;
 	return rule->method == DWU_BY_STUB ? is_nearest(w, rule) : rule->method;
 }
 
@@ -323,11 +248,11 @@ static bool by_prologue(struct dwu_walk *w, struct dwu_search *s,
 
 	if (s->keeps_fp && s->ran_out && !w->is_unhurried)
 		return false;
-	r = start_reading(w, s->generated && !s->keeps_fp);
+	r = dwu_start_reading(w, s->generated && !s->keeps_fp);
 	if (!r)
 		return false;
 	found = dwu_read_prologue(r, w->at.pc, w->at.exact, rule);
-	stop_reading(w);
+	dwu_stop_reading(w);
 	if (found)
 		s->sp_insn = r->sp_insn;
 	return found;
@@ -349,188 +274,48 @@ static bool by_used_record(struct dwu_walk *w, struct dwu_search *s,
 	return s->uses_fp;
 }
 
+/* Its call is followed by code that seems to return, and would lead to dead frames. */
+static bool by_go_scheduler(struct dwu_walk *w, struct dwu_search *s,
+			    struct dwu_code_rule *rule)
+{
+	return dwu_is_go_scheduler(w->abi, &w->reader->text, w->at.pc) &&
+	       special_rule(w, DWU_CODE_OUTERMOST, rule);
+}
+
 static bool by_runtime(struct dwu_walk *w, struct dwu_search *s,
 		       struct dwu_code_rule *rule)
 {
-	w->work += START_WORK;
+	w->work += PATTERNS_WORK;
 	return dwu_is_outermost(w->abi, &w->reader->text, w->at.pc,
 				w->at.exact) &&
 	       special_rule(w, DWU_CODE_OUTERMOST, rule);
 }
 
-/* Does @frame's own rule put its record where its FP points? */
-static bool owns_record(struct dwu_walk *w, struct dwu_frame *frame)
-{
-	struct dwu_found found = w->ops->find(w, frame);
-	struct dwu_code_reader *r;
-	struct dwu_code_rule rule;
-	struct dwu_frame caller;
-
-	if (!dwu_apply_rule_briefly(w, frame, found, &caller)) {
-		r = start_reading(w, false);
-		if (!r)
-			return false;
-		dwu_read_rule(r, frame->pc, false, r->budget, &rule);
-		stop_reading(w);
-		if (!rule.method || dwu_code_needs_regs(w->abi, &rule) ||
-		    dwu_apply_code_rule(w, frame, &rule, &caller, false))
-			return false;
-	}
-	return caller.sp == frame->fp + w->abi->record + 2 * WORD;
-}
-
-/*
- * A function that has switched stacks without setting FP, as Go's do, leaves FP
- * at its caller's record. Below that lies the return address of a call to it.
- */
+/* A new thread has its parent's FP. */
 static bool by_stack_switch(struct dwu_walk *w, struct dwu_search *s,
 			    struct dwu_code_rule *rule)
 {
-	unsigned long fp = w->at.fp, target;
-	struct dwu_frame caller;
-
-	if (fp % WORD || fp - w->at.sp <= DWU_MAX_SCAN_WORDS * WORD ||
-	    !dwu_points_to_code(w, fp + WORD, &caller))
-		return false;
-	/* A new thread has its parent's FP, and a scheduler that of its last task. */
-	if (!s->skips_code && by_runtime(w, s, rule))
-		return false;
-	for (int i = 1; i <= DWU_MAX_SCAN_WORDS && dwu_work_left(w) > 0; i++) {
-		unsigned long slot = fp - i * WORD;
-
-		/* A direct call does not reach far, and most words are further off. */
-		if (!dwu_read_word(w, slot, &target) ||
-		    target - w->at.pc + DIRECT_REACH > 2 * DIRECT_REACH ||
-		    !dwu_holds_return_address(w, slot, &caller, &target) ||
-		    w->at.pc - target >= MAX_SWITCHER_SIZE ||
-		    !owns_record(w, &caller))
-			continue;
-		dwu_record_rule(w->abi, rule);
-		rule->cfa_offset = caller.sp - fp;
-		rule->fp = 0;
-		return true;
-	}
-	return false;
+	return dwu_find_stack_switch(w, rule) &&
+	       (s->is_repeat || !dwu_is_outermost(w->abi, &w->reader->text,
+						  w->at.pc, w->at.exact));
 }
 
-/*
- * A function with neither a return nor a prologue to be found, such as an endless
- * loop in a leaf, is still named by the call that entered it.
- */
 static bool by_call(struct dwu_walk *w, struct dwu_search *s,
 		    struct dwu_code_rule *rule)
 {
-	struct dwu_frame caller, found;
-	struct dwu_code_reader *r;
-	unsigned long target;
-	bool leads_here;
-
-	for (int i = 0; i < DWU_MAX_SCAN_WORDS && dwu_work_left(w) > 0; i++) {
-		if (!dwu_holds_return_address(w, w->at.sp + i * WORD, &caller,
-					      &target) ||
-		    w->at.pc - target >= MAX_FUNCTION_SIZE)
-			continue;
-		r = start_reading(w, false);
-		if (!r)
-			break;
-		r->may_be_case = false;
-		leads_here = dwu_read_from_entry(r, target, w->at.pc, rule);
-		stop_reading(w);
-		if (leads_here && !dwu_code_needs_regs(w->abi, rule) &&
-		    !dwu_apply_code_rule(w, &w->at, rule, &found, false) &&
-		    found.sp == caller.sp)
-			return true;
-	}
-	return false;
+	return dwu_find_call(w, rule);
 }
 
-/* Does the function at @entry have CFI, and a frame of @size bytes? */
-static bool has_frame_of(struct dwu_walk *w, unsigned long entry, long size,
-			 struct dwu_code_rule *rule)
-{
-	for (int at = 0; at <= MAX_PROLOGUE_SIZE; at += PROLOGUE_STEP) {
-		w->work++;
-		if (!rule_from_cfi(w, entry + at, true, rule, NULL))
-			break;
-		if (rule->cfa_reg != w->abi->sp)
-			continue;
-		/* LuaJIT has one rule for all its entries, and its traces add to it. */
-		if (!at && rule->cfa_offset > WORD && rule->cfa_offset <= size)
-			rule->cfa_offset = size;
-		if (rule->cfa_offset == size)
-			return true;
-	}
-	return false;
-}
-
-/* Likewise, for a function that the code before @ra may have got from a variable. */
-static bool calls_frame_of(struct dwu_walk *w, unsigned long ra, long size,
-			   struct dwu_code_rule *rule)
-{
-	unsigned long addr;
-	u8 code[MAX_CALL_SETUP];
-	s32 offset;
-
-	if (w->reader->text.read(w, ra - sizeof(code), code, sizeof(code)) <
-	    sizeof(code))
-		return false;
-	for (size_t i = 0; i + 1 + sizeof(offset) <= sizeof(code); i++) {
-		/* A ModRM byte for "offset(%rip)" */
-		if ((code[i] & 0xc7) != 5)
-			continue;
-		memcpy(&offset, code + i + 1, sizeof(offset));
-		addr = ra - sizeof(code) + i + 1 + sizeof(offset) + offset;
-		/* A library reaches its own variables through its GOT. */
-		for (int loads = 0; loads < 2 && dwu_read_word(w, addr, &addr);
-		     loads++)
-			if (has_frame_of(w, addr, size, rule))
-				return true;
-	}
-	return false;
-}
-
-/*
- * An interpreter jumps to the code that it has generated, which then runs in the
- * interpreter's frame. So look for a call of a function that has CFI, and whose
- * frame would end just at SP.
- */
 static bool by_borrowed_frame(struct dwu_walk *w, struct dwu_search *s,
 			      struct dwu_code_rule *rule)
 {
-	struct dwu_frame caller;
-	unsigned long target;
-
-	for (long size = 2 * WORD;
-	     size <= DWU_MAX_SCAN_WORDS * WORD && dwu_work_left(w) > 0;
-	     size += DWU_CALL_ALIGN)
-		if (dwu_holds_return_address(w, w->at.sp + size - WORD, &caller,
-					     &target) &&
-		    (target ? has_frame_of(w, target, size, rule) :
-			      calls_frame_of(w, caller.pc, size, rule)))
-			return true;
-	return false;
+	return dwu_find_borrowed_frame(w, rule);
 }
 
 static bool by_borrowed_frame_again(struct dwu_walk *w, struct dwu_search *s,
 				    struct dwu_code_rule *rule)
 {
 	return s->borrows_frames && by_borrowed_frame(w, s, rule);
-}
-
-/*
- * A runtime goes from a call to a method through stubs that have no frame. SP is
- * then as the call left it, and not aligned as in the body of a function.
- */
-static bool by_top_word(struct dwu_walk *w, struct dwu_search *s,
-			struct dwu_code_rule *rule)
-{
-	struct dwu_frame caller;
-	unsigned long target;
-
-	dwu_leaf_rule(w->abi, 0, rule);
-	return dwu_holds_return_address(w, w->at.sp, &caller, &target) &&
-	       (!(caller.sp % DWU_CALL_ALIGN) ||
-		dwu_is_interpreter_return(w->abi, &w->reader->text, caller.pc));
 }
 
 /*
@@ -546,37 +331,39 @@ static bool by_frame_pointer(struct dwu_walk *w, struct dwu_search *s,
 
 static const struct method {
 	enum dwu_method id;
-	u8 flags;
 	bool (*find)(struct dwu_walk *w, struct dwu_search *s,
 		     struct dwu_code_rule *rule);
+	u8 flags;
 } methods[] = {
-	/* clang-format off */
-	{ DWU_BY_WILD_CALL,	 EXACT | ONCE,				by_wild_call },
-	{ DWU_BY_SIGNAL_FRAME,	 EXACT | PLANTED,			by_signal_frame },
-	{ DWU_BY_STACK_BASE,	 CALLING,				by_first_sp },
-	{ DWU_BY_ENTRY,		 EXACT | GENERATED | X86 | READS,	by_entry },
-	{ DWU_BY_NEAREST_RECORD, ORDINARY | X86 | READS,		by_nearest_record },
-	{ DWU_BY_RETURN,	 ORDINARY | PLANTED | READS,		by_return },
-	{ DWU_BY_STACK_BASE,	 PLANTED | READS,			by_planted_base },
-	{ DWU_BY_STACK_SWITCH,	 ORDINARY | X86 | ONCE,			by_stack_switch },
-	{ DWU_BY_BORROWED_FRAME, ORDINARY | GENERATED | X86,		by_borrowed_frame_again },
-	{ DWU_BY_GUESSED_RETURN, ORDINARY | GENERATED | READS,		by_nearest_return },
-	{ DWU_BY_STUB,		 EXACT | GENERATED | X86 | READS | WEAK,by_stub },
-	{ DWU_BY_NEAREST_RECORD, ORDINARY | GENERATED | WEAK,		by_any_nearest_record },
-	{ DWU_BY_PROLOGUE,	 ORDINARY | READS,			by_prologue },
-	{ DWU_BY_TOP_WORD,	 EXACT | X86 | WEAK,			by_frameless },
-	{ DWU_BY_GUESSED_RETURN, ORDINARY | READS | WEAK,		by_guessed_return },
-	{ DWU_BY_RECORD,	 ORDINARY | READS | WEAK,		by_used_record },
-	{ DWU_BY_STUB,		 ORDINARY | X86 | READS | WEAK,		by_stub },
-	{ DWU_BY_RUNTIME,	 CALLING | WEAK,			by_runtime },
-	{ DWU_BY_RUNTIME,	 EXACT | ONCE,				by_runtime },
-	{ DWU_BY_STACK_BASE,	 EXACT | ONCE,				by_first_sp },
-	{ DWU_BY_NEAREST_RECORD, ORDINARY | WEAK,			by_any_nearest_record },
-	{ DWU_BY_CALL,		 ORDINARY | X86,			by_call },
-	{ DWU_BY_TOP_WORD,	 EXACT | GENERATED | X86 | WEAK,	by_top_word },
-	{ DWU_BY_BORROWED_FRAME, ORDINARY | GENERATED | X86 | WEAK,	by_borrowed_frame },
-	{ DWU_BY_FRAME_POINTER,	 ORDINARY | PLANTED | ONCE,		by_frame_pointer },
-	/* clang-format on */
+	{ DWU_BY_WILD_CALL, by_wild_call, EXACT | ONCE },
+	{ DWU_BY_SIGNAL_FRAME, by_signal_frame, EXACT | PLANTED },
+	{ DWU_BY_STACK_BASE, by_first_sp, CALLING },
+	{ DWU_BY_RUNTIME, by_go_scheduler, CALLING | READS },
+	{ DWU_BY_ENTRY, by_entry, EXACT | GENERATED | X86 | READS },
+	{ DWU_BY_NEAREST_RECORD, by_nearest_record, ORDINARY | X86 | READS },
+	{ DWU_BY_RETURN, by_return, ORDINARY | PLANTED | READS },
+	{ DWU_BY_STACK_BASE, by_planted_base, PLANTED | READS },
+	{ DWU_BY_STACK_SWITCH, by_stack_switch, ORDINARY | X86 | ONCE },
+	{ DWU_BY_BORROWED_FRAME, by_borrowed_frame_again,
+	  ORDINARY | GENERATED | X86 },
+	{ DWU_BY_GUESSED_RETURN, by_nearest_return,
+	  ORDINARY | GENERATED | READS },
+	{ DWU_BY_STUB, by_stub, EXACT | GENERATED | X86 | READS | WEAK },
+	{ DWU_BY_NEAREST_RECORD, by_any_nearest_record,
+	  ORDINARY | GENERATED | WEAK },
+	{ DWU_BY_PROLOGUE, by_prologue, ORDINARY | READS },
+	{ DWU_BY_FRAMELESS, by_frameless, EXACT | X86 | WEAK },
+	{ DWU_BY_GUESSED_RETURN, by_guessed_return, ORDINARY | READS | WEAK },
+	{ DWU_BY_RECORD, by_used_record, ORDINARY | READS | WEAK },
+	{ DWU_BY_STUB, by_stub, ORDINARY | X86 | READS | WEAK },
+	{ DWU_BY_RUNTIME, by_runtime, CALLING | WEAK },
+	{ DWU_BY_RUNTIME, by_runtime, EXACT | ONCE },
+	{ DWU_BY_STACK_BASE, by_first_sp, EXACT | ONCE },
+	{ DWU_BY_NEAREST_RECORD, by_any_nearest_record, ORDINARY | WEAK },
+	{ DWU_BY_CALL, by_call, ORDINARY | X86 },
+	{ DWU_BY_BORROWED_FRAME, by_borrowed_frame,
+	  ORDINARY | GENERATED | X86 | WEAK },
+	{ DWU_BY_FRAME_POINTER, by_frame_pointer, ORDINARY | PLANTED | ONCE },
 };
 
 static u8 kind_of(struct dwu_walk *w)
@@ -610,6 +397,7 @@ bool dwu_next_rule(struct dwu_walk *w, struct dwu_search *s,
 				      0;
 
 		s->sp_insn = w->at.pc;
+		s->is_repeat = s->next;
 		s->kind = CALLING;
 		/* With no time left, only the last method is quick enough. */
 		if (dwu_work_left(w) <= reserve)
@@ -628,40 +416,10 @@ bool dwu_next_rule(struct dwu_walk *w, struct dwu_search *s,
 		rule->method = m->id;
 		s->is_final =
 			!(m->flags & ONCE) &&
-			!(m->flags & WEAK && s->ran_out && !w->is_unhurried);
+			!(m->flags & WEAK && s->ran_out && !w->is_learning);
 		return true;
 	}
 	return false;
-}
-
-/*
- * Compilers do not see inline assembly move SP, and their CFI then leads to dead
- * frames. The assembly has ended by the next call or return. Returns true, with
- * the right rule, if the code up to there contradicts the walk's exact frame.
- */
-bool dwu_read_correction(struct dwu_walk *w, struct dwu_code_rule *rule)
-{
-	struct dwu_frame frame = w->at;
-	const struct dwu_rule *cfi = w->ops->find(w, &frame).rule;
-	struct dwu_code_reader *r;
-
-	if (!cfi || cfi->kind != DWU_RULE_PLAIN || cfi->cfa_reg != w->abi->sp)
-		return false;
-	r = start_reading(w, false);
-	if (!r)
-		return false;
-	dwu_fresh_text(w);
-	r->options.known_rule = rule_of_call;
-	dwu_read_ahead(r, frame.pc, true, min(r->budget, DWU_MAX_FRAME_INSNS),
-		       rule);
-	stop_reading(w);
-	if (rule->method != DWU_BY_RETURN || rule->flags ||
-	    rule->cfa_reg != cfi->cfa_reg ||
-	    rule->ra * WORD != cfi->ra_offset || r->now.has_called ||
-	    r->now.sp_insn_size >= PROBE_INTERVAL)
-		return false;
-	rule->method = DWU_BY_CORRECTION;
-	return rule->cfa_offset != cfi->cfa_offset;
 }
 
 /* These are keys in the tool's JSON. */
@@ -677,7 +435,7 @@ const char *dwu_method_name(enum dwu_method method)
 		[DWU_BY_ENTRY] = "entry",
 		[DWU_BY_STUB] = "stub",
 		[DWU_BY_CALL] = "call",
-		[DWU_BY_TOP_WORD] = "top_word",
+		[DWU_BY_FRAMELESS] = "frameless",
 		[DWU_BY_BORROWED_FRAME] = "borrowed_frame",
 		[DWU_BY_STACK_SWITCH] = "stack_switch",
 		[DWU_BY_WILD_CALL] = "wild_call",

@@ -31,7 +31,9 @@ struct dwu_search {
 	struct dwu_code_rule ahead;
 
 	/* private: */
+	struct dwu_code_rule stub;
 	u8 kind;
+	bool is_repeat;
 	bool stops_at_fp;
 	bool has_read;
 	bool uses_fp;
@@ -41,7 +43,6 @@ struct dwu_search {
 
 bool dwu_next_rule(struct dwu_walk *w, struct dwu_search *search,
 		   struct dwu_code_rule *rule);
-bool dwu_read_correction(struct dwu_walk *w, struct dwu_code_rule *rule);
 const char *dwu_method_name(enum dwu_method method);
 
 #endif /* DWU_METHODS_H */

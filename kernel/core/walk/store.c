@@ -9,6 +9,13 @@ union contents {
 	u64 words[ARRAY_SIZE(((struct dwu_store_entry *)0)->words)];
 };
 
+#define LAST_WORD (sizeof(union contents) / sizeof(u64) - 1)
+
+static bool covers(const struct dwu_stored_rule *stored, u8 place)
+{
+	return place >= stored->first && place <= stored->last;
+}
+
 /* Keys that are close must differ in many bits, or half an entry could match. */
 static u64 scramble(u64 key, bool exact)
 {
@@ -56,8 +63,11 @@ bool dwu_store_get(struct dwu_walk *w, const struct dwu_frame *frame,
 	u32 hash;
 
 	for (unsigned int i = 0; i < DWU_STORE_WAYS; i++) {
-		if (load(&bucket[i], &found) != scrambled ||
-		    place < found.stored.first || place > found.stored.last)
+		/* The last word has the range, which rules most entries out. */
+		found.words[LAST_WORD] = READ_ONCE(bucket[i].words[LAST_WORD]);
+		if (!covers(&found.stored, place) ||
+		    load(&bucket[i], &found) != scrambled ||
+		    !covers(&found.stored, place))
 			continue;
 		*stored = found.stored;
 		return key.in_file ||

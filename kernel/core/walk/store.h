@@ -12,12 +12,12 @@
 #include "core/walk/walk.h"
 
 #ifndef DWU_STORE_BITS
-#define DWU_STORE_BITS 13
+#define DWU_STORE_BITS 12
 #endif
-#define DWU_STORE_WAYS 4
+#define DWU_STORE_WAYS 8
 #define DWU_FP_SCORE_BITS 12
 /* Exact PCs are stored as ranges, each within an aligned block of this many keys. */
-#define DWU_STORE_BLOCK 64
+#define DWU_STORE_BLOCK 32
 
 /* What it costs to step by a stored rule, in the units of &dwu_walk.work. */
 #define DWU_STEP_WORK 3

@@ -106,10 +106,12 @@ struct dwu_found {
 /*
  * If code is @in_file and cannot change, @value is its offset plus a random number
  * for the file. Otherwise it is its address plus one for the address space.
+ * Code that @is_generated has never been a file's, as one with a breakpoint has.
  */
 struct dwu_code_key {
 	u64 value;
 	bool in_file;
+	bool is_generated;
 };
 
 typedef struct dwu_found (*dwu_find_t)(struct dwu_walk *w,

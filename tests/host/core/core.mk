@@ -5,7 +5,7 @@ top := $(abspath $(dir $(lastword $(MAKEFILE_LIST)))/../../..)
 out := $(abspath $(or $(O),$(top)/build))
 
 CC := clang
-flags := -std=gnu11 -D_GNU_SOURCE -DDWU_STORE_BITS=6 -O1 -g -Wall -Wextra -Wno-unused-parameter \
+flags := -std=gnu11 -D_GNU_SOURCE -DDWU_STORE_BITS=5 -O1 -g -Wall -Wextra -Wno-unused-parameter \
 	-Wno-sign-compare -Wno-missing-field-initializers \
 	-I$(top)/kernel -I$(top)/tests/host/core
 sanitizers := -fsanitize=address,undefined -fno-sanitize-recover=all

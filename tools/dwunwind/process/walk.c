@@ -74,7 +74,8 @@ static struct dwu_code_key code_key(struct dwu_walk *w, unsigned long pc)
 	struct site site;
 
 	if (!space_site(live_of(w)->space, pc, &site) || !site.file->image)
-		return (struct dwu_code_key){ pc + w->salt };
+		return (struct dwu_code_key){ pc + w->salt,
+					      .is_generated = true };
 	return (struct dwu_code_key){
 		(uintptr_t)site.file * get_random_u64() + site.offset, true
 	};

@@ -38,7 +38,7 @@ static void check_plain(const struct dwu_abi *abi, const struct dwu_rule *rule,
 			const struct dwu_save *const *saves)
 {
 	const struct dwu_save *ra = saves[DWU_COLUMN_RA], *fp = saves[abi->fp];
-	int fp_offset = rule->fp_offset & ~DWU_FROM_FP;
+	int fp_offset = rule->fp_offset & ~(DWU_FROM_FP | DWU_NOT_DWARF);
 
 	assert(!rule->signal && !rule->cfa_is_expr);
 	assert(rule->cfa_reg ==

@@ -83,7 +83,7 @@ static struct dwu_code_key code_key(struct dwu_walk *w, unsigned long pc)
 	bool in_file = pc - CODE < TEXT_SIZE;
 
 	return (struct dwu_code_key){
-		pc + (in_file ? 0xa54ff53a5f1d36f1 : w->salt), in_file
+		pc + (in_file ? 0xa54ff53a5f1d36f1 : w->salt), in_file, !in_file
 	};
 }
 
