@@ -2,6 +2,7 @@
 """Whole stacks, frame for frame, through code that has no CFI."""
 import pytest
 
+from callchains import WORK
 from sampling import expect, stacks_in
 from stackpatterns import matches
 from userprograms import MAIN
@@ -17,6 +18,8 @@ CASES = {
     "main_loop": "spin main_loop",
     "null_call": "spin on_crash sigreturn through null_call",
     "python_trampoline": "spin anon python_trampoline",
+    "like_go": "spin sp_from_struct like_go",
+    "unrolled_kernel": "anon unrolled_kernel",
     # perf is not told of the move, and so still has the names.
     "moved_text": "moved_spin moved_caller moved_text",
 }
@@ -31,6 +34,36 @@ def test_case(profiler, case):
     assert counted["code"] >= 2 * len(stacks)
     assert counted["fallback"] == counted["code"] + counted["frame_pointer"]
     assert counted["complete"] >= 0.98 * len(stacks)
+
+
+def test_base_of_a_fiber(profiler):
+    stacks, counted = stacks_in(profiler, "./bare fiber", "spin")
+    expect(stacks, lambda stack: stack == "spin fiber_main libc")
+    assert counted["complete"] >= 0.98 * len(stacks) <= counted["code"]
+
+
+def test_wrong_cfi_is_corrected_after_a_few_samples(profiler):
+    """The loop has three instructions, and the guest two CPUs."""
+    before = profiler.guest.status()["methods"]["correction"]
+    stacks, _ = stacks_in(profiler, "./bare wrong_cfi", "spin_below_red_zone")
+    right = stacks.count(f"spin_below_red_zone wrong_cfi {MAIN}")
+    assert len(stacks) - right <= 3 * 2 * 4 < right
+    assert profiler.guest.status()["methods"]["correction"] > before
+
+
+def test_uprobe_in_the_prologue_of_an_endless_function(profiler):
+    events = "/sys/kernel/tracing/events/uprobes"
+    define = "/sys/kernel/tracing/uprobe_events"
+    profiler.run("install -m 755 ./bare bare+probed; sleep 0.1")
+    offset = profiler.programs.symbols("bare").offset("main_loop")
+    profiler.run(f"echo p:uprobes/entry {WORK}/bare+probed:{offset} > {define};"
+                 f" echo 1 > {events}/enable")
+    try:
+        stacks, counted = stacks_in(profiler, "./bare+probed main_loop", "spin")
+    finally:
+        profiler.run(f"echo 0 > {events}/enable; echo > {define}")
+    expect(stacks, lambda stack: stack == f"spin main_loop {MAIN}")
+    assert counted["code"] >= 2 * len(stacks)
 
 
 def test_fault_after_a_tail_call(profiler):

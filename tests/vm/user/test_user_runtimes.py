@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """Whole stacks through real runtimes and codecs, which have no CFI."""
 import re
-import shutil
+from pathlib import Path
 
 import pytest
 
-from harness.cache import CACHE, digest, product, run
+from harness.cache import CACHE, run
 from harness.conda import from_conda_forge
+from runtimes import WORKLOADS, built, java_classes, need
 from sampling import expect, profile, stacks_in
-from userprograms import HERE
 
 pytestmark = pytest.mark.enough_on("6.12")
 slow = pytest.mark.slow
@@ -26,24 +26,11 @@ def deep_stacks(guest):
         yield
 
 
-def built(name, source, command):
-    """The directory in which `command` has compiled a workload."""
-    path = HERE / "workloads" / source
-    return product(CACHE / "programs" / name, digest(path.read_text()),
-                   lambda out: run(*command(out), path))
-
-
 def expect_whole(profiler, samples, counted):
     complete, total, cuts = profiler.judge(samples)
     print(f"{complete} of {total} are whole: {dict(counted)}")
     assert complete >= 0.98 * total > 50, cuts
     assert counted["code"] > total / 10
-
-
-def need(*programs):
-    for program in programs:
-        if not shutil.which(program):
-            pytest.skip(f"{program} is in scripts/packages/runtimes.txt")
 
 
 @pytest.mark.parametrize("newer", [False, pytest.param(True, marks=slow)],
@@ -65,7 +52,7 @@ def test_go_calls_c(profiler, newer):
 def test_python_with_perf_trampolines(profiler):
     python = from_conda_forge("python=3.12") / "bin/python3"
     samples, counted = profile(
-        profiler, f"{python} -X perf {HERE}/workloads/documents.py 20")
+        profiler, f"{python} -X perf {WORKLOADS}/documents.py 20")
     expect_whole(profiler, samples, counted)
     assert sum("anon" in profiler.names(sample).split()
                for sample in samples) > len(samples) / 2
@@ -93,6 +80,66 @@ def test_x264(profiler):
 
 
 @slow
+@pytest.mark.parametrize("name, library", [("patterns", "pcre2-8"),
+                                           ("matrices", "dnnl")])
+def test_library_that_generates_code(profiler, name, library):
+    if not Path(f"/usr/lib/x86_64-linux-gnu/lib{library}.so").exists():
+        pytest.skip(f"lib{library} is in scripts/packages/runtimes.txt")
+    out = built(name, f"{name}.c", lambda out: ["cc", "-O2", "-o", out / name],
+                f"-l{library}")
+    expect_whole(profiler, *profile(
+        profiler, f"env OMP_NUM_THREADS=1 {out / name}"))
+
+
+@slow
+@pytest.mark.parametrize("command", [
+    *(f"php -d opcache.enable_cli=1 -d opcache.jit_buffer_size=16M"
+      f" -d opcache.jit={kind} {WORKLOADS}/words.php 100"
+      for kind in ("tracing", "function")),
+    f"luajit {WORKLOADS}/words.lua 100",
+], ids=["php-tracing", "php-function", "luajit"])
+def test_jit_in_its_interpreters_frame(profiler, command):
+    need(command.split()[0])
+    before = profiler.guest.status()["methods"]["borrowed_frame"]
+    expect_whole(profiler, *profile(profiler, command))
+    assert profiler.guest.status()["methods"]["borrowed_frame"] > before
+
+
+@slow
+def test_mono(profiler):
+    need("mcs", "mono")
+    out = built("mono", "Words.cs", lambda out: ["mcs", f"-out:{out}/w.exe"])
+    expect_whole(profiler, *profile(profiler, f"mono {out}/w.exe 100"))
+
+
+@slow
+def test_erlang_process(profiler):
+    """Its stack begins at an address that the runtime has planted."""
+    need("erl")
+    _, counted = profile(
+        profiler, "env HOME=/tmp erl +S 1 +sbwt none +JPperf fp -noshell -eval"
+        " '[lists:sort(lists:seq(20000, 1, -1)) || _ <- lists:seq(1, 2000)],"
+        " halt().'")
+    cut = sum(counted[end] for end in ("no_cfi", "no_table", "bad_pc"))
+    print(f"{counted['complete']} are whole and {cut} cut: {dict(counted)}")
+    assert counted["code"] > counted["complete"] > 9 * cut
+
+
+@slow
+def test_first_run_of_a_large_program(profiler):
+    """cc1 is copied, so that it has no table yet."""
+    profiler.run("cp $(cc -print-prog-name=cc1) compiler; sleep 0.1")
+    before = profiler.counters()
+    profiler.record("./compiler -quiet -O2 -imultiarch x86_64-linux-gnu"
+                    f" -o /dev/null {WORKLOADS}/../tools/record.c", "clock")
+    counted = profiler.counters() - before
+    cut = sum(counted[end] for end in ("no_cfi", "no_table", "bad_pc"))
+    print(f"{counted['complete']} are whole and {cut} cut: {dict(counted)}")
+    assert counted["complete"] >= 49 * cut
+    assert counted["dwarf"] > counted["fallback"] > 0
+
+
+@slow
 def test_dav1d(profiler, tmp_path):
     need("dav1d", "aomenc")
     run("aomenc", "--rt", "--cpu-used=8", "--limit=30", "--width=176",
@@ -108,7 +155,7 @@ def test_dav1d(profiler, tmp_path):
 def test_javac(profiler):
     """A real program's start: the interpreter, adapters and new methods."""
     need("javac")
-    source = HERE / "workloads/Frames.java"
+    source = WORKLOADS / "Frames.java"
     expect_whole(profiler, *profile(
         profiler, f"javac -J-XX:+UseSerialGC -d . {source}"))
 
@@ -134,8 +181,7 @@ def java_names(perf_map, sample):
 def test_java(profiler, jdk, flags):
     """Only inlining is off, so that each method has a frame to be checked."""
     need("javac")
-    classes = profiler.guest.put(
-        built("java", "Frames.java", lambda out: ["javac", "-d", out]))
+    classes = profiler.guest.put(java_classes("Frames.java"))
     java = from_conda_forge(jdk) / "bin/java" if jdk else "java"
     rounds = 1 if flags == "-Xint" else 150000
     pid = int(profiler.run(

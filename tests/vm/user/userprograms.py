@@ -47,6 +47,8 @@ RECIPES = {
     "no-tables": LINKED + " -fno-omit-frame-pointer"
                           " -fno-asynchronous-unwind-tables",
     "bare": LINKED + " bare.c -fno-asynchronous-unwind-tables",
+    "barrier": "{cc} {cflags} -fno-omit-frame-pointer -mno-red-zone"
+               " -fno-asynchronous-unwind-tables ../workloads/barrier.c",
     "musl": "musl-gcc {cflags} main.c stacks.c library.c -static",
     "i386": "{cc} -m32 -O0 -static -nostdlib -fno-pie i386.c",
     "tree": "rustc -O ../workloads/tree.rs",

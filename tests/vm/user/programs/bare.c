@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "case.h"
@@ -38,11 +39,20 @@ ASSEMBLY(spin_with_sp_in_slot,
 	 "push %r12; mov %rsp, %rax; and $-64, %rsp; sub $0x140, %rsp;"
 	 "mov %rax, 0x120(%rsp)",
 	 "mov 0x120(%rsp), %rsp; pop %r12");
+/* It loads SP in the same bytes as Go's scheduler, which has no caller. */
+void sp_from_struct(long *context);
+asm(".text; .type sp_from_struct, @function\nsp_from_struct:"
+    "push %rbp; mov %rsp, %rbp; push %rbx; push %rbx; mov %rdi, %rbx;"
+    "mov %rsp, 56(%rbx); mov 56(%rbx), %rsp; call spin; lea -8(%rbp), %rsp;"
+    "pop %rbx; pop %rbp; ret; .size sp_from_struct, . - sp_from_struct");
+/* Its CFI is a compiler's, which does not see inline assembly move SP. */
+ASSEMBLY(spin_below_red_zone, ".cfi_startproc; sub $128, %rsp", "add $128, %rsp");
+asm(".cfi_endproc");
 /* clang-format on */
 
 static void (*volatile nothing)(void);
 
-FRAME static void spin(void)
+FRAME __attribute__((used)) static void spin(void)
 {
 	SPIN;
 }
@@ -132,6 +142,70 @@ CASE(python_trampoline)
 
 	for (int i = 0; i < ROUNDS; i++)
 		trampoline(0, 0, 0, spin);
+}
+
+CASE(like_go)
+{
+	long context[8];
+
+	for (int i = 0; i < ROUNDS; i++)
+		sp_from_struct(context);
+}
+
+FRAME static void leaves_dead_frames(int depth)
+{
+	if (depth)
+		leaves_dead_frames(depth - 1);
+}
+
+CASE(wrong_cfi)
+{
+	for (int i = 0; i < 10 * ROUNDS; i++) {
+		leaves_dead_frames(20);
+		spin_below_red_zone();
+	}
+}
+
+/* As oneDNN's: a loop amid long, straight code, with the old SP in a slot. */
+CASE(unrolled_kernel)
+{
+	static const char start[] =
+		"\x53\x55\x48\x89\xe5\x48\x81\xec\x00\x01\x00\x00"
+		"\x48\x83\xe4\x80\x48\x89\x6c\x24\x40";
+	static const char loop[] = "\xbd\x80\x1a\x06\x00\xff\xcd\x75\xfc";
+	static const char end[] = "\x48\x8b\x64\x24\x40\x5d\x5b\xc3";
+	char code[PAGE];
+	void (*kernel)(void);
+
+	memset(code, 0xf8 /* clc */, sizeof(code));
+	memcpy(code, start, sizeof(start) - 1);
+	memcpy(code + PAGE / 2, loop, sizeof(loop) - 1);
+	memcpy(code + PAGE - sizeof(end), end, sizeof(end));
+	kernel = generate(code, sizeof(code));
+	for (int i = 0; i < 3 * ROUNDS; i++)
+		kernel();
+}
+
+static ucontext_t scheduler;
+
+FRAME static void fiber_main(void)
+{
+	for (int i = 0; i < 2 * ROUNDS; i++)
+		spin();
+}
+
+/* Its stack lies just below live frames, which are not its callers. */
+CASE(fiber)
+{
+	char stack[4 * PAGE];
+	ucontext_t context;
+
+	getcontext(&context);
+	context.uc_stack =
+		(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
+	context.uc_link = &scheduler;
+	makecontext(&context, fiber_main, 0);
+	swapcontext(&scheduler, &context);
 }
 
 FRAME static void drops_page(void *page)
