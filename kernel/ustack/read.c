@@ -30,6 +30,7 @@ static atomic_long_t scratch_pages;
 
 /**
  * struct source - a file, or else an image in kernel memory
+ * @target: what is to get the table
  * @file: held only until its CFI has been read, as it blocks umount
  * @image: the vDSO
  * @is_remote: @file is on FUSE or the network
@@ -41,6 +42,7 @@ static atomic_long_t scratch_pages;
  * @missing_size: likewise
  */
 struct source {
+	const struct dwu_file *target;
 	struct file *file;
 	struct dwu_extent image;
 	bool is_remote;
@@ -115,7 +117,7 @@ static bool keep_going(void *ctx)
 	if (source->delay)
 		schedule_timeout_idle(source->delay);
 	source->delay = 0;
-	return pause_and_go_on();
+	return !rcu_access_pointer(source->target->table) && pause_and_go_on();
 }
 
 /* Whoever holds the lock may be stuck on a file, so not everyone may wait. */
@@ -256,13 +258,16 @@ static enum dwu_read_result compile(struct dwu_read *read,
 }
 
 /*
- * Two processes that need the same file both compile it, and the first to finish
- * gives it its table. Neither waits for the other, which may be throttled.
+ * Two processes that need the same file both compile it, until the first has given
+ * it its table. Neither waits for the other, which may be throttled.
  */
 enum dwu_read_result dwu_read_table(struct dwu_read *read)
 {
-	struct source source = { .delay = read->delay,
-				 .patience = DWU_PATIENCE };
+	struct source source = {
+		.target = read->file,
+		.delay = read->delay,
+		.patience = DWU_PATIENCE,
+	};
 	enum dwu_read_result result;
 	long pages, scratch = 0;
 	bool opened;
