@@ -19,7 +19,7 @@ dwu-isas := $(foreach isa,x86 arm64 riscv sh,$(dwu-isa-$(isa)))
 
 dwu-core += core/source/image.o core/source/lookup.o
 
-# Only 64-bit kernels take the readers of interpreters, and only the host lines.
-dwu-interp := $(addprefix core/interp/,python.o python_layout.o reading.o \
-	recognise.o symbols.o)
-dwu-core += $(if $(dwu-root),,$(dwu-interp) core/interp/python_lines.o)
+# Only 64-bit kernels take the readers of interpreters.
+dwu-interp := $(addprefix core/interp/,python.o python_layout.o python_lines.o \
+	reading.o recognise.o symbols.o)
+dwu-core += $(if $(dwu-root),,$(dwu-interp))

@@ -69,6 +69,10 @@ struct sample {
 	struct completion done;
 };
 
+/* One of the two ways to fill @look in. */
+typedef int (*method_t)(struct look *look, struct task_struct *task,
+			struct file *file, struct dwunwind_stack __user *arg);
+
 /* A thread's switch is counted before it is marked as off its CPU. */
 static bool is_off_cpu(const struct task_struct *task, u64 *switches)
 {
@@ -319,7 +323,7 @@ static int put_kernel_frames(struct look *look)
 	return 0;
 }
 
-static int serve(struct look *look, typeof(look_at) *method,
+static int serve(struct look *look, method_t method,
 		 struct dwunwind_stack __user *arg, size_t size)
 {
 	struct task_struct *task;
@@ -349,7 +353,7 @@ static int serve(struct look *look, typeof(look_at) *method,
 }
 
 /* As for /proc/PID/stack, only root may have a racing stack unwound. */
-static int ioctl(typeof(look_at) *method, struct dwunwind_stack __user *arg,
+static int ioctl(method_t method, struct dwunwind_stack __user *arg,
 		 size_t size)
 {
 	struct look *look;

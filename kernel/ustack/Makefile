@@ -5,6 +5,5 @@ dwu-ustack := cuts.o budget.o file.o tables.o \
 	fetch.o read.o background.o work.o refresh.o events.o \
 	session.o transit.o memory.o filecode.o uwalk.o untracked.o
 dwu-hooks-y += $(addprefix ustack/,$(dwu-ustack))
-dwu-hooks-y += $(dwu-interp) core/interp/python_lines.o
-dwu-hooks-y += $(addprefix ustack/,functions.o interp.o recording.o)
+dwu-hooks-y += $(dwu-interp) $(addprefix ustack/,functions.o interp.o recording.o)
 dwu-hooks-$(CONFIG_UPROBES) += ustack/uprobes.o

@@ -237,7 +237,7 @@ static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
 
 static bool pseudo_reg(struct dwu_walk *w, u64 reg, unsigned long *value)
 {
-	typeof(pseudo_reg) *of_current = dwu_arch_user_pseudo_reg;
+	typeof(w->ops->pseudo_reg) of_current = dwu_arch_user_pseudo_reg;
 
 	return of_current && untracked_of(w)->mm && of_current(w, reg, value);
 }
