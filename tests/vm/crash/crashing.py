@@ -25,8 +25,8 @@ BUILDS = {
 
 @cache
 def build(cc: str, name: str) -> Path:
-    # Once it runs, the program then has no more use for its first page.
-    flags = f"{CFLAGS} -g -Wl,-z,now,-z,separate-code"
+    # The first page then has no code, and can be evicted while it runs.
+    flags = f"{CFLAGS} -g -Wl,-z,separate-code"
     command = BUILDS[name].format(gcc=f"{cc} {flags}",
                                   gxx=f"{cc[:-2]}++ {flags}").split()
 

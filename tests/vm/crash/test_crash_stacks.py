@@ -174,7 +174,7 @@ def test_crash_on_a_stalled_mount(morgue):
     output = morgue.watch(f"""
         set -e; modprobe fuse || :; mkdir -p fuse; mkfifo ready
         server=$({guest.put(programs.path("fusefs"))} fuse {morgue.install()})
-        fuse/dies evicts > ready & read line < ready; rm ready
+        LD_BIND_NOW=1 fuse/dies evicts > ready & read line < ready; rm ready
         until grep -q '^State:.S' /proc/$!/status; do :; done
         kill -STOP $server; kill -ABRT $!; wait $! || echo $? $server""", 60)
     status, server = output.split()
