@@ -136,6 +136,7 @@ void dwu_interp_locate(struct dwu_space *space, struct dwu_range range)
 			range.start =
 				max(READ_ONCE(mapping->end), range.start + 1);
 		rcu_read_unlock_sched();
+		cond_resched();
 	} while (mapping);
 }
 
