@@ -15,6 +15,12 @@ struct pool {
 	mempool_t objects;
 };
 
+/* Each walk has its own counters, so counting needs no atomics. */
+struct cpu_counts {
+	struct dwu_counts of[DWU_NR_SIDES][DWU_MAX_NESTING];
+};
+
+/* Keep this small: all modules together have 8 KiB for static per-CPU data. */
 DEFINE_PER_CPU(struct dwu_cpu, dwu_cpus);
 
 /* All of these are set once, by dwu_percpu_init(). */
@@ -22,6 +28,7 @@ static const struct dwu_walk_type *types[DWU_NR_SIDES];
 static unsigned int nr_sides;
 static struct pool frames[DWU_NR_SIDES], regs;
 static struct dwu_store *store;
+static struct cpu_counts __percpu *all_counts;
 static enum cpuhp_state hotplug_state;
 
 /* Holds one CPU's worth in reserve, for a CPU that comes up short of memory. */
@@ -44,6 +51,7 @@ static void pool_deinit(struct pool *pool)
 
 static void pools_deinit(void)
 {
+	free_percpu(all_counts);
 	kvfree(store);
 	pool_deinit(&regs);
 	for (unsigned int side = 0; side < nr_sides; side++)
@@ -80,18 +88,18 @@ static bool add_reader(struct dwu_walk *w, const struct dwu_walk_type *type)
 	return true;
 }
 
-static struct dwu_walk *walk_create(struct dwu_cpu *cpu, enum dwu_side side,
+static struct dwu_walk *walk_create(unsigned int number, enum dwu_side side,
 				    unsigned int depth)
 {
 	struct dwu_walk *w = pool_take(&frames[side]);
 
 	if (!w)
 		return NULL;
-	w->counts = &cpu->counts[side][depth];
+	w->counts = &per_cpu_ptr(all_counts, number)->of[side][depth];
 	w->abi = types[side]->abi;
 	w->ops = types[side]->ops;
 	w->other_source = types[side]->other_source;
-	w->cache = cpu->cache;
+	w->cache = per_cpu(dwu_cpus, number).cache;
 	w->may_fill = !depth;
 	w->regs = pool_take(&regs);
 	w->spare = pool_take(&regs);
@@ -117,11 +125,13 @@ static int release_cpu(unsigned int number)
  * When built in, the CPU may be calling the API already. No walk can start
  * until the outermost kernel walk is there, so that one comes last.
  */
-static bool create_walks(struct dwu_cpu *cpu)
+static bool create_walks(unsigned int number)
 {
+	struct dwu_cpu *cpu = per_cpu_ptr(&dwu_cpus, number);
+
 	for (unsigned int side = nr_sides; side--;) {
 		for (unsigned int depth = DWU_MAX_NESTING; depth--;) {
-			struct dwu_walk *w = walk_create(cpu, side, depth);
+			struct dwu_walk *w = walk_create(number, side, depth);
 
 			if (!w)
 				return false;
@@ -138,7 +148,7 @@ static int prepare_cpu(unsigned int number)
 
 	cpu->cache = kvzalloc_node(sizeof(*cpu->cache), GFP_KERNEL,
 				   cpu_to_node(number));
-	if (cpu->cache && create_walks(cpu))
+	if (cpu->cache && create_walks(number))
 		return 0;
 	release_cpu(number);
 	return -ENOMEM;
@@ -159,10 +169,10 @@ void dwu_counts_sum(enum dwu_side side, struct dwu_counts *sum)
 
 	memset(sum, 0, sizeof(*sum));
 	for_each_possible_cpu(number) {
-		const struct dwu_cpu *cpu = per_cpu_ptr(&dwu_cpus, number);
+		const struct cpu_counts *own = per_cpu_ptr(all_counts, number);
 
 		for (unsigned int i = 0; i < DWU_MAX_NESTING; i++)
-			dwu_counts_add(sum, &cpu->counts[side][i]);
+			dwu_counts_add(sum, &own->of[side][i]);
 	}
 }
 
@@ -181,8 +191,11 @@ int __init dwu_percpu_init(const struct dwu_walk_type *kernel,
 		if (!store)
 			return -ENOMEM;
 	}
-	err = pool_init(&regs, "dwunwind_regs", sizeof(struct dwu_regs),
-			REGS_PER_WALK * nr_sides);
+	all_counts = alloc_percpu(struct cpu_counts);
+	err = all_counts ? 0 : -ENOMEM;
+	if (!err)
+		err = pool_init(&regs, "dwunwind_regs", sizeof(struct dwu_regs),
+				REGS_PER_WALK * nr_sides);
 	for (unsigned int side = 0; !err && side < nr_sides; side++)
 		err = pool_init(&frames[side], types[side]->name,
 				types[side]->size, 1);

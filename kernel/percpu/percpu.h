@@ -43,13 +43,12 @@ struct dwu_walk_type {
 /*
  * Set up before its CPU starts, and torn down after it has stopped. Otherwise
  * only that CPU writes to it, with preemption off. Each side's last walk is
- * NULL. Each walk has its own counters, so counting needs no atomics.
+ * NULL.
  */
 struct dwu_cpu {
 	unsigned int depth;
 	struct dwu_walk *walks[DWU_NR_SIDES][DWU_MAX_NESTING + 1];
 	struct dwu_cache *cache;
-	struct dwu_counts counts[DWU_NR_SIDES][DWU_MAX_NESTING];
 };
 
 DECLARE_PER_CPU(struct dwu_cpu, dwu_cpus);
