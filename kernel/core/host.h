@@ -105,8 +105,6 @@ static inline void *dwu_alloc(size_t size)
 	return malloc(size ?: 1);
 }
 
-#define dwu_alloc_shared dwu_alloc
-
 static inline void dwu_free(const void *ptr)
 {
 	free((void *)ptr);

@@ -102,13 +102,14 @@ static noinline enum dwu_pause
 follow_after_fault(struct dwu_walk *w, struct dwu_output *out, size_t sp_gap)
 {
 	return dwu_follow_with_sps(w, out, dwu_read_word, dwu_read_word,
-				   dwu_arch_user_strip, sp_gap);
+				   dwu_arch_user_strip, dwu_not_dwarf(w),
+				   sp_gap);
 }
 
 static __always_inline enum dwu_pause follow_with(struct dwu_walk *w,
 						  struct dwu_output *out,
 						  dwu_peek_t peek_code,
-						  size_t sp_gap)
+						  long not_dwarf, size_t sp_gap)
 {
 	const struct dwu_memory *memory = &uwalk_of(w)->memory;
 	enum dwu_pause pause;
@@ -117,7 +118,8 @@ static __always_inline enum dwu_pause follow_with(struct dwu_walk *w,
 	if (likely(!memory->nr_faults) &&
 	    user_read_access_begin((void __user *)PAGE_SIZE, 1)) {
 		pause = dwu_follow_with_sps(w, out, peek, peek_code,
-					    dwu_arch_user_strip, sp_gap);
+					    dwu_arch_user_strip, not_dwarf,
+					    sp_gap);
 		user_read_access_end();
 		if (likely(!memory->nr_faults))
 			return pause;
@@ -130,22 +132,23 @@ static __always_inline enum dwu_pause follow_with_sps(struct dwu_walk *w,
 						      struct dwu_output *out)
 {
 	out->next[DWU_MAX_INTERP_FRAMES - 1] = w->at.sp;
-	return follow_with(w, out, peek, DWU_MAX_INTERP_FRAMES);
+	return follow_with(w, out, peek, dwu_not_dwarf(w),
+			   DWU_MAX_INTERP_FRAMES);
 }
 
 static noinline enum dwu_pause follow_with_guards(struct dwu_walk *w,
 						  struct dwu_output *out)
 {
-	return follow_with(w, out, peek, 0);
+	return follow_with(w, out, peek, DWU_NOT_DWARF, 0);
 }
 
 /* Frames with CFI have a loop of their own, which has no guards to check. */
 static __always_inline enum dwu_pause follow(struct dwu_walk *w,
 					     struct dwu_output *out)
 {
-	if (w->rule->fp_offset & DWU_NOT_DWARF)
+	if (dwu_not_dwarf(w))
 		return follow_with_guards(w, out);
-	return follow_with(w, out, NULL, 0);
+	return follow_with(w, out, NULL, 0, 0);
 }
 
 static __always_inline const struct dwu_mapping *

@@ -85,7 +85,8 @@ static int in_kprobe(struct kprobe *probe, struct pt_regs *regs)
 	if (as_fred) {
 		struct pt_regs frame = *regs;
 
-		frame.ss |= 6UL << 48 | (unsigned long)X86_TRAP_BP << 32;
+		*(unsigned long *)&frame.ss |= 6UL << 48 |
+					       (unsigned long)X86_TRAP_BP << 32;
 		dwunwind_test_take(&trace, &frame);
 		return 0;
 	}

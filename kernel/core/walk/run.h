@@ -45,6 +45,11 @@ dwu_guard_holds(struct dwu_walk *w, const struct dwu_cached_rule *cached,
 	       guard->hash;
 }
 
+static __always_inline long dwu_not_dwarf(const struct dwu_walk *w)
+{
+	return w->rule->fp_offset & DWU_NOT_DWARF;
+}
+
 /*
  * Takes plain steps for as long as the rules are cached and from one source. It
  * calls nothing, so it can run with user access open. A frame is stored only
@@ -57,11 +62,14 @@ dwu_guard_holds(struct dwu_walk *w, const struct dwu_cached_rule *cached,
  *
  * @peek_code is NULL in an environment that has no reader, and so no guards.
  *
+ * @not_dwarf is dwu_not_dwarf(). As a constant, it makes the loop shorter.
+ *
  * Unless @sp_gap is 0, each frame's SP is stored that many words after its PC.
  */
 static __always_inline enum dwu_pause
 dwu_follow_with_sps(struct dwu_walk *w, struct dwu_output *out, dwu_peek_t peek,
-		    dwu_peek_t peek_code, dwu_strip_t strip, size_t sp_gap)
+		    dwu_peek_t peek_code, dwu_strip_t strip, long not_dwarf,
+		    size_t sp_gap)
 {
 	unsigned long sp = w->at.sp, fp = w->at.fp, last = w->stack_last;
 	unsigned long *store = out->next, *end = out->end;
@@ -69,7 +77,6 @@ dwu_follow_with_sps(struct dwu_walk *w, struct dwu_output *out, dwu_peek_t peek,
 	struct dwu_frame *caller = &w->caller;
 	struct dwu_cache *cache = w->cache;
 	enum dwu_pause pause = DWU_PAUSE_STUCK;
-	long not_dwarf = cached->fp_offset & DWU_NOT_DWARF;
 	u64 salt = w->salt;
 
 	if (unlikely(sp > last))
@@ -180,7 +187,8 @@ static __always_inline enum dwu_pause
 dwu_follow(struct dwu_walk *w, struct dwu_output *out, dwu_peek_t peek,
 	   dwu_peek_t peek_code, dwu_strip_t strip)
 {
-	return dwu_follow_with_sps(w, out, peek, peek_code, strip, 0);
+	return dwu_follow_with_sps(w, out, peek, peek_code, strip,
+				   dwu_not_dwarf(w), 0);
 }
 
 /**

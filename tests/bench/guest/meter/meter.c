@@ -15,6 +15,8 @@
 #define DEPTH PERF_MAX_STACK_DEPTH
 /* The second walk links the cache's entries, and the third is warm. */
 #define WALKS 3
+/* One of the first few samples at a PC also has its CFI checked, once. */
+#define USER_WALKS 8
 
 #define cost_of(statement)                \
 	({                                \
@@ -244,7 +246,7 @@ static ssize_t user_read(struct file *file, char __user *to, size_t size,
 	/* With interrupts on, a walk has the time to learn all that it needs. */
 	ours.nr = 0;
 	((hook_t *)user_hook)(&ctx, task_pt_regs(current));
-	for (int i = 1; i < WALKS; i++)
+	for (int i = 1; i < USER_WALKS; i++)
 		last = call_hook(user_hook, task_pt_regs(current));
 	if (size < 2 * sizeof(u64) + sizeof(ours))
 		return -EINVAL;
