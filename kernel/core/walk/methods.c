@@ -23,10 +23,10 @@
 #define PATTERNS_WORK 4
 
 /* Kinds of frame */
-#define EXACT 1 /* it was interrupted */
+#define STOPPED 1 /* by an interrupt, so its PC is exact */
 #define CALLING 2 /* its PC follows a call */
 #define PLANTED 4 /* its PC follows no call, but was put in a return slot */
-#define ORDINARY (EXACT | CALLING)
+#define ORDINARY (STOPPED | CALLING)
 /* A method's other conditions */
 #define GENERATED 8 /* only for &dwu_search.generated */
 #define X86 0x10 /* only where a call pushes its return address */
@@ -335,11 +335,11 @@ static const struct method {
 		     struct dwu_code_rule *rule);
 	u8 flags;
 } methods[] = {
-	{ DWU_BY_WILD_CALL, by_wild_call, EXACT | ONCE },
-	{ DWU_BY_SIGNAL_FRAME, by_signal_frame, EXACT | PLANTED },
+	{ DWU_BY_WILD_CALL, by_wild_call, STOPPED | ONCE },
+	{ DWU_BY_SIGNAL_FRAME, by_signal_frame, STOPPED | PLANTED },
 	{ DWU_BY_STACK_BASE, by_first_sp, CALLING },
 	{ DWU_BY_RUNTIME, by_go_scheduler, CALLING | READS },
-	{ DWU_BY_ENTRY, by_entry, EXACT | GENERATED | X86 | READS },
+	{ DWU_BY_ENTRY, by_entry, STOPPED | GENERATED | X86 | READS },
 	{ DWU_BY_NEAREST_RECORD, by_nearest_record, ORDINARY | X86 | READS },
 	{ DWU_BY_RETURN, by_return, ORDINARY | PLANTED | READS },
 	{ DWU_BY_STACK_BASE, by_planted_base, PLANTED | READS },
@@ -348,17 +348,17 @@ static const struct method {
 	  ORDINARY | GENERATED | X86 },
 	{ DWU_BY_GUESSED_RETURN, by_nearest_return,
 	  ORDINARY | GENERATED | READS },
-	{ DWU_BY_STUB, by_stub, EXACT | GENERATED | X86 | READS | WEAK },
+	{ DWU_BY_STUB, by_stub, STOPPED | GENERATED | X86 | READS | WEAK },
 	{ DWU_BY_NEAREST_RECORD, by_any_nearest_record,
 	  ORDINARY | GENERATED | WEAK },
 	{ DWU_BY_PROLOGUE, by_prologue, ORDINARY | READS },
-	{ DWU_BY_FRAMELESS, by_frameless, EXACT | X86 | WEAK },
+	{ DWU_BY_FRAMELESS, by_frameless, STOPPED | X86 | WEAK },
 	{ DWU_BY_GUESSED_RETURN, by_guessed_return, ORDINARY | READS | WEAK },
 	{ DWU_BY_RECORD, by_used_record, ORDINARY | READS | WEAK },
 	{ DWU_BY_STUB, by_stub, ORDINARY | X86 | READS | WEAK },
 	{ DWU_BY_RUNTIME, by_runtime, CALLING | WEAK },
-	{ DWU_BY_RUNTIME, by_runtime, EXACT | ONCE },
-	{ DWU_BY_STACK_BASE, by_first_sp, EXACT | ONCE },
+	{ DWU_BY_RUNTIME, by_runtime, STOPPED | ONCE },
+	{ DWU_BY_STACK_BASE, by_first_sp, STOPPED | ONCE },
 	{ DWU_BY_NEAREST_RECORD, by_any_nearest_record, ORDINARY | WEAK },
 	{ DWU_BY_CALL, by_call, ORDINARY | X86 },
 	{ DWU_BY_BORROWED_FRAME, by_borrowed_frame,
@@ -374,7 +374,7 @@ static u8 kind_of(struct dwu_walk *w)
 	w->work += SEARCH_WORK;
 	text->missed = false;
 	if (w->at.exact)
-		return EXACT;
+		return STOPPED;
 	if (dwu_follows_call(w->reader, pc, &target) ||
 	    dwu_is_interpreter_return(w->abi, text, pc) ||
 	    !dwu_text_at(text, pc, 1))

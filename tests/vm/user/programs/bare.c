@@ -41,10 +41,10 @@ ASSEMBLY(spin_with_sp_in_slot,
 	 "mov 0x120(%rsp), %rsp; pop %r12");
 /* It loads SP in the same bytes as Go's scheduler, which has no caller. */
 void sp_from_struct(long *context);
-asm(".text; .type sp_from_struct, @function\nsp_from_struct:"
-    "push %rbp; mov %rsp, %rbp; push %rbx; push %rbx; mov %rdi, %rbx;"
-    "mov %rsp, 56(%rbx); mov 56(%rbx), %rsp; call spin; lea -8(%rbp), %rsp;"
-    "pop %rbx; pop %rbp; ret; .size sp_from_struct, . - sp_from_struct");
+asm(".text; .type sp_from_struct, @function; sp_from_struct:;"
+	"push %rbp; mov %rsp, %rbp; push %rbx; push %rbx; mov %rdi, %rbx;"
+	"mov %rsp, 56(%rbx); mov 56(%rbx), %rsp; call spin; lea -8(%rbp), %rsp;"
+	"pop %rbx; pop %rbp; ret; .size sp_from_struct, . - sp_from_struct");
 /* Its CFI is a compiler's, which does not see inline assembly move SP. */
 ASSEMBLY(spin_below_red_zone, ".cfi_startproc; sub $128, %rsp", "add $128, %rsp");
 asm(".cfi_endproc");
@@ -52,12 +52,12 @@ asm(".cfi_endproc");
 
 static void (*volatile nothing)(void);
 
-FRAME __attribute__((used)) static void spin(void)
+static FRAME __attribute__((used)) void spin(void)
 {
 	SPIN;
 }
 
-FRAME static int through(void (*leaf)(void), int at)
+static FRAME int through(void (*leaf)(void), int at)
 {
 	volatile char pad[200];
 
@@ -67,7 +67,7 @@ FRAME static int through(void (*leaf)(void), int at)
 }
 
 /* Its frame pointer is there for a callee to follow by mistake. */
-FRAME static void with_frame_pointer(void (*leaf)(void), int size)
+static FRAME void with_frame_pointer(void (*leaf)(void), int size)
 {
 	volatile char pad[size];
 
@@ -108,7 +108,7 @@ CASE(main_loop)
 			_exit(0);
 }
 
-FRAME static void on_crash(int number)
+static FRAME void on_crash(int number)
 {
 	for (int i = 0; i < ROUNDS; i++)
 		spin();
@@ -152,7 +152,7 @@ CASE(like_go)
 		sp_from_struct(context);
 }
 
-FRAME static void leaves_dead_frames(int depth)
+static FRAME void leaves_dead_frames(int depth)
 {
 	if (depth)
 		leaves_dead_frames(depth - 1);
@@ -188,7 +188,7 @@ CASE(unrolled_kernel)
 
 static ucontext_t scheduler;
 
-FRAME static void fiber_main(void)
+static FRAME void fiber_main(void)
 {
 	for (int i = 0; i < 2 * ROUNDS; i++)
 		spin();
@@ -208,7 +208,7 @@ CASE(fiber)
 	swapcontext(&scheduler, &context);
 }
 
-FRAME static void drops_page(void *page)
+static FRAME void drops_page(void *page)
 {
 	if (page && madvise(page, PAGE, MADV_DONTNEED))
 		err(1, "madvise");
