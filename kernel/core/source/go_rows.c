@@ -23,6 +23,15 @@ static bool is_entered_by_signal(const struct dwu_gopclntab *go,
 	       has_name(go, func, "runtime.sigpanic");
 }
 
+/* Go's other top frames, such as mstart(), have callers that we can find. */
+static bool is_outermost(const struct dwu_gopclntab *go,
+			 const struct dwu_go_func *func)
+{
+	return func->flags & DWU_GO_TOP_FRAME &&
+	       (has_name(go, func, "runtime.goexit") ||
+		has_name(go, func, "runtime.rt0_go"));
+}
+
 /**
  * dwu_go_add_rows() - add one function's rows, and the gap after them
  * @b: the builder, which has nothing above the function's start
@@ -51,7 +60,10 @@ enum dwu_error dwu_go_add_rows(struct dwu_builder *b,
 		.columns[DWU_COLUMN_RA] = { -WORD, .how = DWU_AT_OFFSET },
 	};
 
-	if (func->flags & (DWU_GO_TOP_FRAME | DWU_GO_WRITES_SP))
+	if (is_outermost(go, func))
+		row.columns[DWU_COLUMN_RA] =
+			(struct dwu_column){ .how = DWU_UNDEFINED };
+	else if (func->flags & (DWU_GO_TOP_FRAME | DWU_GO_WRITES_SP))
 		return DWU_OK;
 	row.columns[abi->fp] =
 		(struct dwu_column){ -2 * WORD, .how = DWU_AT_OFFSET };

@@ -103,6 +103,20 @@ TEST_EACH(versions)
 	assert_rule(TEXT + 96, GAP);
 }
 
+TEST(only_some_top_frames_have_no_caller)
+{
+	struct pclntab t = make_table(0xfffffff1);
+
+	strcpy(t.names + t.records[2].name, "runtime.goexit");
+	t.records[0].rest[5] = DWU_GO_TOP_FRAME;
+	t.records[2].rest[5] = DWU_GO_TOP_FRAME;
+	add_fdes();
+	assert_true(compile_with(&t, sizeof(t)));
+	assert_rule(TEXT, GAP);
+	assert_int_equal(dwu_table_lookup(table, TEXT + 64)->kind,
+			 DWU_RULE_OUTERMOST);
+}
+
 TEST(older_form_is_left_alone)
 {
 	struct pclntab t = make_table(0xfffffffa);
