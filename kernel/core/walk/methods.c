@@ -168,10 +168,14 @@ static bool by_entry(struct dwu_walk *w, struct dwu_search *s,
  * An interpreter that grows its caller's frame saves the old SP below its record, and
  * so does a function that realigns its stack. The record alone then gives a wrong SP.
  */
-static bool may_save_sp(struct dwu_walk *w)
+static bool may_save_sp(struct dwu_walk *w, const struct dwu_search *s)
 {
 	unsigned long slot = w->at.fp - WORD, sp;
 
+	/* A compiler's prologue may not have got that far yet. */
+	if (w->at.exact && !s->generated &&
+	    w->at.fp - w->at.sp < MAX_SAVED_WORDS * WORD)
+		return true;
 	w->work++;
 	for (int i = 0; i < MAX_SAVED_WORDS && slot >= w->at.sp;
 	     i++, slot -= WORD)
@@ -189,8 +193,8 @@ static bool may_save_sp(struct dwu_walk *w)
 static bool by_nearest_record(struct dwu_walk *w, struct dwu_search *s,
 			      struct dwu_code_rule *rule)
 {
-	if (w->at.fp - w->at.sp > DWU_MAX_SCAN_WORDS * WORD || may_save_sp(w) ||
-	    !record_is_nearest(w, s, rule))
+	if (w->at.fp - w->at.sp > DWU_MAX_SCAN_WORDS * WORD ||
+	    may_save_sp(w, s) || !record_is_nearest(w, s, rule))
 		return false;
 	if (s->generated && !w->at.exact)
 		return true;
@@ -199,10 +203,17 @@ static bool by_nearest_record(struct dwu_walk *w, struct dwu_search *s,
 	return s->stops_at_fp && s->uses_fp;
 }
 
+/* The code ahead realigns its stack, so its record holds only a copy of the PC. */
+static bool is_realigned(const struct dwu_search *s)
+{
+	return s->ahead.method == DWU_BY_RETURN &&
+	       s->ahead.flags & DWU_CODE_CFA_SAVED;
+}
+
 static bool by_any_nearest_record(struct dwu_walk *w, struct dwu_search *s,
 				  struct dwu_code_rule *rule)
 {
-	return record_is_nearest(w, s, rule);
+	return !is_realigned(s) && record_is_nearest(w, s, rule);
 }
 
 static bool by_return(struct dwu_walk *w, struct dwu_search *s,
@@ -271,7 +282,7 @@ static bool by_used_record(struct dwu_walk *w, struct dwu_search *s,
 			   struct dwu_code_rule *rule)
 {
 	dwu_record_rule(w->abi, rule);
-	return s->uses_fp;
+	return s->uses_fp && !is_realigned(s);
 }
 
 /* Its call is followed by code that seems to return, and would lead to dead frames. */

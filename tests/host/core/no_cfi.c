@@ -238,8 +238,8 @@ TEST(frame_pointer_after_a_rule_that_fails)
 {
 	new_bare_task(FN(BARE));
 	code(FN(BARE), OPS(0x48, 0x8b, 0x45, 0xf8, POP_RBP, RETURN));
-	task.regs.r[RBP] = WORD(4);
-	stack[5] = RET(START);
+	task.regs.r[RBP] = WORD(6);
+	stack[7] = RET(START);
 	check_method(DWU_BY_NEAREST_RECORD, WORDS(RET(START)));
 }
 
