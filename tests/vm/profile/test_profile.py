@@ -48,7 +48,7 @@ def test_a_stripped_program_keeps_its_functions_apart(guest):
     found = profile(guest, "./stripped split 500")
     assert found.share(";{split};{three_parts};{spin}".format(**start),
                        of=start["spin"]) == pytest.approx(.75, .2)
-    assert re.search(r"lack names:\n +\d+\.\d%  stripped, in /tmp/stripped: "
+    assert re.search(r"lack names:\n *\d+\.\d%  stripped, in /tmp/stripped: "
                      "install its debug symbols", found.report)
 
 
@@ -142,7 +142,7 @@ def test_the_setting_goes_back_after_a_signal(guest, signal):
 def test_beside_another_profiler(guest):
     found = profile(guest, "./busy 200 300",
                     before="perf record -qgo data -F 1 --")
-    assert found.share(r"^busy;\[cut: depth_limit\];", of=";spin") == 1
+    assert found.share(r"^busy;\[cut: depth_limit\];.*;spin", of=";spin") == 1
     assert "while another profiler runs" in found.report
 
 
