@@ -52,6 +52,7 @@ struct dwu_signal_frame {
  * @record: the offset from FP to a frame record: the caller's FP, and then the
  *	return address
  * @record_ends_frame: the caller's SP is just above a frame record
+ * @work_shift: a sample may do two to this power times the usual work
  * @decode: returns false if the code at @pc cannot be read
  * @find_prologue: needed only where code cannot be decoded backwards. Returns
  *	the highest address in [@low, @high) at which a frame seems to be
@@ -74,6 +75,7 @@ struct dwu_abi {
 	u8 max_call_size;
 	s8 record;
 	bool record_ends_frame;
+	u8 work_shift;
 	bool (*decode)(struct dwu_text *text, unsigned long pc,
 		       struct dwu_insn *insn);
 	unsigned long (*find_prologue)(struct dwu_text *text, unsigned long low,

@@ -19,8 +19,11 @@ static inline struct dwu_text *dwu_fresh_text(struct dwu_walk *w)
 /* Returns how much more work the walk may spend in search of rules. */
 static inline int dwu_work_left(const struct dwu_walk *w)
 {
-	return (w->is_unhurried ? DWU_UNHURRIED_WORK : DWU_SAMPLE_SEARCH_WORK) -
-	       (int)w->work;
+	int limit = w->is_unhurried ?
+			    DWU_UNHURRIED_WORK :
+			    DWU_SAMPLE_SEARCH_WORK << w->abi->work_shift;
+
+	return limit - (int)w->work;
 }
 
 unsigned int dwu_read_code_by_words(void *walk, unsigned long addr,

@@ -229,7 +229,8 @@ static inline bool dwu_read_word(struct dwu_walk *w, unsigned long addr,
 /* Has a sample done all the work that it may do on frames with no CFI? */
 static inline bool dwu_is_out_of_time(const struct dwu_walk *w)
 {
-	return w->work >= DWU_SAMPLE_WORK && !w->is_unhurried;
+	return w->work >= DWU_SAMPLE_WORK << w->abi->work_shift &&
+	       !w->is_unhurried;
 }
 
 static inline bool dwu_is_on_stack(const struct dwu_walk *w,

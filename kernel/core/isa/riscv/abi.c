@@ -62,6 +62,8 @@ const struct dwu_abi dwu_abi_riscv = {
 	.max_call_size = 4,
 	.record = -16,
 	.record_ends_frame = true,
+	/* Even the C library may have neither CFI nor frame pointers. */
+	.work_shift = 4,
 	.decode = dwu_riscv_decode,
 	.signal = &signal_frame,
 };

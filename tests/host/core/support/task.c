@@ -160,7 +160,8 @@ static void finish(struct task *task, struct trace *trace)
 					 w->nr_expr_steps +
 					 w->work * MAX_READS_PER_INSN);
 	assert(w->work <=
-	       (w->is_unhurried ? DWU_UNHURRIED_WORK : DWU_SAMPLE_WORK) +
+	       (w->is_unhurried ? DWU_UNHURRIED_WORK :
+				  DWU_SAMPLE_WORK << w->abi->work_shift) +
 		       MAX_OVERDRAFT + trace->count * MAX_WORK_PER_FRAME);
 	trace->work = w->work;
 	trace->methods = 0;

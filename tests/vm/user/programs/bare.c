@@ -104,7 +104,7 @@ CASE(sp_in_slot)
 CASE(main_loop)
 {
 	for (int i = 0;; spin())
-		if (i++ == ROUNDS)
+		if (i++ == 8 * ROUNDS)
 			_exit(0);
 }
 

@@ -2,8 +2,8 @@
 #include "launch.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,23 +11,25 @@
 
 void launch_prepare(struct launch *launch, char **argv)
 {
-	int ends[2], error;
+	int errors[2], error;
 	char go;
 
 	launch->name = argv[0];
-	launch->pid =
-		socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) ?:
-									   fork();
+	if (pipe2(launch->go, O_CLOEXEC) || pipe2(errors, O_CLOEXEC))
+		die("cannot run %s: %m", argv[0]);
+	launch->pid = fork();
 	if (launch->pid < 0)
 		die("cannot run %s: %m", argv[0]);
-	launch->socket = ends[!launch->pid];
-	close(ends[!!launch->pid]);
-	if (launch->pid)
+	if (launch->pid) {
+		close(errors[1]);
+		launch->errors = errors[0];
 		return;
-	if (read(launch->socket, &go, 1) == 1) {
+	}
+	close(launch->go[1]);
+	if (read(launch->go[0], &go, 1) == 1) {
 		execvp(argv[0], argv);
 		error = errno;
-		(void)!write(launch->socket, &error, sizeof(error));
+		(void)!write(errors[1], &error, sizeof(error));
 	}
 	_exit(EXIT_TROUBLE);
 }
@@ -36,10 +38,13 @@ void launch_go(struct launch *launch)
 {
 	int error;
 
-	send(launch->socket, "", 1, MSG_NOSIGNAL);
-	if (read(launch->socket, &error, sizeof(error)) > 0)
+	/* We hold both ends, so a child that has died raises no SIGPIPE. */
+	(void)!write(launch->go[1], "", 1);
+	close(launch->go[0]);
+	close(launch->go[1]);
+	if (read(launch->errors, &error, sizeof(error)) > 0)
 		die("cannot run %s: %s", launch->name, strerror(error));
-	close(launch->socket);
+	close(launch->errors);
 }
 
 int launch_finish(struct launch *launch)

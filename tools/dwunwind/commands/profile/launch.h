@@ -8,7 +8,8 @@
 struct launch {
 	pid_t pid;
 	const char *name;
-	int socket;
+	int go[2]; /* a pipe, on which the child waits for a byte */
+	int errors; /* gives errno if exec fails */
 };
 
 /* Call this before anything changes that the command would inherit. */
