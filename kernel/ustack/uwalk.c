@@ -451,7 +451,9 @@ static noinline void ask_for_time(const struct dwu_uwalk *uw)
 {
 	u64 now = local_clock();
 
-	if (!uw->map || now < this_cpu_read(learn_at))
+	/* More time is no help to a walk that has used up its failed reads. */
+	if (!uw->map || now < this_cpu_read(learn_at) ||
+	    uw->memory.nr_faults >= DWU_MAX_FAULTS)
 		return;
 	/* The interrupt that serves the request may itself be sampled. */
 	this_cpu_write(learn_at, now + TICK_NSEC);

@@ -69,12 +69,16 @@ def test_refusal_is_not_held_against_others(profiler, budget):
     samples = profiler.record_script(f"""
         {as_user(1000)} sh -c 'for i in $(seq 40); do
             : $($PWD/static+$i waits never 2>&- &); done
-            $PWD/static+shared plain'
+            $PWD/static+shared plain; $PWD/static+shared plain'
         {as_user(1001)} $PWD/static+shared plain""")
-    assert profiler.stacks(samples) == [f"spot inner plain {STATIC_MAIN}"] * 2
-    # The first user's frames had to be found from the code.
+    whole = f"spot inner plain {STATIC_MAIN}"
+    cold, *others = profiler.stacks(samples)
+    assert others == [whole] * 2
+    # The first user's frames had to be found from the code, which is more
+    # than one sample has the time for.
+    assert whole.startswith(cold)
     counted = profiler.counters() - before
-    assert (counted["fallback"], counted["dwarf"]) == (6, 6)
+    assert (counted["fallback"], counted["dwarf"]) == (cold.count(" ") + 6, 6)
 
 
 def test_file_changes_while_it_is_read(profiler, budget):
