@@ -117,9 +117,9 @@ def test_erlang_process(profiler):
     """Its stack begins at an address that the runtime has planted."""
     need("erl")
     _, counted = profile(
-        profiler, "env HOME=/tmp erl +S 1 +sbwt none +JPperf fp -noshell -eval"
-        " '[lists:sort(lists:seq(20000, 1, -1)) || _ <- lists:seq(1, 2000)],"
-        " halt().'")
+        profiler, "env HOME=/tmp erl +S 1 +sbwt none -noshell -eval"
+        " '[hd(lists:sort(lists:seq(20000, 1, -1)))"
+        " || _ <- lists:seq(1, 2000)], halt().'")
     cut = sum(counted[end] for end in ("no_cfi", "no_table", "bad_pc"))
     print(f"{counted['complete']} are whole and {cut} cut: {dict(counted)}")
     assert counted["code"] > counted["complete"] > 9 * cut
