@@ -123,6 +123,8 @@ static bool by_wild_call(struct dwu_walk *w, struct dwu_search *s,
 
 	if (dwu_text_at(&w->reader->text, frame.pc, 1))
 		return false;
+	/* The page may be about to be mapped, so no failure is to be stored. */
+	w->reader->text.missed = true;
 	dwu_catch_up(w);
 	dwu_leaf_rule(w->abi, 0, rule);
 	return dwu_undo_wild_call(w, &frame, w->regs);
@@ -330,6 +332,27 @@ static bool by_borrowed_frame_again(struct dwu_walk *w, struct dwu_search *s,
 }
 
 /*
+ * May an interrupted function have made no record, so that only the link register
+ * has its caller? After a call of its own, that points into the function itself.
+ */
+static bool link_may_hold_caller(struct dwu_walk *w)
+{
+	struct dwu_frame caller = { .source = DWU_FROM_CODE }, saved;
+	const unsigned long near = DWU_MAX_PROLOGUE_DISTANCE;
+	unsigned long pc = w->at.pc, target;
+
+	if (!w->at.exact || w->abi->link == DWU_NO_REG ||
+	    !dwu_walk_reg(w, w->abi->link, &caller.pc) ||
+	    !w->ops->find(w, &caller).rule ||
+	    !dwu_is_return_address(w, &caller, &target) ||
+	    (dwu_points_to_code(w, w->at.fp + w->abi->record + WORD, &saved) &&
+	     saved.pc == caller.pc))
+		return false;
+	return pc - caller.pc + near > 2 * near ||
+	       pc - target < min(pc - caller.pc, near);
+}
+
+/*
  * Follow FP as the kernel would, where that is known to be safe. A stub that has
  * taken a return address's place has the FP of the frame that it stands for.
  */
@@ -337,7 +360,7 @@ static bool by_frame_pointer(struct dwu_walk *w, struct dwu_search *s,
 			     struct dwu_code_rule *rule)
 {
 	dwu_record_rule(w->abi, rule);
-	return s->keeps_fp || s->kind == PLANTED;
+	return s->kind == PLANTED || (s->keeps_fp && !link_may_hold_caller(w));
 }
 
 static const struct method {

@@ -581,6 +581,21 @@ TEST(failure_is_learnt_too)
 	assert_in_range(task.walk.work, 0, DWU_SAMPLE_SEARCH_WORK / 2);
 }
 
+TEST(sample_at_a_page_fault_teaches_nothing)
+{
+	unsigned long pcs[MAX_FRAMES];
+
+	new_bare_task(FN(BARE));
+	code(FN(BARE), OPS(PUSH_RBX, POP_RBX, RETURN));
+	stack[0] = RET(START);
+	forget();
+	task.unmapped = FN(BARE);
+	assert_int_equal(sample(pcs), 1);
+	task.unmapped = 0;
+	assert_int_equal(sample(pcs), 1);
+	assert_int_equal(task.walk.counts->methods[DWU_BY_RETURN], 1);
+}
+
 static const struct {
 	const char *name;
 	struct ops code;

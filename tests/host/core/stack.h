@@ -6,7 +6,6 @@
 #include "support/task.h"
 #include "unit.h"
 
-#define FUNCTION 32
 /* Function n, a return address into it, and the address of a stack word. */
 #define FN(n) (CODE + (n)*FUNCTION)
 #define RET(n) (FN(n) + 16)

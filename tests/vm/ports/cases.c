@@ -49,6 +49,19 @@ CASE(leaves)
 	shrink_wrapped(state >> 16);
 }
 
+/* No sample has the time to read on to its return. */
+static FRAME void long_leaf(void)
+{
+	asm volatile(".rept 8000; nop; .endr");
+}
+
+CASE(long_leaves)
+{
+	shrink_wrapped(0);
+	long_leaf();
+	asm volatile("");
+}
+
 /* Calls its argument from a frame with a frame record, as JITs make them. */
 static const unsigned int trampoline[] = {
 #ifdef __aarch64__

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """The hard user stacks on arm64 and RISC-V, each with its exact frames."""
 import re
+from collections import Counter
 
 import pytest
 
@@ -58,6 +59,17 @@ def test_timer_in_leaves_and_prologues(profiler, program):
     assert len(inside) >= 30
     expect_paths(profiler, inside, ["leaf shrink_wrapped leaves repeats"])
     assert counted["dwarf" if program == "port" else "fallback"] > len(inside)
+
+
+def test_a_long_leaf_keeps_its_caller(profiler):
+    """Its frame pointer is its caller's, and would skip that."""
+    samples, counted = sample(
+        profiler, "./port-records repeats long_leaves 6000000", "clock")
+    inside = Counter(stack for stack in profiler.stacks(samples)
+                     if stack.startswith("long_leaf"))
+    cut = inside.pop("long_leaf", 0)
+    assert list(inside) == [f"long_leaf long_leaves repeats {MAIN}"]
+    assert counted["fallback"] > inside.total() > 5 * cut
 
 
 def test_same_frames_as_libdw_in_leaves(profiler):

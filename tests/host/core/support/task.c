@@ -59,6 +59,8 @@ static bool read_any(struct dwu_walk *w, unsigned long addr, unsigned int size,
 
 	assert(size == 1 || size == 2 || size == 4 || size == 8);
 	task->nr_reads++;
+	if (addr - task->unmapped < FUNCTION)
+		return false;
 	return copy(task->stack, task->stack_words * 8, addr - STACK, size,
 		    value) ||
 	       copy(task->text, TEXT_SIZE, addr - CODE, size, value) ||

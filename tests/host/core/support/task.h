@@ -15,6 +15,7 @@
 #define TEXT_SIZE 0x400
 #define STACK 0x7f0000000000UL
 #define MAX_FRAMES 64
+#define FUNCTION 32
 
 struct task {
 	u8 text[TEXT_SIZE];
@@ -29,6 +30,8 @@ struct task {
 	bool reads_code;
 	/* Whether the code at JIT may yet get a table, and so is never cached. */
 	bool jit_awaits_table;
+	/* The code of the function at this address is not mapped yet. */
+	unsigned long unmapped;
 	/* Whether its walks have the time of an interrupt, or are unhurried. */
 	bool is_sampled;
 	/* Tasks that differ in this have the same file, and their own JIT code. */
