@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from . import initramfs, programs
@@ -23,7 +23,7 @@ _CMDLINE = ("loglevel=4 panic=-1 log_buf_len=4M printk.devkmsg=on "
 
 @contextmanager
 def _child(argv: list[str], channel: socket.socket,
-           log: Path) -> Iterator[None]:
+           log: Path) -> Iterator[int]:
     """Run a program that inherits `channel` and never outlives us."""
     with channel, open(log, "ab") as output:
         process = subprocess.Popen(
@@ -31,10 +31,17 @@ def _child(argv: list[str], channel: socket.socket,
             pass_fds=[channel.fileno()], stdin=subprocess.DEVNULL,
             stdout=output, stderr=output)
     try:
-        yield
+        yield process.pid
     finally:
         process.kill()
         process.wait()
+
+
+def _keep_time(qemu: int) -> None:
+    """Its first thread fires the guest's timers, and a late one loses samples."""
+    with suppress(PermissionError):
+        os.sched_setscheduler(qemu, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK,
+                              os.sched_param(1))
 
 
 def _memory(mem: int, nodes: int) -> list[str]:
@@ -123,7 +130,9 @@ def boot(kernel: Kernel | str, *, icount: bool = False, smp: int | None = None,
             cmdline += f" agent_root={arch.root()}"
             argv += _memory(mem, nodes) + _storage(stack, temp, log)
         argv += ["-append", f"{cmdline} {append}"]
-        stack.enter_context(_child(argv, theirs, log))
+        qemu = stack.enter_context(_child(argv, theirs, log))
+        if not icount:
+            _keep_time(qemu)
 
         guest = Guest(kernel, ours, log)
         guest.wait_for_boot(allow_warnings)

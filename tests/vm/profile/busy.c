@@ -2,11 +2,12 @@
 /* busy CASE MILLISECONDS: spends that much CPU time in known stacks. */
 #include <pthread.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <time.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #define NOINLINE __attribute__((__noipa__))
@@ -14,15 +15,21 @@
 static volatile unsigned long sink;
 static long milliseconds;
 
-/* On a busy host, a guest's time passes without samples. So work counts too. */
+/*
+ * On a busy host, a guest's time passes without interrupts, and so without samples.
+ * So a millisecond counts only if a timer has fired in it.
+ */
 static NOINLINE int goes_on(void)
 {
-	static long rounds;
-	struct timespec used;
+	static const struct itimerspec each = { { 0, 1000000 }, { 0, 1000000 } };
+	static int timer;
+	uint64_t ticks;
 
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-	return rounds++ < milliseconds / 2 ||
-	       used.tv_sec * 1000 + used.tv_nsec / 1000000 < milliseconds;
+	if (!timer) {
+		timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK);
+		timerfd_settime(timer, 0, &each, NULL);
+	}
+	return read(timer, &ticks, sizeof(ticks)) < 0 || --milliseconds > 0;
 }
 
 static __always_inline void count(long rounds)
