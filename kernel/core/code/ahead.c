@@ -214,6 +214,10 @@ static bool is_odd(const struct dwu_code_reader *r, const struct exit *exit,
 	    (rule->fp == DWU_CODE_FP_LOST && !is_realigned(abi, rule) &&
 	     !exit->is_known))
 		return true;
+	/* A runtime that loads SP from a structure of its own may be changing stacks. */
+	if (r->options.generated && rule->flags & DWU_CODE_CFA_SAVED &&
+	    dwu_code_needs_regs(abi, rule))
+		return true;
 	if (rule->flags & (DWU_CODE_SP_SAVED | DWU_CODE_SP_BOUND) ||
 	    exit->is_known)
 		return false;
@@ -236,8 +240,10 @@ static bool find_exit(struct dwu_code_reader *r, u8 reg, struct exit *exit)
 		return dwu_path_get(r, reg == DWU_NO_REG ? abi->link : reg,
 				    &exit->ra);
 
-	if (!above_calls(path, exit->sp) && path->reopened)
-		return false; /* see is_frameless() */
+	/* See is_frameless(). A JIT may close its frame, and jump on to code with none. */
+	if (!above_calls(path, exit->sp) && path->reopened &&
+	    !(r->options.generated && exit->sp.offset > 0))
+		return false;
 	exit->ra = exit->sp;
 	return dwu_value_load(r, &exit->ra) &&
 	       dwu_value_add(r, &exit->sp, abi->word_size);
