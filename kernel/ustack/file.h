@@ -32,7 +32,7 @@ struct dwu_identity {
  * @label: for the status
  * @is_queued: it is waiting for the background thread; set with xchg()
  * @nr_misses: 1 once a walk has found it waiting there, and more for each sample that
- *	has run out of time for that; only a guide
+ *	has run out of time or been cut for that; only a guide
  * @is_private: it may have changed unseen, so no other mapping shares it
  * @is_outdated: someone may have changed it unseen since; it is never found again
  * @is_in_memory: it is on a file system whose times miss writes through mappings

@@ -60,6 +60,8 @@ static __always_inline bool dwu_memory_peek(struct dwu_memory *memory,
 					    unsigned long *value)
 {
 	addr &= memory->mask;
+	/* Or the compiler spends an instruction on keeping the mask for later. */
+	barrier();
 	unsafe_get_user(*value, (unsigned long __user *)addr, fault);
 	return true;
 fault:

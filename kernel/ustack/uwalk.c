@@ -79,10 +79,22 @@ static __always_inline bool peek(struct dwu_walk *w, unsigned long addr,
 	return dwu_memory_peek(&uwalk_of(w)->memory, addr, value);
 }
 
+static __always_inline void charge_faults(struct dwu_uwalk *uw,
+					  unsigned int before)
+{
+	if (unlikely(uw->memory.nr_faults))
+		uw->walk.work += (uw->memory.nr_faults - before) * FAULT_WORK;
+}
+
 static bool read_user(struct dwu_walk *w, unsigned long addr, unsigned int size,
 		      unsigned long *value)
 {
-	return dwu_memory_get(&uwalk_of(w)->memory, addr, size, value);
+	struct dwu_uwalk *uw = uwalk_of(w);
+	unsigned int nr_faults = uw->memory.nr_faults;
+	bool is_read = dwu_memory_get(&uw->memory, addr, size, value);
+
+	charge_faults(uw, nr_faults);
+	return is_read;
 }
 
 static unsigned int read_code(void *walk, unsigned long addr, void *buffer,
@@ -92,7 +104,7 @@ static unsigned int read_code(void *walk, unsigned long addr, void *buffer,
 	unsigned int nr_faults = uw->memory.nr_faults;
 	size_t done = dwu_memory_read(&uw->memory, addr, buffer, size);
 
-	uw->walk.work += (uw->memory.nr_faults - nr_faults) * FAULT_WORK;
+	charge_faults(uw, nr_faults);
 	return uw->has_mmap_lock ?
 		       dwu_code_from_file(addr, buffer, done, size) :
 		       done;
@@ -361,6 +373,13 @@ static __always_inline struct dwu_uwalk *begin(struct pt_regs *regs,
 	return uw;
 }
 
+static bool is_queued(const struct dwu_mapping *mapping)
+{
+	return mapping && mapping->file &&
+	       READ_ONCE(mapping->file->is_queued) &&
+	       !rcu_access_pointer(mapping->file->table);
+}
+
 static noinline enum dwu_end note_cut(struct dwu_uwalk *uw)
 {
 	struct dwu_walk *w = &uw->walk;
@@ -369,10 +388,12 @@ static noinline enum dwu_end note_cut(struct dwu_uwalk *uw)
 	enum dwu_end reason = w->end ?: DWU_END_DEPTH_LIMIT;
 	bool lacks_code = !uw->map || !mapping || reason == DWU_END_BAD_PC;
 
-	if (!uw->map || (reason == DWU_END_NO_CFI && mapping && mapping->file &&
-			 READ_ONCE(mapping->file->is_queued) &&
-			 !rcu_access_pointer(mapping->file->table)))
+	if (!uw->map || (reason == DWU_END_NO_CFI && is_queued(mapping))) {
 		w->end = reason = DWU_END_NO_TABLE;
+		/* If the walk wants time, the one that learns will count the miss. */
+		if (uw->map && !w->wants_time && dwu_file_note_miss(mapping->file))
+			request_rescan(uw->space);
+	}
 
 	if (lacks_code && uw->space && READ_ONCE(uw->space->lacks_memory))
 		dwu_cuts_note(&no_memory, 0, reason);

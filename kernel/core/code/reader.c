@@ -88,13 +88,15 @@ bool dwu_follows_call(struct dwu_code_reader *r, unsigned long ra,
 	struct dwu_text *text = &r->text;
 	struct dwu_insn insn;
 
-	text->size = 0;
 	if (ra & (abi->insn_align - 1))
 		return false;
-	for (int size = abi->max_call_size; size; size -= abi->insn_align) {
-		if (abi->decode(text, ra - size, &insn) &&
-		    insn.op == DWU_OP_CALL && insn.size + insn.delay == size) {
-			*target = insn.offset ? ra - size + insn.offset : 0;
+	/* One fresh look at the code serves all the sizes. */
+	text->size = 0;
+	dwu_text_seek(text, ra - sizeof(long), 1);
+	for (const u8 *size = abi->call_sizes; *size; size++) {
+		if (abi->decode(text, ra - *size, &insn) &&
+		    insn.op == DWU_OP_CALL && insn.size + insn.delay == *size) {
+			*target = insn.offset ? ra - *size + insn.offset : 0;
 			return true;
 		}
 	}

@@ -48,7 +48,7 @@ struct dwu_signal_frame {
  * @link: the column in which a call leaves its return address, or %DWU_NO_REG
  *	if it pushes it
  * @insn_align: the size of the shortest instruction
- * @max_call_size: that of the longest call, with its delay slot
+ * @call_sizes: those of calls with their delay slots, the commonest first; then 0
  * @record: the offset from FP to a frame record: the caller's FP, and then the
  *	return address
  * @record_ends_frame: the caller's SP is just above a frame record
@@ -72,7 +72,7 @@ struct dwu_abi {
 	u32 callee_saved;
 	u8 link;
 	u8 insn_align;
-	u8 max_call_size;
+	u8 call_sizes[7];
 	s8 record;
 	bool record_ends_frame;
 	u8 work_shift;

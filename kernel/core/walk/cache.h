@@ -15,6 +15,7 @@
 /* Together 64 KiB, which is as far as a link reaches. */
 #define DWU_CACHE_ENTRIES 3840
 #define DWU_CACHE_EXACT 256
+#define DWU_CACHE_BUCKETS 4096
 
 /**
  * struct dwu_cached_rule - a cached rule
@@ -57,9 +58,12 @@ struct dwu_guard {
 };
 
 /*
- * Return addresses go in @entries, in buckets of two. Exact PCs are kept apart:
- * the same address has another rule there, and most sampled PCs never come
- * again, so they would push out the return addresses that do.
+ * Return addresses go in @entries, each new one in the place of the oldest. So the
+ * frames of a stack mostly lie side by side, and share the CPU's cache lines.
+ * @buckets leads there from a hash of the key, by byte offsets.
+ *
+ * Exact PCs are kept apart: the same address has another rule there, and most
+ * sampled PCs never come again, so they would push out the return addresses that do.
  *
  * @guards has one for each rule of both kinds, and @repeats counts the samples
  * at each exact PC. Only user walks use those two.
@@ -67,9 +71,17 @@ struct dwu_guard {
 struct dwu_cache {
 	struct dwu_cached_rule entries[DWU_CACHE_ENTRIES];
 	struct dwu_cached_rule exact[DWU_CACHE_EXACT];
+	u16 buckets[2 * DWU_CACHE_BUCKETS];
 	struct dwu_guard guards[DWU_CACHE_ENTRIES + DWU_CACHE_EXACT];
 	u8 repeats[DWU_CACHE_EXACT];
+	u16 oldest;
 };
+
+static __always_inline struct dwu_cached_rule *
+dwu_cache_at(struct dwu_cache *cache, u16 offset)
+{
+	return (struct dwu_cached_rule *)((u8 *)cache + offset);
+}
 
 static __always_inline struct dwu_guard *
 dwu_cache_guard(struct dwu_cache *cache, const struct dwu_cached_rule *cached)
@@ -108,39 +120,44 @@ static __always_inline size_t dwu_cache_hash(u64 key, u32 limit)
 	return (u64)((u32)key * 0x61c88647) * limit >> 32;
 }
 
-/* Returns the first of the two entries where @key may be. */
-static __always_inline struct dwu_cached_rule *
-dwu_cache_bucket(struct dwu_cache *cache, u64 key)
+/* Returns the offsets of the two entries where @key may be, the newer first. */
+static __always_inline u16 *dwu_cache_bucket(struct dwu_cache *cache, u64 key)
 {
 	/* As in dwu_count_frames(), an array's index would have UBSAN make a call. */
-	return cache->entries + (dwu_cache_hash(key, DWU_CACHE_ENTRIES) & ~1);
+	return cache->buckets + 2 * dwu_cache_hash(key, DWU_CACHE_BUCKETS);
 }
 
 static __always_inline struct dwu_cached_rule *
 dwu_cache_get(struct dwu_cache *cache, u64 key)
 {
-	struct dwu_cached_rule *bucket = dwu_cache_bucket(cache, key);
+	const u16 *bucket = dwu_cache_bucket(cache, key);
+	struct dwu_cached_rule *cached = dwu_cache_at(cache, bucket[0]);
 
-	if (bucket[0].key == key)
-		return &bucket[0];
-	return bucket[1].key == key ? &bucket[1] : NULL;
+	if (cached->key == key)
+		return cached;
+	cached = dwu_cache_at(cache, bucket[1]);
+	return cached->key == key ? cached : NULL;
 }
 
 static __always_inline struct dwu_cached_rule *
 dwu_cache_put(struct dwu_cache *cache, u64 key, const struct dwu_rule *rule)
 {
-	struct dwu_cached_rule *bucket = dwu_cache_bucket(cache, key);
-	struct dwu_cached_rule older = bucket[0];
+	u16 *bucket = dwu_cache_bucket(cache, key), offset = cache->oldest;
+	struct dwu_cached_rule *cached = dwu_cache_at(cache, offset);
+	u16 next = offset + sizeof(*cached);
 
-	bucket[0].key = 0;
-	bucket[1].key = 0;
+	if (next == sizeof(cache->entries))
+		next = 0;
+	cache->oldest = next;
+	cached->key = 0;
 	barrier();
-	dwu_cached_set(&bucket[0], rule);
-	memcpy(&bucket[1].value, &older.value, sizeof(older.value));
+	dwu_cached_set(cached, rule);
+	cached->link = next;
 	barrier();
-	bucket[0].key = key;
-	bucket[1].key = older.key;
-	return &bucket[0];
+	cached->key = key;
+	bucket[1] = bucket[0];
+	bucket[0] = offset;
+	return cached;
 }
 
 static __always_inline struct dwu_cached_rule *

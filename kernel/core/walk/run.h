@@ -140,7 +140,7 @@ dwu_follow_with_sps(struct dwu_walk *w, struct dwu_output *out, dwu_peek_t peek,
 			goto out;
 		ra = strip(ra);
 
-		next = (struct dwu_cached_rule *)((u8 *)cache + cached->link);
+		next = dwu_cache_at(cache, cached->link);
 		if (unlikely(next->key != ra + salt)) {
 			next = dwu_cache_get(cache, ra + salt);
 			if (!next) {
@@ -191,6 +191,24 @@ dwu_follow(struct dwu_walk *w, struct dwu_output *out, dwu_peek_t peek,
 				   dwu_not_dwarf(w), 0);
 }
 
+/* After %DWU_PAUSE_MISS. Only a rule that was read from code needs its result checked. */
+static __always_inline struct dwu_cached_rule *
+dwu_resolve_caller(struct dwu_walk *w, dwu_find_t find)
+{
+	struct dwu_frame *caller = &w->caller;
+	const struct dwu_rule *rule;
+
+	caller->exact = false;
+	caller->sp_is_bound = false;
+	caller->is_unbuilt = false;
+	w->work++;
+	rule = find(w, caller).rule;
+	if (caller->source == DWU_FROM_CODE && rule && !rule->not_dwarf &&
+	    !dwu_can_return_to(w, caller))
+		return NULL;
+	return dwu_resolve_miss(w, caller, rule);
+}
+
 /**
  * dwu_walk_run() - store the PCs of the next frames
  * @w: a walk that has begun
@@ -206,7 +224,6 @@ dwu_walk_run(struct dwu_walk *w, unsigned long *store, unsigned int size,
 	     dwu_follow_t follow, dwu_find_t find)
 {
 	struct dwu_output out = { store, store + size };
-	struct dwu_frame *caller = &w->caller;
 
 	if (unlikely(w->end))
 		return 0;
@@ -220,18 +237,11 @@ dwu_walk_run(struct dwu_walk *w, unsigned long *store, unsigned int size,
 			break;
 		if (pause == DWU_PAUSE_SOURCE)
 			continue;
-		if (pause == DWU_PAUSE_MISS &&
-		    (caller->source != DWU_FROM_CODE ||
-		     dwu_can_return_to(w, caller))) {
-			caller->exact = false;
-			caller->sp_is_bound = false;
-			caller->is_unbuilt = false;
-			w->work++;
-			cached = dwu_resolve_miss(w, caller, find);
-		}
+		if (pause == DWU_PAUSE_MISS)
+			cached = dwu_resolve_caller(w, find);
 
 		if (cached) {
-			w->at = *caller;
+			w->at = w->caller;
 			w->rule = cached;
 			dwu_count_frames(w, 1);
 		} else if (dwu_cached_kind(w->rule) == DWU_RULE_OUTERMOST) {

@@ -256,11 +256,11 @@ static __always_inline void dwu_count_frames(struct dwu_walk *w, u32 count)
 	frames[w->at.source] += count;
 }
 
+/* Caches the @rule that was found for @frame. Returns NULL if that is NULL. */
 static __always_inline struct dwu_cached_rule *
-dwu_resolve_miss(struct dwu_walk *w, struct dwu_frame *frame, dwu_find_t find)
+dwu_resolve_miss(struct dwu_walk *w, const struct dwu_frame *frame,
+		 const struct dwu_rule *rule)
 {
-	const struct dwu_rule *rule = find(w, frame).rule;
-
 	if (unlikely(!rule))
 		return NULL;
 	w->counts->misses += frame->source != DWU_FROM_START;
@@ -282,7 +282,7 @@ dwu_resolve(struct dwu_walk *w, struct dwu_frame *frame, dwu_find_t find)
 		frame->exact ? dwu_cache_get_exact(w->cache, key) :
 			       dwu_cache_get(w->cache, key);
 
-	return cached ?: dwu_resolve_miss(w, frame, find);
+	return cached ?: dwu_resolve_miss(w, frame, find(w, frame).rule);
 }
 
 /*

@@ -75,6 +75,7 @@ struct dwu_table *compile_path(const char *path);
 /* ours.c */
 walker_t ours_walk;
 void ours_forget(void);
+bool ours_has_fallen_back(void);
 const struct dwu_walk *ours_last_walk(void);
 
 /* peers.c */

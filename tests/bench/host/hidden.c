@@ -14,7 +14,7 @@ int bench_hidden(char **args)
 	record_samples(strtoul(args[0], NULL, 10), args + 1);
 	for (size_t i = 0; i < nr_stacks; i++) {
 		stacks[i].depth = ours_walk(&stacks[i].sample, stacks[i].pcs);
-		if (dwu_count_fallback(ours_last_walk()->counts) ||
+		if (ours_has_fallen_back() ||
 		    ours_last_walk()->end > DWU_END_COMPLETE)
 			stacks[i].depth = 0;
 	}

@@ -1,12 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The module's walk of a user stack, with plain loads for its reads. */
+#include <sys/mman.h>
+
 #include "bench.h"
 #include "core/walk/run.h"
 #include "core/walk/user.h"
 
-static const struct sample *sample;
-/* From an address in the stack to its copy. */
-static unsigned long displacement;
+#define HUGE_PAGE (2 << 20)
+
+/* The module has these in the kernel's direct map, which is made of huge pages. */
+static struct {
+	const struct sample *sample;
+	/* From an address in the stack to its copy. */
+	unsigned long displacement;
+	struct dwu_walk walk;
+	struct dwu_counts counts;
+	struct dwu_regs regs[2];
+	struct dwu_cache cache __attribute__((aligned(64)));
+	struct dwu_store store;
+} __attribute__((aligned(HUGE_PAGE))) our;
 
 static __always_inline struct dwu_found find(struct dwu_walk *w,
 					     struct dwu_frame *frame)
@@ -26,20 +38,20 @@ static __always_inline struct dwu_found find(struct dwu_walk *w,
 static bool read_any(struct dwu_walk *w, unsigned long addr, unsigned int size,
 		     unsigned long *value)
 {
-	return read_memory(sample, addr, size, value);
+	return read_memory(our.sample, addr, size, value);
 }
 
 static __always_inline bool peek(struct dwu_walk *w, unsigned long addr,
 				 unsigned long *value)
 {
-	memcpy(value, (void *)(addr + displacement), sizeof(*value));
+	memcpy(value, (void *)(addr + our.displacement), sizeof(*value));
 	return true;
 }
 
 static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
 {
 	regs->known = GENMASK_ULL(REG_PC - 1, 0);
-	memcpy(regs->r, sample->regs, sizeof(sample->regs));
+	memcpy(regs->r, our.sample->regs, sizeof(our.sample->regs));
 }
 
 static noinline enum dwu_pause follow(struct dwu_walk *w,
@@ -60,52 +72,62 @@ static const struct dwu_walk_ops ops = {
 	.code_key = code_key,
 };
 
-static struct dwu_cache cache __attribute__((aligned(64)));
-static struct dwu_regs regs[2];
-static struct dwu_store store;
-static struct dwu_walk walk;
-static struct dwu_code_reader reader = {
-	.abi = &dwu_abi_x86,
-	.text = { dwu_read_code_by_words, &walk },
-};
-static struct dwu_counts counts;
-static struct dwu_walk walk = {
-	.salt = 0x3c6ef372fe94f82b,
-	.cache = &cache,
-	.may_fill = true,
-	.is_learning = true,
-	.counts = &counts,
-	.regs = &regs[0],
-	.spare = &regs[1],
-	.other_source = DWU_FROM_CODE,
-	.reader = &reader,
-	.store = &store,
-	.ops = &ops,
-	.abi = &dwu_abi_x86,
-};
+static __attribute__((constructor)) void set_up(void)
+{
+	static struct dwu_code_reader reader;
+
+	madvise(&our, sizeof(our), MADV_HUGEPAGE);
+	dwu_code_reader_init(&reader, &dwu_abi_x86, dwu_read_code_by_words,
+			     &our.walk);
+	our.walk = (struct dwu_walk){
+		.salt = 0x3c6ef372fe94f82b,
+		.cache = &our.cache,
+		.may_fill = true,
+		.is_learning = true,
+		.counts = &our.counts,
+		.regs = &our.regs[0],
+		.spare = &our.regs[1],
+		.other_source = DWU_FROM_CODE,
+		.reader = &reader,
+		.store = &our.store,
+		.ops = &ops,
+		.abi = &dwu_abi_x86,
+	};
+}
 
 unsigned int ours_walk(const struct sample *from, unsigned long *pcs)
 {
 	unsigned long sp = from->regs[REG_SP];
+	struct dwu_walk *w = &our.walk;
 
-	sample = from;
-	counts = (struct dwu_counts){};
-	displacement = (unsigned long)from->stack - sp;
-	walk.at = (struct dwu_frame){ from->regs[REG_PC], sp,
-				      from->regs[REG_FP], .exact = true };
-	walk.stack_first = sp;
-	walk.stack_last = sp + from->size - sizeof(long);
-	dwu_walk_begin(&walk, find);
-	return dwu_walk_run(&walk, pcs, MAX_DEPTH, follow, find);
+	our.sample = from;
+	our.displacement = (unsigned long)from->stack - sp;
+	w->at = (struct dwu_frame){ from->regs[REG_PC], sp, from->regs[REG_FP],
+				    .exact = true };
+	w->stack_first = sp;
+	w->stack_last = sp + from->size - sizeof(long);
+	dwu_walk_begin(w, find);
+	return dwu_walk_run(w, pcs, MAX_DEPTH, follow, find);
 }
 
 void ours_forget(void)
 {
-	memset(&cache, 0, sizeof(cache));
-	memset(&store, 0, sizeof(store));
+	memset(&our.cache, 0, sizeof(our.cache));
+	memset(&our.store, 0, sizeof(our.store));
+	our.counts = (struct dwu_counts){};
 }
 
+/* Its counts add up until ours_forget(). */
 const struct dwu_walk *ours_last_walk(void)
 {
-	return &walk;
+	return &our.walk;
+}
+
+/* Has any walk since the last call taken a frame from elsewhere than CFI? */
+bool ours_has_fallen_back(void)
+{
+	unsigned long count = dwu_count_fallback(&our.counts);
+
+	memset(our.counts.frames, 0, sizeof(our.counts.frames));
+	return count;
 }

@@ -97,7 +97,7 @@ static size_t keep_distinct(size_t limit)
 		struct stack *stack = &stacks[i];
 
 		stack->depth = ours_walk(&stack->sample, stack->pcs);
-		if (dwu_count_fallback(w->counts) || w->end == DWU_END_NO_CFI)
+		if (ours_has_fallen_back() || w->end == DWU_END_NO_CFI)
 			nr_left_out++;
 		else if (!is_repeat(stack, nr_kept))
 			stacks[nr_kept++] = *stack;
@@ -173,13 +173,12 @@ int bench_replay(char **args)
 {
 	size_t nr_left_out =
 		record_stacks(strtoul(args[0], NULL, 10), args + 1);
-	size_t nr_frames = 0, nr_misses = 0;
+	size_t nr_frames = 0, nr_misses;
 
 	ours_forget();
-	for (size_t i = 0; i < nr_stacks; i++) {
+	for (size_t i = 0; i < nr_stacks; i++)
 		nr_frames += ours_walk(&stacks[i].sample, stacks[i].pcs);
-		nr_misses += ours_last_walk()->counts->misses;
-	}
+	nr_misses = ours_last_walk()->counts->misses;
 	printf("{\"stacks\": %zu, \"left_out\": %zu", nr_stacks, nr_left_out);
 	printf(", \"frames\": %zu, \"misses\": %zu", nr_frames, nr_misses);
 	time_walker("ours", ours_walk, ours_forget);

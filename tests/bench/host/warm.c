@@ -51,7 +51,7 @@ static noinline void level0(void)
 
 	/* Each begins in its own wrapper. */
 	if (count[0] != count[1] ||
-	    dwu_count_fallback(ours_last_walk()->counts) ||
+	    ours_has_fallen_back() ||
 	    memcmp(pcs[0] + 1, pcs[1] + 1, (count[0] - 1) * sizeof(long)))
 		errx(1, "the walkers disagree on the warm stack");
 	printf("{\"frames\": %u, \"ours_ns\": %llu, \"libunwind_ns\": %llu}\n",

@@ -389,8 +389,8 @@ TEST(cache_is_filled_only_by_the_outermost_walk)
 	}
 }
 
-/* Three keys of one set: the oldest goes, and the other keeps its rule. */
-TEST(cache_eviction)
+/* Three keys of one bucket: the oldest goes, and the other keeps its rule. */
+TEST(cache_collision)
 {
 	static struct dwu_cache cache;
 	u64 keys[3] = { 1 };
@@ -408,6 +408,18 @@ TEST(cache_eviction)
 	assert_null(dwu_cache_get(&cache, keys[0]));
 	assert_int_equal(dwu_cache_get(&cache, keys[1])->cfa_offset, 8);
 	assert_int_equal(dwu_cache_get(&cache, keys[2])->cfa_offset, 16);
+}
+
+TEST(full_cache_gives_up_its_oldest_rule)
+{
+	static struct dwu_cache cache;
+	const struct dwu_rule rule = { 8, .ra_offset = -8 };
+
+	for (u64 key = 1; key <= DWU_CACHE_ENTRIES + 1; key++)
+		dwu_cache_put(&cache, key, &rule);
+	assert_null(dwu_cache_get(&cache, 1));
+	for (u64 key = 2; key <= DWU_CACHE_ENTRIES + 1; key++)
+		assert_non_null(dwu_cache_get(&cache, key));
 }
 
 /* Plain steps leave registers to be found later, when things have changed. */

@@ -32,7 +32,7 @@ const struct dwu_abi dwu_abi_arm64 = {
 	.callee_saved = GENMASK_ULL(29, 19),
 	.link = DWU_ARM64_LR,
 	.insn_align = 4,
-	.max_call_size = 4,
+	.call_sizes = { 4 },
 	.decode = dwu_arm64_decode,
 	.signal = &signal_frame,
 };

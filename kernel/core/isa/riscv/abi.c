@@ -59,7 +59,7 @@ const struct dwu_abi dwu_abi_riscv = {
 	.callee_saved = GENMASK_ULL(9, 8) | GENMASK_ULL(27, 18),
 	.link = DWU_RISCV_RA,
 	.insn_align = 2,
-	.max_call_size = 4,
+	.call_sizes = { 4, 2 },
 	.record = -16,
 	.record_ends_frame = true,
 	/* Even the C library may have neither CFI nor frame pointers. */

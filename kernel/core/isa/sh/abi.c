@@ -13,6 +13,6 @@ const struct dwu_abi dwu_abi_sh = {
 	.callee_saved = GENMASK_ULL(14, 8),
 	.link = DWU_SH_PR,
 	.insn_align = 2,
-	.max_call_size = 4,
+	.call_sizes = { 4 },
 	.decode = dwu_sh_decode,
 };

@@ -38,7 +38,7 @@ const struct dwu_abi dwu_abi_x86 = {
 			GENMASK_ULL(15, 12),
 	.link = DWU_NO_REG,
 	.insn_align = 1,
-	.max_call_size = 7,
+	.call_sizes = { 5, 2, 3, 6, 7, 4 },
 	.record_ends_frame = true,
 	.decode = dwu_x86_decode,
 	.find_prologue = dwu_x86_find_prologue,
