@@ -71,9 +71,9 @@ struct dwu_guard {
 struct dwu_cache {
 	struct dwu_cached_rule entries[DWU_CACHE_ENTRIES];
 	struct dwu_cached_rule exact[DWU_CACHE_EXACT];
-	u16 buckets[2 * DWU_CACHE_BUCKETS];
 	struct dwu_guard guards[DWU_CACHE_ENTRIES + DWU_CACHE_EXACT];
 	u8 repeats[DWU_CACHE_EXACT];
+	u16 buckets[2 * DWU_CACHE_BUCKETS];
 	u16 oldest;
 };
 
