@@ -81,6 +81,7 @@ struct dwu_python_layout {
 };
 
 /* These are the same in every version. */
+#define DWU_PY_NEWER_THREAD 0
 #define DWU_PY_NEXT_THREAD 8
 #define DWU_PY_SIZE 16 /* of a str or bytes object */
 #define DWU_PY_STRING_STATE 32

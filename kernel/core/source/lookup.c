@@ -59,9 +59,9 @@ static u32 copy_record(struct dwu_image *image, u64 addr, u8 *to, u32 room)
 	return sizeof(length) + length;
 }
 
-/* Makes a section of the FDE at @addr and its CIE alone. */
-static bool copy_records(struct dwu_lookup *l, struct dwu_image *image,
-			 u64 addr, struct dwu_section *section)
+/* Makes a section of the FDE at @addr and its CIE alone. It lies in @l. */
+bool dwu_lookup_section(struct dwu_lookup *l, struct dwu_image *image, u64 addr,
+			struct dwu_section *section)
 {
 	u32 cie_pointer, cie_size, fde_size;
 
@@ -161,7 +161,7 @@ bool dwu_lookup_rule(struct dwu_lookup *l, struct dwu_image *image, u64 addr,
 	u64 start, record;
 
 	if (!dwu_lookup_fde(image, addr, &start, &record) ||
-	    !copy_records(l, image, record, &section))
+	    !dwu_lookup_section(l, image, record, &section))
 		return false;
 	dwu_reader_init(&reader, &section);
 	if (!dwu_reader_next(&reader, &fde, &error) || error)

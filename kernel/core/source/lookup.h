@@ -28,6 +28,8 @@ struct dwu_lookup {
 };
 
 bool dwu_lookup_fde(struct dwu_image *image, u64 addr, u64 *start, u64 *fde);
+bool dwu_lookup_section(struct dwu_lookup *lookup, struct dwu_image *image,
+			u64 addr, struct dwu_section *section);
 bool dwu_lookup_rule(struct dwu_lookup *lookup, struct dwu_image *image,
 		     u64 addr, struct dwu_lone_rule *result);
 unsigned int dwu_lookup_build_id(struct dwu_image *image,

@@ -126,6 +126,23 @@ dwu_table_lookup_inner(const struct dwu_table *table, unsigned long offset)
 	return *slot >> 8 == (u8)offset ? NULL : dwu_slot_rule(table, slot);
 }
 
+/* Returns for how many bytes from @offset on the rule is sure to stay the same. */
+static inline u32 dwu_table_run(const struct dwu_table *table,
+				unsigned long offset)
+{
+	const u16 *next;
+
+	offset -= table->base;
+	if (offset >= table->size)
+		return 1;
+	next = dwu_table_slot(table, offset) + 1;
+	if (next - table->slots ==
+	    dwu_chunk_start(table, (offset >> DWU_CHUNK_SHIFT) + 1))
+		return min_t(u32, (1 << DWU_CHUNK_SHIFT) - (u8)offset,
+			     table->size - offset);
+	return (*next >> 8) - (u8)offset;
+}
+
 static inline struct dwu_cursor dwu_table_expr(const struct dwu_table *table,
 					       u32 offset)
 {

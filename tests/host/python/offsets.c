@@ -117,6 +117,7 @@ int main(int argc, char **argv)
 #else
 	at(interp.offsets[DWU_PY_THREADS], PyInterpreterState, threads.head);
 #endif
+	at(DWU_PY_NEWER_THREAD, PyThreadState, prev);
 	at(DWU_PY_NEXT_THREAD, PyThreadState, next);
 	at(l->thread.id, PyThreadState, thread_id);
 	check_frames(l);

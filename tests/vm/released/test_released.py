@@ -55,6 +55,11 @@ STATUS = {
     "frames": {"kernel": FRAMES | {"orc": int}, "user": FRAMES},
     "orc": {"kernel_bytes": int, "module_bytes": int},
     "samples": {"compat": int},
+    "methods": dict.fromkeys(
+        "none return prologue guessed_return used_record nearest_record entry "
+        "stub call frameless borrowed_frame stack_switch wild_call "
+        "signal_frame stack_base runtime frame_pointer correction".split(),
+        int),
     "python": {"frames": int, "unsupported": int},
     "walks": {"kernel": WALKS, "user": WALKS},
     "cache": {"hits": int, "misses": int},

@@ -126,6 +126,8 @@ def test_ioctl_refuses_bad_requests(waiters):
         assert waiters.run(f"./ask {arguments}") == f"{error}\n", arguments
 
     head, *whole = waiters.run(f"./ask {good} 16000").splitlines()
+    assert waiters.run(f"SHORT=1 ./ask {good} 16000").splitlines() == [
+        head, *whole]
     assert head == "S flags=3" and len(whole) > 3
     two = len(whole[0] + whole[1]) + 2
     for room, lines in ((0, 0), (1, 0), (two, 1), (two + 1, 2)):

@@ -103,8 +103,8 @@ void print_heading(const struct layout *layout)
 	putchar('\n');
 }
 
-static void print_cell(const struct layout *layout, unsigned int number,
-		       struct dwu_column column)
+static void put_cell(FILE *out, const struct layout *layout,
+		     unsigned int number, struct dwu_column column)
 {
 	static const char *const fixed[] = {
 		[DWU_UNSPECIFIED] = "u", [DWU_UNDEFINED] = "u",
@@ -114,49 +114,67 @@ static void print_cell(const struct layout *layout, unsigned int number,
 	const char *name;
 
 	if (is_implied(layout, number, column)) {
-		fputs("u     ", stdout);
+		fputs("u     ", out);
 	} else if (column.how == DWU_AT_OFFSET || column.how == DWU_IS_OFFSET) {
-		printf("%c%-+4d ", column.how == DWU_AT_OFFSET ? 'c' : 'v',
-		       column.value);
+		fprintf(out, "%c%-+4d ",
+			column.how == DWU_AT_OFFSET ? 'c' : 'v', column.value);
 	} else if (column.how != DWU_IN_REGISTER) {
-		printf("%-5s ", fixed[column.how]);
+		fprintf(out, "%-5s ", fixed[column.how]);
 	} else {
 		name = register_name(layout->abi, column.value);
 		/* readelf has a name for x86's r8, though it is only a number. */
 		if (*name != 'r' || !isdigit(name[1]) ||
 		    (layout->abi == &dwu_abi_x86 && (u32)column.value < 16))
-			printf("r%d (%s) ", column.value, name);
+			fprintf(out, "r%d (%s) ", column.value, name);
 		else
-			printf("%-5s ", name);
+			fprintf(out, "%-5s ", name);
 	}
 }
 
-static void print_row(const struct layout *layout, u64 location,
-		      const char *cfa, const struct dwu_column *columns,
-		      const char *remark)
+/* All of a row but its location */
+static void put_row(FILE *out, const struct layout *layout, const char *cfa,
+		    const struct dwu_column *columns)
 {
 	u8 order[DWU_NR_COLUMNS];
 	size_t count = order_columns(layout, order);
 
-	printf("%0*llx %-8s ", 2 * layout->abi->word_size, location, cfa);
+	fprintf(out, " %-8s ", cfa);
 	for (size_t i = 0; i < count; i++)
-		print_cell(layout, order[i], columns[order[i]]);
-	puts(remark);
+		put_cell(out, layout, order[i], columns[order[i]]);
 }
 
-void print_rule(const struct layout *layout, u64 location,
-		const struct dwu_table *table, const struct dwu_rule *rule)
+static char *format_rule(const struct layout *layout,
+			 const struct dwu_table *table,
+			 const struct dwu_rule *rule)
 {
 	struct dwu_column columns[DWU_NR_COLUMNS] = {};
+	char cfa[CELL_SIZE] = "exp", *text;
 	const struct dwu_save *save;
-	char cfa[CELL_SIZE] = "exp";
+	size_t size;
+	FILE *out = must(open_memstream(&text, &size));
 
 	if (!rule->cfa_is_expr)
 		sprintf(cfa, "%s%+d", register_name(layout->abi, rule->cfa_reg),
 			rule->cfa_offset);
 	dwu_for_each_save(save, table, rule)
 		columns[save->column] = column_of(save);
-	print_row(layout, location, cfa, columns, "");
+	put_row(out, layout, cfa, columns);
+	fclose(out);
+	return text;
+}
+
+/* A million rows have only thousands of rules, so each is formatted once. */
+void print_rule(const struct layout *layout, u64 location,
+		const struct dwu_table *table, const struct dwu_rule *rule)
+{
+	const u64 key[] = { (uintptr_t)rule, layout->columns,
+			    layout->ra_column };
+	static struct dict texts;
+	char **text = dict_get(&texts, key, sizeof(key), sizeof(*text));
+
+	if (!*text)
+		*text = format_rule(layout, table, rule);
+	printf("%0*llx%s\n", 2 * layout->abi->word_size, location, *text);
 }
 
 void print_code_rule(const struct layout *layout, u64 location,
@@ -180,5 +198,7 @@ void print_code_rule(const struct layout *layout, u64 location,
 		sprintf(cfa, "%s%+d", base, rule->cfa_offset);
 	for (unsigned int i = 0; i < DWU_NR_COLUMNS; i++)
 		columns[i] = dwu_code_column(abi, rule, i);
-	print_row(layout, location, cfa, columns, methods[rule->method]);
+	printf("%0*llx", 2 * abi->word_size, location);
+	put_row(stdout, layout, cfa, columns);
+	puts(methods[rule->method]);
 }

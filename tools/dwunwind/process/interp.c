@@ -155,11 +155,13 @@ void interp_read(struct interp_stack *stack, const struct interp_thread *thread)
 	static struct dwu_interp_frame frames[MAX_FRAMES];
 	static struct dwu_interp_run runs[MAX_FRAMES];
 	static unsigned long pcs[MAX_FRAMES], sps[MAX_FRAMES];
+	static struct dwu_thread_hint hint;
+	static const struct process *hinted;
 	struct memory memory = { thread->space,
 				 .only_recorded = thread->nr_words };
 	struct dwu_interp_walk iw = {
 		.thread_pointer = thread->pointer,
-		.hint = &(struct dwu_thread_hint){},
+		.hint = &hint,
 		.read = read_memory,
 		.ctx = &memory,
 		.last = LONG_MAX,
@@ -189,7 +191,13 @@ void interp_read(struct interp_stack *stack, const struct interp_thread *thread)
 	     word < thread->words + thread->nr_words; word++)
 		*(u64 *)dict_get(&memory.recorded, &word->addr,
 				 sizeof(word->addr), sizeof(u64)) = word->value;
+	/* Threads come oldest first, so this one is most likely next in the list. */
+	if (thread->nr_words || hinted != thread->space->process ||
+	    !read_memory(&memory, hint.state + DWU_PY_NEWER_THREAD,
+			 sizeof(hint.state), &hint.state))
+		hint = (struct dwu_thread_hint){};
 	iw.interp->runtime->read_frames(&iw);
+	hinted = hint.state ? thread->space->process : NULL;
 	memory.only_recorded = false;
 
 	stack->request =

@@ -4,9 +4,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "core/source/elf.h"
 #include "dict.h"
-#include "walk.h"
 
 /* A block lies within one page, so it can be read whole or not at all. */
 #define BLOCK_SIZE 1024
@@ -87,23 +85,6 @@ void space_use_copy(struct stack_copy stack)
 	copy = stack;
 }
 
-/* Gives @code the very table that the module would make. */
-static void compile(struct code_file *code)
-{
-	struct elf_file *file = &code->image->file;
-	struct dwu_elf elf = { machine_abi, .read = elf_file_read, .ctx = file,
-			       .size = file->size };
-	enum dwu_error error = dwu_elf_compile(&elf, &code->table);
-
-	if (error)
-		code->table = NULL;
-	if (error ? error != DWU_ERR_NO_CFI : code->table->nr_dropped)
-		complain(
-			"%s: its CFI is damaged (%s); run 'dwunwind check' on it",
-			code->name,
-			dwu_error_name(error ?: code->table->first_error));
-}
-
 static const struct code_file *get_code(const struct space *space,
 					const struct mapping *m, bool may_open)
 {
@@ -123,7 +104,7 @@ static const struct code_file *get_code(const struct space *space,
 	code->inode = m->inode;
 	code->image = may_open ? process_image(space->process, m) : NULL;
 	if (code->image)
-		compile(code);
+		code->tables = xcalloc(1, sizeof(*code->tables));
 	else if (may_open && m->inode)
 		complain(
 			"%s: cannot be read as an ELF file, so counts as having no CFI",
@@ -153,11 +134,15 @@ bool space_site(struct space *space, unsigned long address, struct site *site)
 
 void space_open_files(struct space *space)
 {
-	struct site unused;
+	struct site site;
 
 	for (size_t i = 0; space->process && i < space->process->maps.count;
 	     i++)
-		space_site(space, space->process->maps.all[i].start, &unused);
+		if (space_site(space, space->process->maps.all[i].start,
+			       &site) &&
+		    site.file->image)
+			whole_table(site.file->tables, site.file->image,
+				    site.file->name);
 }
 
 void space_deinit(struct space *space)

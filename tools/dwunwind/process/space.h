@@ -5,12 +5,13 @@
 
 #include "core/walk/walk.h"
 #include "process.h"
+#include "tables.h"
 
-/* Shared by all tasks. @table and @image are NULL where there is none. */
+/* Shared by all tasks. @tables and @image are NULL where there is none. */
 struct code_file {
 	const char *name;
 	u64 inode;
-	struct dwu_table *table;
+	struct code_tables *tables;
 	struct image *image;
 };
 
@@ -48,7 +49,7 @@ struct space {
 bool space_map(struct space *space);
 void space_deinit(struct space *space);
 
-/* Opens the mapped files now, and not when a walk first needs them. */
+/* Opens the mapped files and compiles all their CFI, before a walk needs any. */
 void space_open_files(struct space *space);
 
 /* Memory is cached. Call this when a task has run, or to turn to another. */

@@ -36,15 +36,18 @@ static unsigned long strip_signature(unsigned long address)
 
 static struct dwu_found find_rule(struct dwu_walk *w, struct dwu_frame *frame)
 {
+	const struct dwu_table *table = NULL;
 	struct site site;
 
 	frame->pc = strip_signature(frame->pc);
 	if (!space_site(live_of(w)->space, dwu_frame_site(frame), &site))
 		return (struct dwu_found){};
-	if (!site.file->table || live_of(w)->space->hide_cfi)
+	if (site.file->image && !live_of(w)->space->hide_cfi)
+		table = table_at(site.file->tables, site.file->image,
+				 site.file->name, site.offset);
+	if (!table)
 		return (struct dwu_found){ &dwu_rule_no_cfi };
-	return dwu_user_rule(w, frame, site.file->table,
-			     site.offset + !frame->exact);
+	return dwu_user_rule(w, frame, table, site.offset + !frame->exact);
 }
 
 static bool read_memory(struct dwu_walk *w, unsigned long address,

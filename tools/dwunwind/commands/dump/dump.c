@@ -119,7 +119,8 @@ static void print_block(struct dumper *d, const struct source *source,
 	} *rows = NULL;
 	size_t count = 0;
 
-	for (u64 i = 0; i < end - start; i++) {
+	for (u64 i = 0; i < end - start;
+	     i += dwu_table_run(source->table, offset + i)) {
 		const struct dwu_rule *rule =
 			dwu_table_lookup(source->table, offset + i);
 

@@ -8,6 +8,9 @@
 #include "excerpt.h"
 
 #include <errno.h>
+#include <zlib.h>
+
+#define ZLIB_LEVEL 4
 
 struct buffer {
 	u8 *data;
@@ -22,6 +25,7 @@ struct writer {
 	struct buffer section_names;
 	struct buffer note;
 	struct buffer distrusted;
+	struct buffer compressed;
 	struct buffer symbols;
 	struct buffer symbol_names;
 };
@@ -136,11 +140,30 @@ static void add_identity(struct writer *w)
 		    (struct buffer){ (u8 *)module, strlen(module) + 1 });
 }
 
-static bool add_cfi(struct writer *w, const struct request *request)
+/* elf_compress() knows only zlib's best level, which takes 20 times as long. */
+static void compress_cfi(struct writer *w, struct buffer cfi)
+{
+	unsigned int word = w->binary->file.abi->word_size;
+	struct buffer *out = &w->compressed;
+	uLongf size = compressBound(cfi.size);
+
+	/* An Elf32_Chdr or Elf64_Chdr */
+	put_number(w, out, ELFCOMPRESS_ZLIB, 4);
+	put_number(w, out, 0, word - 4);
+	put_number(w, out, cfi.size, word);
+	put_number(w, out, 1, word);
+	out->data = must(realloc(out->data, out->size + size));
+	if (compress2(out->data + out->size, &size, cfi.data, cfi.size,
+		      ZLIB_LEVEL))
+		die("out of memory");
+	out->size += size;
+}
+
+static void add_cfi(struct writer *w, const struct request *request)
 {
 	const struct dwu_section *section = &request->cfi->section;
 	GElf_Shdr header = { .sh_type = SHT_PROGBITS };
-	Elf_Scn *scn;
+	struct buffer contents = { (u8 *)section->data, section->size };
 
 	for (size_t i = 0; i < request->nr_distrusted; i++) {
 		put_number(w, &w->distrusted, request->distrusted[i].start, 8);
@@ -149,12 +172,14 @@ static bool add_cfi(struct writer *w, const struct request *request)
 	add_section(w, EXTRACTED_DISTRUSTED, header, w->distrusted);
 
 	header.sh_addr = section->addr;
-	scn = add_section(w, request->cfi->name, header,
-			  (struct buffer){ (u8 *)section->data,
-					   section->size });
 	/* Other tools expect only debug sections to be compressed. */
-	return !section->debug_frame ||
-	       elf_compress(scn, ELFCOMPRESS_ZLIB, 0) >= 0;
+	if (section->debug_frame) {
+		compress_cfi(w, contents);
+		contents = w->compressed;
+		header.sh_flags = SHF_COMPRESSED;
+		header.sh_addralign = w->binary->file.abi->word_size;
+	}
+	add_section(w, request->cfi->name, header, contents);
 }
 
 static bool start_file(struct writer *w)
@@ -216,8 +241,10 @@ static bool write_file(struct writer *w, const struct request *request)
 		return false;
 	add_identity(w);
 	add_code_and_anchors(w, request);
-	return (!request->cfi || add_cfi(w, request)) && add_section_names(w) &&
-	       add_segment(w, request) && elf_update(w->elf, ELF_C_WRITE) > 0;
+	if (request->cfi)
+		add_cfi(w, request);
+	return add_section_names(w) && add_segment(w, request) &&
+	       elf_update(w->elf, ELF_C_WRITE) > 0;
 }
 
 const char *excerpt_write(int fd, const struct binary *binary,
@@ -235,6 +262,7 @@ const char *excerpt_write(int fd, const struct binary *binary,
 	free(w.section_names.data);
 	free(w.note.data);
 	free(w.distrusted.data);
+	free(w.compressed.data);
 	free(w.symbols.data);
 	free(w.symbol_names.data);
 	return error;

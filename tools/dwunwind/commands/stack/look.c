@@ -13,6 +13,7 @@
 #include <stdarg.h>
 #include <unistd.h>
 
+#include "dict.h"
 #include "frames.h"
 #include "machine/device.h"
 #include "process/walk.h"
@@ -32,6 +33,7 @@ static struct {
 	struct space space;
 	struct perf_map perf_map;
 	struct dwunwind_interp interp;
+	struct dict named;
 	u64 exec_id;
 	unsigned int remaps;
 } process;
@@ -295,13 +297,10 @@ static void fail(char state, int error)
 	}
 }
 
-static char *describe(void)
+static json_object *name_frames(void)
 {
-	json_object *stack = must(json_object_new_object());
-	json_object *frames = json_add_array(stack, "frames");
+	json_object *frames = must(json_object_new_array());
 	const struct interp_stack *own = &try.interp;
-	const char state[] = { try.seen.state, '\0' };
-	char *line;
 
 	for (size_t i = 0, next = 0; i < try.nr_frames; i++) {
 		frames_add_user(frames, &process.space, &process.perf_map,
@@ -310,13 +309,48 @@ static char *describe(void)
 			frames_add_interp(frames, own->language,
 					  &own->frames[next++]);
 	}
+	return frames;
+}
+
+/* A pool of threads has few different stacks, so each is named only once. */
+static json_object *named_frames(void)
+{
+	const struct interp_stack *own = &try.interp;
+	json_object **frames;
+	size_t size;
+	char *key;
+	FILE *out = must(open_memstream(&key, &size));
+
+	fprintf(out, "%llx %s", process.space.salt, try.reason);
+	for (const struct dwu_frame *at = try.frames;
+	     at < try.frames + try.nr_frames; at++)
+		fprintf(out, " %lx %d %d", at->pc, at->exact, at->source);
+	for (const struct interp_frame *at = own->frames;
+	     at < own->frames + own->nr_frames; at++)
+		fprintf(out, ";%zu %p %p %u", at->native, at->name, at->path,
+			at->line);
+	fclose(out);
+	frames = dict_get(&process.named, key, size, sizeof(*frames));
+	free(key);
+	if (!*frames)
+		*frames = name_frames();
+	return *frames;
+}
+
+static char *describe(void)
+{
+	json_object *stack = must(json_object_new_object());
+	const char state[] = { try.seen.state, '\0' };
+	char *line;
+
+	json_add(stack, "frames", json_object_get(named_frames()));
 	json_add_text(stack, "state", state);
 	json_add(stack, "kernel", must(json_object_new_string(try.kernel)));
 	json_add_number(stack, "kernel_complete",
 			try.seen.flags & DWUNWIND_STACK_COMPLETE);
 	json_add_text(stack, "end", try.end);
 	json_add_text(stack, "reason", *try.reason ? try.reason : NULL);
-	json_add_text(stack, "note", own->refusal);
+	json_add_text(stack, "note", try.interp.refusal);
 	line = xstrdup(must((char *)json_object_to_json_string_ext(
 		stack, JSON_C_TO_STRING_PLAIN)));
 	json_object_put(stack);
@@ -327,11 +361,15 @@ char *look_at(const struct target *target, const struct thread *thread)
 {
 	static const struct space_guard guard = { may_read, may_open };
 	const char *outcome = worker_risk(RISK_THREAD, 0, 0);
+	json_object **frames;
 	int error;
 
 	if (process.target != target) {
 		space_deinit(&process.space);
 		perf_map_deinit(&process.perf_map);
+		dict_for_each(frames, &process.named)
+			json_object_put(*frames);
+		dict_clear(&process.named);
 		if (!worker_risk(RISK_PERF_MAP, 0, 0))
 			perf_map_load(&process.perf_map, thread->tid);
 		process.target = target;
