@@ -1,43 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Counts the instructions of stack walks. Under QEMU's -icount, the TSC
- * advances by one for each. Every file in debugfs is one JSON object.
- */
-#include <linux/debugfs.h>
+/* Counts the instructions of samples. Every file in debugfs is one JSON object. */
 #include <linux/kprobes.h>
-#include <linux/module.h>
-#include <linux/perf_event.h>
-#include <linux/stacktrace.h>
-#include <asm/unwind.h>
 
-#include <dwunwind.h>
+#include "meter.h"
 
-#define DEPTH PERF_MAX_STACK_DEPTH
-/* The second walk links the cache's entries, and the third is warm. */
-#define WALKS 3
 /* One of the first few samples at a PC also has its CFI checked, once. */
 #define USER_WALKS 8
 
-#define cost_of(statement)                \
-	({                                \
-		unsigned long flags;      \
-		u64 start, cost;          \
-		local_irq_save(flags);    \
-		start = rdtsc();          \
-		barrier();                \
-		statement;                \
-		barrier();                \
-		cost = rdtsc() - start;   \
-		local_irq_restore(flags); \
-		cost;                     \
-	})
-
 typedef void hook_t(struct perf_callchain_entry_ctx *ctx, struct pt_regs *regs);
-
-struct stack {
-	u64 nr; /* as in struct perf_callchain_entry */
-	unsigned long ip[DEPTH];
-};
 
 static unsigned long kernel_hook, user_hook, period, depth;
 static char *function;
@@ -51,9 +21,6 @@ module_param(depth, ulong, 0);
 MODULE_PARM_DESC(depth, "... from a stack of at least so many frames");
 module_param(period, ulong, 0);
 MODULE_PARM_DESC(period, "Take a sample after each so many instructions");
-
-/* The guest has one CPU, and does one measurement at a time. */
-static struct stack ours, orc;
 
 static struct {
 	u64 ours[WALKS], orc, frames;
@@ -79,12 +46,6 @@ static noinline void walk_orc(struct pt_regs *regs)
 		orc.ip[count++] = state.ip;
 	}
 	orc.nr = count;
-}
-
-static bool agree(void)
-{
-	return ours.nr == orc.nr &&
-	       !memcmp(ours.ip, orc.ip, ours.nr * sizeof(*ours.ip));
 }
 
 /* Calls what perf calls, so that ftrace's redirection is counted too. */
@@ -171,73 +132,13 @@ static int sampled_show(struct seq_file *out, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(sampled);
 
-static noinline void time_return_address(struct seq_file *out, unsigned int n)
-{
-	unsigned long saved = 0;
-	void *address;
-	u64 cost, peer;
-
-	for (int i = 0; i < WALKS; i++)
-		cost = cost_of(address = return_address(n));
-	peer = cost_of(stack_trace_save(&saved, 1, n + 1));
-	seq_printf(out, "\"%u\": {\"ours\": %llu, \"peer\": %llu, ", n, cost,
-		   peer);
-	seq_printf(out, "\"same\": %d}", saved && (void *)saved == address);
-}
-
-static noinline void time_whole(struct seq_file *out, unsigned int unused)
-{
-	u64 cost, peer;
-
-	for (int i = 0; i < WALKS; i++)
-		cost = cost_of(ours.nr =
-				       dwunwind_stack_save(ours.ip, DEPTH, 0));
-	peer = cost_of(orc.nr = stack_trace_save(orc.ip, DEPTH, 0));
-	/* The first frames are two different calls in this function. */
-	orc.ip[0] = ours.ip[0];
-	seq_printf(out, "{\"ours\": %llu, \"peer\": %llu, ", cost, peer);
-	seq_printf(out, "\"frames\": %llu, \"same\": %d}", ours.nr, agree());
-}
-
-/* Calls @measure from a stack that is deeper by @frames. */
-static noinline __noclone void
-descend(void (*measure)(struct seq_file *out, unsigned int n),
-	struct seq_file *out, unsigned int n, int frames)
-{
-	if (frames)
-		descend(measure, out, n, frames - 1);
-	else
-		measure(out, n);
-	barrier();
-}
-
-static int whole_show(struct seq_file *out, void *unused)
-{
-	seq_putc(out, '[');
-	descend(time_whole, out, 0, 1);
-	seq_puts(out, ", ");
-	descend(time_whole, out, 0, 17);
-	seq_puts(out, "]\n");
-	return 0;
-}
-DEFINE_SHOW_ATTRIBUTE(whole);
-
-static int return_address_show(struct seq_file *out, void *unused)
-{
-	seq_putc(out, '{');
-	time_return_address(out, 1);
-	seq_puts(out, ", ");
-	descend(time_return_address, out, 8, 2);
-	seq_puts(out, "}\n");
-	return 0;
-}
-DEFINE_SHOW_ATTRIBUTE(return_address);
-
-/* The reader's own user stack, as words: two costs, then a struct stack. */
+/* The reader's own user stack, as words: three costs, then a struct stack. */
 static ssize_t user_read(struct file *file, char __user *to, size_t size,
 			 loff_t *unused)
 {
 	u64 first = call_hook(user_hook, task_pt_regs(current)), last;
+	u64 untracked =
+		cost_of(orc.nr = dwunwind_stack_save_user(orc.ip, DEPTH));
 	struct perf_callchain_entry_ctx ctx = {
 		.entry = (struct perf_callchain_entry *)&ours,
 		.max_stack = DEPTH,
@@ -248,11 +149,12 @@ static ssize_t user_read(struct file *file, char __user *to, size_t size,
 	((hook_t *)user_hook)(&ctx, task_pt_regs(current));
 	for (int i = 1; i < USER_WALKS; i++)
 		last = call_hook(user_hook, task_pt_regs(current));
-	if (size < 2 * sizeof(u64) + sizeof(ours))
+	if (size < 3 * sizeof(u64) + sizeof(ours) || !agree())
 		return -EINVAL;
 	if (put_user(first, (u64 __user *)to) ||
 	    put_user(last, (u64 __user *)to + 1) ||
-	    copy_to_user((u64 __user *)to + 2, &ours, sizeof(ours)))
+	    put_user(untracked, (u64 __user *)to + 2) ||
+	    copy_to_user((u64 __user *)to + 3, &ours, sizeof(ours)))
 		return -EFAULT;
 	return size;
 }
@@ -292,9 +194,6 @@ static int __init meter_init(void)
 	directory = debugfs_create_dir("meter", NULL);
 	debugfs_create_file("probed", 0400, directory, NULL, &probed_fops);
 	debugfs_create_file("sampled", 0400, directory, NULL, &sampled_fops);
-	debugfs_create_file("return_address", 0400, directory, NULL,
-			    &return_address_fops);
-	debugfs_create_file("whole", 0400, directory, NULL, &whole_fops);
 	debugfs_create_file("user", 0400, directory, NULL, &user_fops);
 	return 0;
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * stack PROCESSES [LIBRARY...]: each process has the meter walk its stack of 32
- * frames, and prints the first walk's cost, a warm one's, and the functions.
- * No frame is in libc, which has no frame pointers.
+ * frames, and prints the first walk's cost, a warm one's, that of a walk with
+ * no tables, and the functions. No frame is in libc, which has no frame pointers.
  */
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -19,7 +19,7 @@ void finish(void);
 
 static int meter, all_born[2], all_done[2];
 static struct {
-	unsigned long first, warm, count;
+	unsigned long first, warm, untracked, count;
 	void *frames[PERF_MAX_STACK_DEPTH];
 } walk;
 
@@ -78,7 +78,7 @@ void finish(void)
 {
 	Dl_info info;
 
-	printf("%lu %lu", walk.first, walk.warm);
+	printf("%lu %lu %lu", walk.first, walk.warm, walk.untracked);
 	for (unsigned long i = 0; i < walk.count; i++)
 		printf(" %s", dladdr(walk.frames[i], &info) && info.dli_sname ?
 				      info.dli_sname :
