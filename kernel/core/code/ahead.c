@@ -474,6 +474,10 @@ static bool follow(struct dwu_code_reader *r, struct exit *exit)
 	int slot;
 
 	while (dwu_paths_run(r, 0, &insn)) {
+		union dwu_value sp = r->regs[r->abi->sp];
+
+		if (sp.root == r->abi->sp && !sp.form && path->doubt < PADDED)
+			r->highest_sp = max(r->highest_sp, sp.offset);
 		r->may_return |= insn.op >= DWU_OP_RETURN &&
 				 insn.op < DWU_OP_STOP;
 		switch (insn.op) {
@@ -568,6 +572,7 @@ void dwu_read_ahead(struct dwu_code_reader *r, unsigned long pc, bool exact,
 	r->stub.method = DWU_BY_NOTHING;
 	r->may_return = false;
 	r->traps = false;
+	r->highest_sp = 0;
 	r->nr_branches = 0;
 	r->first_budget = limit;
 	if (!exact) {

@@ -122,6 +122,7 @@ struct dwu_read_options {
  * @traps: some path has ended at a trap
  * @may_return: some path has left the function, or could not be read to its end
  * @wrote_above: some path has stored to the first SP's word, or above it
+ * @highest_sp: how far above the first SP reading ahead has seen it
  * @nr_branches: the conditional branches that reading ahead has passed
  * @nr_waiting: the number of paths in @waiting
  * @nr_snapshots: that of @snapshots
@@ -155,6 +156,7 @@ struct dwu_code_reader {
 	bool traps;
 	bool may_return;
 	bool wrote_above;
+	s32 highest_sp;
 	u32 nr_branches;
 	u8 nr_waiting;
 	u8 nr_snapshots;

@@ -230,6 +230,9 @@ static bool is_whole_frame(const struct dwu_code_reader *r, bool exact,
 		       (exact && rule->cfa_offset);
 	if (rule->cfa_reg != abi->sp)
 		return rule->cfa_reg == abi->fp ? rule->fp == -2 : true;
+	/* The code ahead goes on to pop more than this. */
+	if (!r->options.generated && rule->cfa_offset <= r->highest_sp)
+		return false;
 	/* A lone push is too easily a chance byte, and no JIT's habit. */
 	if (r->wrote_above ||
 	    (r->options.generated && rule->cfa_offset == 2 * abi->word_size))

@@ -1,60 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* x86-64 user frames with no CFI. Functions BARE and up have none. */
-#include "core/walk/learn.h"
-#include "core/walk/store.h"
-#include "stack.h"
-
-#define BARE 4
-#define IN_JIT(addr) ((addr)-CODE + JIT)
-
-#define PIECE(...) __VA_ARGS__
-#define SIGRETURN PIECE(0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05)
-#define ENDBR PIECE(0xf3, 0x0f, 0x1e, 0xfa)
-#define PUSH_RBX 0x53
-#define POP_RBX 0x5b
-#define PUSH_RBP 0x55
-#define POP_RBP 0x5d
-#define SET_RBP PIECE(0x48, 0x89, 0xe5)
-#define SUB_RSP(n) PIECE(0x48, 0x83, 0xec, n)
-#define ADD_RSP(n) PIECE(0x48, 0x83, 0xc4, n)
-#define ALIGN_RSP PIECE(0x48, 0x83, 0xe4, 0xe0)
-#define CALL_RAX PIECE(0xff, 0xd0)
-#define JMP_RAX PIECE(0xff, 0xe0)
-#define JMP_GOT PIECE(0xff, 0x25, 0, 0, 0, 1)
-#define PUSH_GOT PIECE(0xff, 0x35, 0, 0, 0, 1)
-#define LOOP(size) PIECE(0xeb, 0xfe - (size))
-#define RETURN 0xc3
-#define TRAP 0xcc
-
-static void code(unsigned long addr, struct ops bytes)
-{
-	memcpy(task.text + (addr - CODE), bytes.data, bytes.size);
-}
-
-static void call(unsigned long ra, unsigned long target)
-{
-	s32 distance = target - ra;
-
-	task.text[ra - 5 - CODE] = 0xe8;
-	memcpy(task.text + (ra - 4 - CODE), &distance, sizeof(distance));
-}
-
-/* START calls through a pointer, so that its call tells nothing. */
-static void new_bare_task(unsigned long pc)
-{
-	new_task(pc);
-	task.reads_code = true;
-	memset(task.text, TRAP, sizeof(task.text));
-	code(RET(START) - 2, OPS(CALL_RAX));
-}
-
-/* The stack is whole, and a walk with nothing stored needs @method for it. */
-static void check_method(enum dwu_method method, const unsigned long *pcs,
-			 size_t count)
-{
-	assert_true(check_walk(DWU_END_COMPLETE, pcs, count).methods >> method &
-		    1);
-}
+/* User frames with no CFI, in the code of files. */
+#include "bare.h"
 
 /* The return address is in word @slot, when the PC is @at bytes into @code. */
 static const struct {
@@ -131,78 +77,21 @@ TEST(address_after_no_call_is_not_taken)
 	check_walk(DWU_END_NO_CFI, NO_FRAMES);
 }
 
-TEST(cached_rule_does_not_take_an_address_after_no_call)
+/* What pushes a call's arguments looks like a prologue, and a stale word fits it. */
+TEST(arguments_are_not_taken_for_a_frame)
 {
-	unsigned long pc;
-
-	new_bare_task(FN(BARE));
-	code(FN(BARE), OPS(RETURN));
-	stack[0] = RET(START);
-	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
-	task_begin(&task, true, true);
-	task_run(&task, &pc, 1);
-
-	stack[0] = RET(START) + 8;
-	assert_int_equal(dwu_cached_kind(task_begin(&task, true, true)->rule),
-			 DWU_RULE_PLAIN);
-	assert_int_equal(task_run(&task, &pc, 1), 0);
-}
-
-TEST(rewritten_code_is_read_again)
-{
-	unsigned long pc = 0;
-
-	new_bare_task(IN_JIT(FN(BARE)));
-	code(FN(BARE), OPS(0xeb, 24));
-	code(FN(BARE) + 26, OPS(ADD_RSP(8), RETURN));
+	new_bare_task(FN(BARE + 1) + 7);
+	task.pc_is_return_address = true;
+	code(FN(BARE), OPS(PUSH_RBX, SUB_RSP(16)));
+	long_body(FN(BARE) + 5, FN(BARE + 1));
+	code(FN(BARE + 1),
+	     OPS(SUB_RSP(24), 0xf8, CALL_RAX, ADD_RSP(32), CALL_RAX, LOOP(2)));
+	code(FN(BARE + 1) - 1, OPS(0x50));
+	function(1, NO_OPS);
 	call(RET(1), FN(2));
-	set_words(1, WORDS(RET(START), 0, RET(1)));
+	stack[3] = RET(1);
+	stack[7] = RET(START);
 	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
-	task_begin(&task, true, true);
-	task_run(&task, &pc, 1);
-	task_begin(&task, true, true);
-	task_run(&task, &pc, 1);
-	assert_int_equal(task.walk.work, 0);
-
-	code(FN(BARE) + 26, OPS(ADD_RSP(24)));
-	task_begin(&task, true, true);
-	task_run(&task, &pc, 1);
-	assert_int_equal(pc, RET(1));
-}
-
-/* Returns the caller that a process finds, after others have been walked. */
-static unsigned long caller_in(unsigned int process)
-{
-	unsigned long pc = 0;
-
-	task.process = process;
-	task_begin(&task, true, true);
-	task_run(&task, &pc, 1);
-	return pc;
-}
-
-static const struct {
-	const char *name;
-	unsigned long pc, caller;
-} second_processes[] = {
-	{ "file", FN(BARE), RET(START) },
-	{ "generated", IN_JIT(FN(BARE)), RET(1) },
-};
-
-/* The code changes, to show whether it is read again. */
-TEST_EACH(second_processes)
-{
-	new_bare_task(c->pc);
-	code(FN(BARE), OPS(ADD_RSP(8), RETURN));
-	call(RET(1), FN(2));
-	set_words(1, WORDS(RET(START), 0, RET(1)));
-	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
-	assert_int_equal(caller_in(0), RET(START));
-
-	code(FN(BARE), OPS(ADD_RSP(24)));
-	assert_int_equal(caller_in(1), c->caller);
-	assert_int_equal(dwu_cached_kind(task_begin(&task, true, true)->rule),
-			 DWU_RULE_PLAIN);
 }
 
 TEST(endless_leaf_is_named_by_its_call)
@@ -241,90 +130,6 @@ TEST(frame_pointer_after_a_rule_that_fails)
 	task.regs.r[RBP] = WORD(6);
 	stack[7] = RET(START);
 	check_method(DWU_BY_NEAREST_RECORD, WORDS(RET(START)));
-}
-
-TEST(stub_that_jumps_on)
-{
-	new_bare_task(IN_JIT(FN(BARE)));
-	code(FN(BARE), OPS(0x74, 1, TRAP, JMP_RAX));
-	stack[0] = RET(START);
-	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
-}
-
-/* Fills [@from, @to) with code that leads nowhere within a glance. */
-static void long_body(unsigned long from, unsigned long to)
-{
-	memset(task.text + (from - CODE), 0xf8 /* clc */, to - from);
-}
-
-/* FP is still the caller's, and the body goes on to use it. */
-TEST(entry_of_a_long_generated_function_keeps_its_caller)
-{
-	new_bare_task(IN_JIT(FN(BARE)) + 1);
-	long_body(FN(BARE), FN(20));
-	code(FN(BARE) + 4, OPS(PUSH_RBP, SET_RBP, 0x48, 0x89, 0x75, 0xf8));
-	function(1, OPS(CFA_OFFSET(24)));
-	call(RET(1), FN(22));
-	task.regs.r[RBP] = WORD(2);
-	set_words(0, WORDS(RET(1), 0, 0, RET(START)));
-	check_walk(DWU_END_COMPLETE, WORDS(RET(1), RET(START)));
-}
-
-TEST(generated_function_between_its_push_and_its_sub)
-{
-	new_bare_task(IN_JIT(FN(BARE)) + 1);
-	long_body(FN(BARE), FN(20));
-	code(FN(BARE), OPS(PUSH_RBP, SUB_RSP(16)));
-	stack[1] = RET(START);
-	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
-}
-
-/* The path from the prologue that comes closest to the PC is an early return. */
-TEST(long_generated_function_with_many_exits)
-{
-	new_bare_task(IN_JIT(FN(12)));
-	long_body(FN(BARE), FN(20));
-	code(FN(BARE), OPS(PUSH_RBP, SUB_RSP(16)));
-	for (int i = 0; i < 12; i++)
-		code(FN(BARE) + 5 + 8 * i,
-		     OPS(0x74, 0, ADD_RSP(16), POP_RBP, RETURN));
-	stack[3] = RET(START);
-	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
-}
-
-/* HotSpot patches an entry with a jump, whose bytes may read as a push. */
-TEST(prologue_after_a_patched_entry)
-{
-	new_bare_task(IN_JIT(FN(12)));
-	long_body(FN(BARE), FN(20));
-	code(FN(BARE), OPS(0xe9, 0x1b, PUSH_RBX, 0x03, 0x07, 0x03, 0xff,
-			   PUSH_RBP, SUB_RSP(16)));
-	stack[3] = RET(START);
-	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
-}
-
-/* What follows its jump is another stub, whose return would skip a frame. */
-TEST(adapter_that_realigns_and_jumps_on)
-{
-	new_bare_task(IN_JIT(FN(BARE)));
-	code(FN(BARE), OPS(0x48, 0x8b, 0x04, 0x24, ALIGN_RSP, 0x50, JMP_RAX,
-			   0xc9, RETURN));
-	function(1, OPS(CFA_OFFSET(24)));
-	call(RET(1), FN(22));
-	task.regs.r[RBP] = WORD(2);
-	set_words(0, WORDS(RET(1), 0, 0, RET(START)));
-	check_walk(DWU_END_COMPLETE, WORDS(RET(1), RET(START)));
-}
-
-/* V8's interpreter calls a function so, from handlers that have no frame. */
-TEST(handler_that_slips_an_argument_under_its_return_address)
-{
-	new_bare_task(FN(BARE) + 1);
-	/* push 8(%rsp); mov %rbx,16(%rsp) */
-	code(FN(BARE) + 1, OPS(SUB_RSP(8), 0xff, 0x74, 0x24, 8, 0x48, 0x89,
-			       0x5c, 0x24, 16, 0xc2, 16, 0));
-	stack[0] = RET(START);
-	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
 }
 
 TEST(zero_frame_pointer_does_not_make_a_stack_complete)
@@ -408,21 +213,6 @@ TEST(frame_record_that_returns_to_an_interrupted_instruction)
 	check_walk(DWU_END_COMPLETE, WORDS(FN(8) + 1, RET(START)));
 }
 
-/* As HotSpot's, above the frames of a virtual thread. */
-TEST(stub_in_the_return_slot_of_a_frame_record)
-{
-	new_bare_task(IN_JIT(FN(BARE)));
-	code(FN(BARE), OPS(POP_RBP, RETURN));
-	code(FN(8), OPS(JMP_RAX));
-	call(RET(1), FN(20));
-	task.regs.r[RBP] = WORD(0);
-	set_words(0, WORDS(WORD(4), IN_JIT(FN(8)), RET(1), 0, 0, RET(START)));
-	assert_int_equal(check_walk(DWU_END_COMPLETE,
-				    WORDS(IN_JIT(FN(8)), RET(START)))
-				 .nr_records,
-			 1);
-}
-
 static const struct {
 	const char *name;
 	struct ops code;
@@ -452,218 +242,6 @@ TEST(ordinary_code_that_looks_like_a_runtimes)
 	task.regs.r[RBP] = WORD(2);
 	set_words(0, WORDS(FN(8) + 6, 0, 0, RET(START)));
 	check_walk(DWU_END_COMPLETE, WORDS(FN(8) + 6, RET(START)));
-}
-
-/* pop %r15; push %rbp; mov %rsp, %rbp; push %rbx; push %r15; ret */
-#define FRAME_BUILDER \
-	OPS(0x90, 0x41, 0x5f, PUSH_RBP, SET_RBP, PUSH_RBX, 0x41, 0x57, RETURN)
-#define BASELINE IN_JIT(FN(10))
-
-/* FP is word @fp, the stub's return address in word @ra, and its caller's in @above. */
-static const struct {
-	const char *name;
-	unsigned long pc;
-	int fp, ra, above;
-} baselines[] = {
-	{ "baseline_entry", BASELINE, 8, -1, 0 },
-	{ "frame_builder_entry", FN(BARE), 8, 0, 1 },
-	{ "frame_builder_with_its_return_address_popped", FN(BARE) + 3, 8, -1,
-	  0 },
-	{ "frame_builder_after_its_push", FN(BARE) + 4, 8, -1, 1 },
-	{ "frame_builder_with_fp_set", FN(BARE) + 7, 0, -1, 1 },
-	{ "frame_builder_at_its_return", FN(BARE) + 10, 2, 0, 3 },
-};
-
-/* V8's baseline code begins with a call of a stub that builds its frame. */
-TEST_EACH(baselines)
-{
-	new_bare_task(c->pc);
-	code(FN(BARE), FRAME_BUILDER);
-	code(FN(10), OPS(CALL_RAX, 0x48, 0x8b, 0x45, 0xf8, 0xc9, RETURN));
-	code(FN(12), OPS(CALL_RAX, 0xc9, RETURN));
-	task.regs.r[RBP] = WORD(c->fp);
-	task.regs.r[2] = BASELINE;
-	task.regs.r[15] = BASELINE + 2;
-	if (c->ra >= 0)
-		stack[c->ra] = BASELINE + 2;
-	if (c->above && c->ra)
-		stack[0] = WORD(8);
-	if (c->fp < 8)
-		stack[c->fp] = WORD(8);
-	stack[c->above] = IN_JIT(FN(12)) + 2;
-	stack[9] = RET(START);
-	if (c->pc == BASELINE)
-		check_method(DWU_BY_ENTRY,
-			     WORDS(IN_JIT(FN(12)) + 2, RET(START)));
-	else
-		check_walk(DWU_END_COMPLETE,
-			   WORDS(BASELINE + 2, IN_JIT(FN(12)) + 2, RET(START)));
-}
-
-/* As PHP's JIT. The word on top is stale, and its callee's frame is too large. */
-TEST(generated_code_in_its_interpreters_frame)
-{
-	new_bare_task(IN_JIT(FN(BARE)));
-	code(FN(BARE), OPS(0xff, 0x20));
-	function(1, NO_OPS);
-	function(2, OPS(DW_CFA_advance_loc + 4, CFA_OFFSET(48)));
-	function(3, OPS(CFA_OFFSET(48)));
-	call(RET(1), FN(2));
-	call(RET(START), FN(2));
-	set_words(1, WORDS(RET(1), 0, 0, 0, RET(START)));
-	check_method(DWU_BY_BORROWED_FRAME, WORDS(RET(START)));
-}
-
-/* As PCRE2's JIT, which pops a return address into a local of the caller's. */
-TEST(subroutine_that_keeps_its_return_address_in_a_local)
-{
-	new_bare_task(IN_JIT(FN(BARE)));
-	code(FN(BARE), OPS(0x48, 0x8b, 0x04, 0x24, 0x50, RETURN));
-	code(FN(10), OPS(CALL_RAX, ADD_RSP(16), RETURN));
-	set_words(0, WORDS(IN_JIT(FN(10)) + 2, 0, RET(START)));
-	check_walk(DWU_END_COMPLETE, WORDS(IN_JIT(FN(10)) + 2, RET(START)));
-}
-
-/* Takes one sample, and keeps what earlier ones have left. */
-static unsigned int sample(unsigned long *pcs)
-{
-	task.is_sampled = true;
-	dwu_count_sample(task_begin(&task, true, true));
-	return task_run(&task, pcs, MAX_FRAMES);
-}
-
-static void learn(void)
-{
-	unsigned long pcs[MAX_FRAMES];
-
-	task.is_sampled = false;
-	dwu_check_cfi(task_begin(&task, true, true));
-	task_run(&task, pcs, MAX_FRAMES);
-}
-
-static void forget(void)
-{
-	compile();
-	task.table = table;
-	task_begin(&task, false, true);
-}
-
-TEST(long_code_is_learnt_once_for_all_its_instructions)
-{
-	unsigned long pcs[MAX_FRAMES];
-
-	new_bare_task(IN_JIT(FN(1)));
-	long_body(FN(0), FN(28));
-	code(FN(28), OPS(ADD_RSP(16), RETURN));
-	stack[2] = RET(START);
-	forget();
-	assert_int_equal(sample(pcs), 0);
-	assert_true(task.walk.wants_time);
-
-	learn();
-	for (; task.pc <= IN_JIT(FN(28)); task.pc++) {
-		assert_int_equal(sample(pcs), 1);
-		assert_int_equal(pcs[0], RET(START));
-		assert_in_range(task.walk.work, 0, 3 * DWU_STEP_WORK);
-	}
-}
-
-TEST(failure_is_learnt_too)
-{
-	unsigned long pcs[MAX_FRAMES];
-
-	new_bare_task(FN(1));
-	long_body(FN(0), FN(28));
-	forget();
-	learn();
-	assert_int_equal(sample(pcs), 0);
-	assert_false(task.walk.wants_time);
-	assert_in_range(task.walk.work, 0, DWU_SAMPLE_SEARCH_WORK / 2);
-}
-
-TEST(sample_at_a_page_fault_teaches_nothing)
-{
-	unsigned long pcs[MAX_FRAMES];
-
-	new_bare_task(FN(BARE));
-	code(FN(BARE), OPS(PUSH_RBX, POP_RBX, RETURN));
-	stack[0] = RET(START);
-	forget();
-	task.unmapped = FN(BARE);
-	assert_int_equal(sample(pcs), 1);
-	task.unmapped = 0;
-	assert_int_equal(sample(pcs), 1);
-	assert_int_equal(task.walk.counts->methods[DWU_BY_RETURN], 1);
-}
-
-static const struct {
-	const char *name;
-	struct ops code;
-} inline_assembly[] = {
-	{ "cfi_is_corrected_before_a_return", OPS(ADD_RSP(16), RETURN) },
-	{ "cfi_is_corrected_before_a_call", OPS(ADD_RSP(16), CALL_RAX) },
-};
-
-/* The compiler did not see SP lowered, and its CFI leads to a dead frame. */
-TEST_EACH(inline_assembly)
-{
-	unsigned long pcs[MAX_FRAMES];
-
-	new_bare_task(FN(0));
-	function(0, NO_OPS);
-	function(1, OPS(CFA_OFFSET(16)));
-	code(FN(0), c->code);
-	set_words(0, WORDS(RET(1), 0, RET(START)));
-	forget();
-	for (int i = 1; i <= DWU_HOT_SAMPLES; i++) {
-		assert_int_equal(sample(pcs), 2);
-		assert_int_equal(task.walk.wants_time, i == DWU_HOT_SAMPLES);
-	}
-	learn();
-	assert_int_equal(sample(pcs), 1);
-	assert_int_equal(pcs[0], RET(START));
-}
-
-/* No sample has the time to check so many frames, and the kernel would have them all. */
-TEST(deep_new_stack_that_keeps_frame_pointers)
-{
-	unsigned long pcs[MAX_FRAMES];
-	const int depth = 60;
-
-	new_bare_task(IN_JIT(CODE));
-	code(CODE, OPS(0xc9, RETURN));
-	task.regs.r[RBP] = WORD(8);
-	for (int i = 1; i <= depth; i++) {
-		code(CODE + 8 * i, OPS(CALL_RAX));
-		set_words(8 * i,
-			  WORDS(WORD(8 * i + 8), IN_JIT(CODE) + 8 * i + 2));
-	}
-	stack[8 * depth + 1] = RET(START);
-	forget();
-	assert_int_equal(sample(pcs), depth);
-	assert_int_equal(task.walk.end, DWU_END_COMPLETE);
-	assert_true(task.walk.counts->frames[DWU_FROM_RECORD]);
-
-	learn();
-	assert_int_equal(sample(pcs), depth);
-	assert_int_equal(task.walk.work, 0);
-}
-
-/* As HotSpot's: the caller's SP is saved apart, and no call enters a callee. */
-TEST(interpreter_between_compiled_frames)
-{
-	unsigned long interpreter = IN_JIT(FN(8)), compiled = IN_JIT(FN(10));
-
-	new_bare_task(IN_JIT(FN(BARE)));
-	code(FN(BARE), OPS(ADD_RSP(8), RETURN));
-	code(FN(8), OPS(0x48, 0x8b, 0x65, 0xf0, 0x58, 0x49, 0xba, 1, 2, 3, 4, 5,
-			6, 7, 8, 0x41, 0xff, 0x24, 0xda));
-	code(FN(10), OPS(CALL_RAX, ADD_RSP(16), POP_RBP, RETURN));
-	task.regs.r[RBP] = WORD(6);
-	set_words(1, WORDS(interpreter, 0, 0, 0, WORD(12), 0, compiled + 2));
-	stack[15] = RET(START);
-	check_walk(DWU_END_COMPLETE,
-		   WORDS(interpreter, compiled + 2, RET(START)));
 }
 
 /* As Go's asmcgocall(), which sets no FP. */
@@ -740,17 +318,4 @@ TEST_EACH(jumps)
 		check_walk(DWU_END_COMPLETE, WORDS(FN(BARE), RET(START)));
 	else
 		check_walk(DWU_END_NO_CFI, WORDS(FN(BARE)));
-}
-
-TEST(work_on_code_with_no_end_is_bounded)
-{
-	new_bare_task(FN(START) - 2);
-	for (unsigned long at = CODE; at < task.pc - 2; at += 4)
-		code(at, OPS(SUB_RSP(0)));
-	code(CODE, OPS(SUB_RSP(1)));
-	call(RET(START), CODE);
-	for (int i = 0; i < 64; i++)
-		stack[i] = RET(START);
-	assert_in_range(check_walk(DWU_END_NO_CFI, NO_FRAMES).work,
-			DWU_MAX_FRAME_INSNS, DWU_UNHURRIED_WORK + 100);
 }
