@@ -203,7 +203,9 @@ def test_generated_code(waiters):
         f"{start:x}080 80 next\n{start:x}000 80 unfini").encode())
     assert (frame := copied())["function"] == "int a.B.c(int)"
     assert frame["offset"] == offset
-    waiters.run(f"chown 1000 {perf_map}")
+    waiters.run(f"touch -d '1 hour ago' {perf_map}")
+    assert copied()["function"] is None
+    waiters.run(f"touch {perf_map}; chown 1000 {perf_map}")
     assert copied()["function"] is None
 
 

@@ -12,6 +12,8 @@
 #include "thread.h"
 
 #define MAX_MAP_BYTES (1 << 30)
+/* In seconds; the times of files are coarse. */
+#define CLOCK_SLACK 1
 
 bool perf_map_find_home(struct perf_map_home *home, pid_t tid)
 {
@@ -26,6 +28,7 @@ bool perf_map_find_home(struct perf_map_home *home, pid_t tid)
 	if (home->pid < 0)
 		home->pid = thread_number(tid, "\nTgid:");
 	home->owner = thread_number(tid, "\nUid:");
+	home->born = thread_birth(thread_number(tid, "\nTgid:"));
 	home->tmp =
 		root < 0 ? -1 :
 			   syscall(SYS_openat2, root, "tmp", &how, sizeof(how));
@@ -34,7 +37,10 @@ bool perf_map_find_home(struct perf_map_home *home, pid_t tid)
 	return home->tmp >= 0;
 }
 
-/* Anyone can put a file of that name in /tmp, so it must be the owner's. */
+/*
+ * Anyone can put a file of that name in /tmp, so it must be the owner's. One that
+ * is older than the process was left by another with the same ID.
+ */
 int perf_map_open(const struct perf_map_home *home)
 {
 	char *name = xasprintf("perf-%d.map", home->pid);
@@ -43,7 +49,8 @@ int perf_map_open(const struct perf_map_home *home)
 	struct stat st;
 
 	if (!fstat(found, &st) && S_ISREG(st.st_mode) &&
-	    (!st.st_uid || st.st_uid == home->owner))
+	    (!st.st_uid || st.st_uid == home->owner) &&
+	    st.st_mtime >= home->born - CLOCK_SLACK)
 		fd = open(fd_path(found), O_RDONLY | O_CLOEXEC);
 	free(name);
 	close(found);

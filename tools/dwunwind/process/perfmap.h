@@ -10,11 +10,13 @@
 /*
  * Where a process keeps its map: in the directory @tmp, under the ID that it
  * knows itself by. This holds after the process, or its container, is gone.
+ * @born is 0 if it is not known.
  */
 struct perf_map_home {
 	int tmp;
 	pid_t pid;
 	uid_t owner;
+	time_t born;
 };
 
 /* On success, the caller closes @home->tmp. */

@@ -5,6 +5,9 @@
 #include <errno.h>
 #include <unistd.h>
 
+/* Its number among the fields, from 1 */
+#define STAT_START_TIME 22
+
 static char *read_thread_file(pid_t tid, const char *name)
 {
 	char path[64];
@@ -44,6 +47,21 @@ s64 thread_number(pid_t tid, const char *key)
 
 	free(line);
 	return number;
+}
+
+time_t thread_birth(pid_t tid)
+{
+	char *text = read_thread_file(tid, "stat");
+	const char *field = text ? strrchr(text, ')') : NULL;
+	u64 boot = clock_now(CLOCK_REALTIME) - clock_now(CLOCK_BOOTTIME);
+	time_t birth = 0;
+
+	for (int i = 2; field && i < STAT_START_TIME; i++)
+		field = strchr(field + 1, ' ');
+	if (field)
+		birth = boot / NS_PER_S + atoll(field) / sysconf(_SC_CLK_TCK);
+	free(text);
+	return birth;
 }
 
 char *thread_name(pid_t tid)

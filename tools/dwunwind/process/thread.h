@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What /proc says of a thread. None of these reads can block. */
+/* What /proc says of a thread. None of these reads can block, unless it says so. */
 #ifndef TOOL_PROCESS_THREAD_H
 #define TOOL_PROCESS_THREAD_H
 
@@ -14,6 +14,9 @@ char thread_state(pid_t tid);
 char *thread_status(pid_t tid, const char *key);
 /* The last number on the line */
 s64 thread_number(pid_t tid, const char *key);
+
+/* When it began, or 0. Like a read of its mappings, this waits for an exec. */
+time_t thread_birth(pid_t tid);
 
 /* The caller frees it. It is empty if the thread is gone. */
 char *thread_name(pid_t tid);
