@@ -391,7 +391,8 @@ static noinline enum dwu_end note_cut(struct dwu_uwalk *uw)
 	if (!uw->map || (reason == DWU_END_NO_CFI && is_queued(mapping))) {
 		w->end = reason = DWU_END_NO_TABLE;
 		/* If the walk wants time, the one that learns will count the miss. */
-		if (uw->map && !w->wants_time && dwu_file_note_miss(mapping->file))
+		if (uw->map && !w->wants_time &&
+		    dwu_file_note_miss(mapping->file))
 			request_rescan(uw->space);
 	}
 

@@ -230,6 +230,20 @@ static void base_on_fp(const struct dwu_abi *abi, struct dwu_code_rule *rule)
 }
 
 /*
+ * @rule was read, but has not led to a caller. Then no failure is to be stored in the
+ * child's side of clone(), or while a garbage collector is moving the stack.
+ */
+static bool may_fit_another_stack(const struct dwu_walk *w,
+				  const struct dwu_code_rule *rule,
+				  bool has_other_way)
+{
+	if (rule->method == DWU_BY_RETURN && w->at.exact)
+		return true;
+	return !has_other_way && (rule->method == DWU_BY_RETURN ||
+				  rule->flags & DWU_CODE_CFA_SAVED);
+}
+
+/*
  * Tries each method in turn. @is_stored says that @stored has what an earlier
  * search found, and is set if this one stores a rule there.
  */
@@ -242,6 +256,7 @@ static noinline enum dwu_outcome search(struct dwu_walk *w,
 	struct dwu_code_rule *rule = &stored->rule;
 	enum dwu_outcome outcome = DWU_CALLER_UNKNOWN;
 	s8 *score = dwu_fp_score(w, key);
+	bool had_entry = *is_stored;
 	bool had_time = w->is_learning &&
 			dwu_work_left(w) > DWU_UNHURRIED_WORK / 2;
 	s8 habits = has_cfi ? 0 : READ_ONCE(*score);
@@ -271,9 +286,7 @@ static noinline enum dwu_outcome search(struct dwu_walk *w,
 				base_on_fp(w->abi, rule);
 		}
 		*is_stored = store_rule(w, key, s.sp_insn, stored);
-	} else if (s.skips_code ||
-		   (w->at.exact && s.ahead.method == DWU_BY_RETURN)) {
-		/* That rule may fit other threads, as the parent's side of clone() does. */
+	} else if (had_entry || may_fit_another_stack(w, &s.ahead, outcome)) {
 		return outcome;
 	} else if (!had_time &&
 		   (!outcome || s.ran_out || dwu_work_left(w) <= 0)) {

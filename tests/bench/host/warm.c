@@ -50,8 +50,7 @@ static noinline void level0(void)
 	}
 
 	/* Each begins in its own wrapper. */
-	if (count[0] != count[1] ||
-	    ours_has_fallen_back() ||
+	if (count[0] != count[1] || ours_has_fallen_back() ||
 	    memcmp(pcs[0] + 1, pcs[1] + 1, (count[0] - 1) * sizeof(long)))
 		errx(1, "the walkers disagree on the warm stack");
 	printf("{\"frames\": %u, \"ours_ns\": %llu, \"libunwind_ns\": %llu}\n",

@@ -124,6 +124,33 @@ TEST(failure_is_learnt_too)
 	assert_in_range(task.walk.work, 0, DWU_SAMPLE_SEARCH_WORK / 2);
 }
 
+static const struct {
+	const char *name;
+	unsigned int nr_sound_walks;
+} bad_moments[] = {
+	{ "bad_stack_at_first_does_not_spoil_a_rule", 0 },
+	{ "bad_stack_later_does_not_spoil_a_rule", 1 },
+};
+
+TEST_EACH(bad_moments)
+{
+	unsigned long pcs[MAX_FRAMES];
+
+	new_bare_task(FN(BARE) + 2);
+	task.pc_is_return_address = true;
+	code(FN(BARE), OPS(CALL_RAX, POP_RBX, RETURN));
+	stack[1] = RET(START);
+	forget();
+	for (int i = 0; i < c->nr_sound_walks; i++)
+		learn();
+	stack[1] = 0;
+	learn();
+	stack[1] = RET(START);
+	/* Another process has nothing in the cache. */
+	task.process++;
+	assert_int_equal(sample(pcs), 1);
+}
+
 TEST(sample_at_a_page_fault_teaches_nothing)
 {
 	unsigned long pcs[MAX_FRAMES];
