@@ -256,14 +256,14 @@ static noinline enum dwu_outcome search(struct dwu_walk *w,
 	struct dwu_code_rule *rule = &stored->rule;
 	enum dwu_outcome outcome = DWU_CALLER_UNKNOWN;
 	s8 *score = dwu_fp_score(w, key);
-	bool had_entry = *is_stored;
+	bool had_rule = *is_stored && rule->method;
 	bool had_time = w->is_learning &&
 			dwu_work_left(w) > DWU_UNHURRIED_WORK / 2;
 	s8 habits = has_cfi ? 0 : READ_ONCE(*score);
 	struct dwu_search s = {
 		.keeps_fp = habits >= FP_SCORE_TRUSTED,
 		.borrows_frames = habits == FP_SCORE_BORROWS,
-		.skips_code = *is_stored && !rule->method,
+		.skips_code = *is_stored && !had_rule,
 	};
 
 	if (s.skips_code)
@@ -286,12 +286,13 @@ static noinline enum dwu_outcome search(struct dwu_walk *w,
 				base_on_fp(w->abi, rule);
 		}
 		*is_stored = store_rule(w, key, s.sp_insn, stored);
-	} else if (had_entry || may_fit_another_stack(w, &s.ahead, outcome)) {
+	} else if (s.skips_code ||
+		   may_fit_another_stack(w, &s.ahead, outcome)) {
 		return outcome;
-	} else if (!had_time &&
-		   (!outcome || s.ran_out || dwu_work_left(w) <= 0)) {
+	} else if (!had_time && ((!outcome && !had_rule) || s.ran_out ||
+				 dwu_work_left(w) <= 0)) {
 		w->wants_time = true;
-	} else if (!w->reader->text.missed) {
+	} else if (!had_rule && !w->reader->text.missed) {
 		/* Spare later samples the reading, and the methods that have failed. */
 		*rule = (struct dwu_code_rule){
 			.slot = outcome && rule->method == DWU_BY_STACK_SWITCH ?
