@@ -175,6 +175,7 @@ out:
 		w->at.sp = sp;
 		w->at.fp = fp;
 		w->at.exact = false;
+		w->at.sp_is_bound = false;
 		w->at.source = caller->source;
 		w->rule = cached;
 		dwu_count_frames(w, store - out->next);

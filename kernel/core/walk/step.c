@@ -35,6 +35,21 @@ static void arrive(struct dwu_walk *w, const struct dwu_frame *caller,
 	dwu_count_frames(w, 1);
 }
 
+/*
+ * A rule that is based on FP does without SP, which stays vague. If that rule fails,
+ * those from the code must not trust SP.
+ */
+static bool recover_sp(struct dwu_walk *w, struct dwu_frame *frame,
+		       unsigned int cfa_reg, long cfa_offset, long ra_offset,
+		       long fp_offset)
+{
+	if (!dwu_recover_sp(w, frame, cfa_reg, cfa_offset, ra_offset,
+			    fp_offset))
+		return false;
+	frame->sp_is_bound = w->reader && cfa_reg == w->abi->fp;
+	return true;
+}
+
 static bool recover_sp_by_cfi(struct dwu_walk *w, struct dwu_frame *frame)
 {
 	struct dwu_found found = w->ops->find(w, frame);
@@ -50,10 +65,8 @@ static bool recover_sp_by_cfi(struct dwu_walk *w, struct dwu_frame *frame)
 		if (save->how == DWU_AT_OFFSET && save->column == DWU_COLUMN_RA)
 			ra_offset = save->value;
 	}
-	frame->sp_is_bound = !dwu_recover_sp(w, frame, found.rule->cfa_reg,
-					     found.rule->cfa_offset, ra_offset,
-					     fp_offset);
-	return !frame->sp_is_bound;
+	return recover_sp(w, frame, found.rule->cfa_reg, found.rule->cfa_offset,
+			  ra_offset, fp_offset);
 }
 
 /* The same, from a rule that the hot loop can follow. */
@@ -65,11 +78,8 @@ static bool recover_sp_by_cache(struct dwu_walk *w, struct dwu_frame *frame,
 	if (rule->ra_offset & DWU_REALIGNED ||
 	    (rule->fp_offset & DWU_NOT_DWARF && !from_fp))
 		return false;
-	frame->sp_is_bound = !dwu_recover_sp(w, frame,
-					     from_fp ? w->abi->fp : w->abi->sp,
-					     rule->cfa_offset, rule->ra_offset,
-					     rule->fp_offset);
-	return !frame->sp_is_bound;
+	return recover_sp(w, frame, from_fp ? w->abi->fp : w->abi->sp,
+			  rule->cfa_offset, rule->ra_offset, rule->fp_offset);
 }
 
 /* Moves to @caller, whose registers are in @w->spare, if it can be real. */

@@ -208,6 +208,20 @@ static bool parts_at_planted_address(const struct trace *warm,
 	       !dwu_follows_call(&reader, warm->pcs[i], &target);
 }
 
+/* In a made-up stack, one piece of code can need two rules, which oust each other. */
+static bool passes_code_twice(const struct task *task,
+			      const struct trace *trace)
+{
+	for (unsigned int i = 0; i < trace->count; i++) {
+		if (trace->pcs[i] == task->pc)
+			return true;
+		for (unsigned int j = 0; j < i; j++)
+			if (trace->pcs[i] == trace->pcs[j])
+				return true;
+	}
+	return trace->is_interrupted_again;
+}
+
 static void check_same_frames(const struct trace *a, const struct trace *b)
 {
 	assert(a->count == b->count && a->end == b->end);
@@ -215,11 +229,15 @@ static void check_same_frames(const struct trace *a, const struct trace *b)
 	assert(a->nr_dwarf == b->nr_dwarf);
 }
 
-static void check_same(const struct trace *a, const struct trace *b)
+static void check_same(const struct task *task, const struct trace *a,
+		       const struct trace *b)
 {
 	if (parts_at_planted_address(a, b) || a->ran_out || b->ran_out)
 		return;
 	check_same_frames(a, b);
+	/* Two such rules may give the same caller, and other registers. */
+	if (a->nr_fallback && passes_code_twice(task, b))
+		return;
 	assert(a->regs.known == b->regs.known);
 	assert(!memcmp(a->regs.r, b->regs.r, sizeof(a->regs.r)));
 }
@@ -239,21 +257,7 @@ static void check_steps(struct task *task, const struct trace *expected)
 		trace.pcs[trace.count++] = w->at.pc;
 	finish(task, &trace);
 	if (w->nr_expr_steps < DWU_MAX_EXPR_STEPS)
-		check_same(&trace, expected);
-}
-
-/* In a made-up stack, one piece of code can need two rules, which oust each other. */
-static bool passes_code_twice(const struct task *task,
-			      const struct trace *trace)
-{
-	for (unsigned int i = 0; i < trace->count; i++) {
-		if (trace->pcs[i] == task->pc)
-			return true;
-		for (unsigned int j = 0; j < i; j++)
-			if (trace->pcs[i] == trace->pcs[j])
-				return true;
-	}
-	return trace->is_interrupted_again;
+		check_same(task, &trace, expected);
 }
 
 static struct trace trace_uncached(struct task *task, bool keep_store)
@@ -291,7 +295,7 @@ struct trace task_trace(struct task *task)
 	for (int pass = 0; pass < 3; pass++) {
 		task_begin(task, true, pass < 2);
 		other = trace_by_runs(task, pass < 2 ? MAX_FRAMES : 2);
-		check_same(&other, &learnt);
+		check_same(task, &other, &learnt);
 	}
 	if (!spent_expressions)
 		check_steps(task, &learnt);
