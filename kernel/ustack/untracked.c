@@ -274,7 +274,7 @@ void dwu_untracked_resume(struct dwu_untracked *u)
 		.stack_last = TASK_SIZE_MAX - sizeof(long),
 		.salt = get_random_u64(),
 		.cache = empty_cache,
-		.is_unhurried = true,
+		.is_learning = !irqs_disabled(),
 		.other_source = DWU_FROM_CODE,
 		.regs = &u->regs[0],
 		.spare = &u->regs[1],

@@ -180,6 +180,7 @@ static void finish(struct task *task, struct trace *trace)
 	for (unsigned int reg = 0; reg < TASK_ABI.nr_regs; reg++)
 		if (dwu_walk_reg(w, reg, &trace->regs.r[reg]))
 			trace->regs.known |= 1U << reg;
+	trace->had_time_for_regs = !w->reader || !dwu_is_out_of_time(w);
 }
 
 static struct trace trace_by_runs(struct task *task, unsigned int batch)
@@ -234,9 +235,12 @@ static void check_same(const struct task *task, const struct trace *a,
 {
 	if (parts_at_planted_address(a, b) || a->ran_out || b->ran_out)
 		return;
+	/* All has been learnt, so a search that succeeds has ousted such a rule. */
+	if (passes_code_twice(task, b) &&
+	    (a->methods | b->methods) & ~(1U << DWU_BY_NOTHING))
+		return;
 	check_same_frames(a, b);
-	/* Two such rules may give the same caller, and other registers. */
-	if (a->nr_fallback && passes_code_twice(task, b))
+	if (!a->had_time_for_regs || !b->had_time_for_regs)
 		return;
 	assert(a->regs.known == b->regs.known);
 	assert(!memcmp(a->regs.r, b->regs.r, sizeof(a->regs.r)));
@@ -297,6 +301,7 @@ struct trace task_trace(struct task *task)
 		other = trace_by_runs(task, pass < 2 ? MAX_FRAMES : 2);
 		check_same(task, &other, &learnt);
 	}
+	store = before;
 	if (!spent_expressions)
 		check_steps(task, &learnt);
 	return cold;

@@ -57,6 +57,7 @@ struct trace {
 	u32 methods;
 	/* Those of the last frame. */
 	struct dwu_regs regs;
+	bool had_time_for_regs;
 };
 
 /* Begins a walk with an empty cache, or with what the last one left there. */
