@@ -363,6 +363,19 @@ static bool may_leave(const struct dwu_code_reader *r,
 	       (r->options.generated || (r->now.has_called && !r->now.closing));
 }
 
+/* Does an epilogue begin at @pc, or a return? */
+static bool is_way_out(struct dwu_code_reader *r, unsigned long pc)
+{
+	u8 sp = r->abi->sp;
+	struct dwu_insn insn;
+
+	return r->abi->decode(&r->text, pc, &insn) &&
+	       (insn.op == DWU_OP_RETURN ||
+		(insn.moved == sp && insn.adjust > 0) ||
+		(insn.op == DWU_OP_ADD && insn.regs[0] == sp &&
+		 insn.offset > 0));
+}
+
 /*
  * A short branch forward skips code, and so most often leads to a return sooner.
  * But in a JIT's stub, it leads to a slow path that may leave in an odd way. In a
@@ -386,7 +399,7 @@ static void branch(struct dwu_code_reader *r, const struct dwu_insn *insn)
 	unsigned long next = path->pc + insn->size;
 	unsigned long other = path->pc + insn->offset;
 
-	if (is_shortcut(r, insn))
+	if (is_shortcut(r, insn) && !is_way_out(r, next))
 		swap(next, other);
 	dwu_paths_fork(r, other,
 		       max_t(u8, path->doubt, is_far(insn) ? COLD : SURE));

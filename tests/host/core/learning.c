@@ -151,6 +151,20 @@ TEST_EACH(bad_moments)
 	assert_int_equal(sample(pcs), 1);
 }
 
+/* The other side calls a function that does not return, and runs into a long one. */
+TEST(branch_over_a_return_is_not_taken_first)
+{
+	unsigned long pcs[MAX_FRAMES];
+
+	new_bare_task(FN(BARE));
+	long_body(FN(BARE), FN(28));
+	code(FN(BARE), OPS(0x78, 1, RETURN, PUSH_RBX, CALL_RAX));
+	stack[0] = RET(START);
+	forget();
+	assert_int_equal(sample(pcs), 1);
+	assert_int_equal(task.walk.counts->methods[DWU_BY_RETURN], 1);
+}
+
 TEST(sample_at_a_page_fault_teaches_nothing)
 {
 	unsigned long pcs[MAX_FRAMES];

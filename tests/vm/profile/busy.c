@@ -21,7 +21,8 @@ static long milliseconds;
  */
 static NOINLINE int goes_on(void)
 {
-	static const struct itimerspec each = { { 0, 1000000 }, { 0, 1000000 } };
+	static const struct itimerspec each = { { 0, 1000000 },
+						{ 0, 1000000 } };
 	static int timer;
 	uint64_t ticks;
 

@@ -149,10 +149,8 @@ static ssize_t user_read(struct file *file, char __user *to, size_t size,
 	((hook_t *)user_hook)(&ctx, task_pt_regs(current));
 	for (int i = 1; i < USER_WALKS; i++)
 		last = call_hook(user_hook, task_pt_regs(current));
-	if (size < 3 * sizeof(u64) + sizeof(ours))
+	if (size < 3 * sizeof(u64) + sizeof(ours) || !agree())
 		return -EINVAL;
-	if (!agree())
-		untracked = 0;
 	if (put_user(first, (u64 __user *)to) ||
 	    put_user(last, (u64 __user *)to + 1) ||
 	    put_user(untracked, (u64 __user *)to + 2) ||
