@@ -38,7 +38,7 @@ def _child(argv: list[str], channel: socket.socket,
 
 
 def _keep_time(qemu: int) -> None:
-    """Its first thread fires the guest's timers, and a late one loses samples."""
+    """Its first thread fires the guest's timers; late ones lose samples."""
     with suppress(PermissionError):
         os.sched_setscheduler(qemu, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK,
                               os.sched_param(1))

@@ -9,7 +9,7 @@
 #define HUGE_PAGE (2 << 20)
 
 /* The module has these in the kernel's direct map, which is made of huge pages. */
-static struct {
+static struct state {
 	const struct sample *sample;
 	/* From an address in the stack to its copy. */
 	unsigned long displacement;
@@ -18,7 +18,9 @@ static struct {
 	struct dwu_regs regs[2];
 	struct dwu_cache cache __attribute__((aligned(64)));
 	struct dwu_store store;
-} __attribute__((aligned(HUGE_PAGE))) our;
+} * our;
+
+_Static_assert(sizeof(*our) <= HUGE_PAGE, "it needs a second page");
 
 static __always_inline struct dwu_found find(struct dwu_walk *w,
 					     struct dwu_frame *frame)
@@ -38,20 +40,20 @@ static __always_inline struct dwu_found find(struct dwu_walk *w,
 static bool read_any(struct dwu_walk *w, unsigned long addr, unsigned int size,
 		     unsigned long *value)
 {
-	return read_memory(our.sample, addr, size, value);
+	return read_memory(our->sample, addr, size, value);
 }
 
 static __always_inline bool peek(struct dwu_walk *w, unsigned long addr,
 				 unsigned long *value)
 {
-	memcpy(value, (void *)(addr + our.displacement), sizeof(*value));
+	memcpy(value, (void *)(addr + our->displacement), sizeof(*value));
 	return true;
 }
 
 static void first_regs(struct dwu_walk *w, struct dwu_regs *regs)
 {
 	regs->known = GENMASK_ULL(REG_PC - 1, 0);
-	memcpy(regs->r, our.sample->regs, sizeof(our.sample->regs));
+	memcpy(regs->r, our->sample->regs, sizeof(our->sample->regs));
 }
 
 static noinline enum dwu_pause follow(struct dwu_walk *w,
@@ -76,20 +78,24 @@ static __attribute__((constructor)) void set_up(void)
 {
 	static struct dwu_code_reader reader;
 
-	madvise(&our, sizeof(our), MADV_HUGEPAGE);
+	our = aligned_alloc(HUGE_PAGE, HUGE_PAGE);
+	if (!our)
+		err(1, "aligned_alloc");
+	madvise(our, HUGE_PAGE, MADV_HUGEPAGE);
+	memset(our, 0, sizeof(*our));
 	dwu_code_reader_init(&reader, &dwu_abi_x86, dwu_read_code_by_words,
-			     &our.walk);
-	our.walk = (struct dwu_walk){
+			     &our->walk);
+	our->walk = (struct dwu_walk){
 		.salt = 0x3c6ef372fe94f82b,
-		.cache = &our.cache,
+		.cache = &our->cache,
 		.may_fill = true,
 		.is_learning = true,
-		.counts = &our.counts,
-		.regs = &our.regs[0],
-		.spare = &our.regs[1],
+		.counts = &our->counts,
+		.regs = &our->regs[0],
+		.spare = &our->regs[1],
 		.other_source = DWU_FROM_CODE,
 		.reader = &reader,
-		.store = &our.store,
+		.store = &our->store,
 		.ops = &ops,
 		.abi = &dwu_abi_x86,
 	};
@@ -98,10 +104,10 @@ static __attribute__((constructor)) void set_up(void)
 unsigned int ours_walk(const struct sample *from, unsigned long *pcs)
 {
 	unsigned long sp = from->regs[REG_SP];
-	struct dwu_walk *w = &our.walk;
+	struct dwu_walk *w = &our->walk;
 
-	our.sample = from;
-	our.displacement = (unsigned long)from->stack - sp;
+	our->sample = from;
+	our->displacement = (unsigned long)from->stack - sp;
 	w->at = (struct dwu_frame){ from->regs[REG_PC], sp, from->regs[REG_FP],
 				    .exact = true };
 	w->stack_first = sp;
@@ -112,22 +118,22 @@ unsigned int ours_walk(const struct sample *from, unsigned long *pcs)
 
 void ours_forget(void)
 {
-	memset(&our.cache, 0, sizeof(our.cache));
-	memset(&our.store, 0, sizeof(our.store));
-	our.counts = (struct dwu_counts){};
+	memset(&our->cache, 0, sizeof(our->cache));
+	memset(&our->store, 0, sizeof(our->store));
+	our->counts = (struct dwu_counts){};
 }
 
 /* Its counts add up until ours_forget(). */
 const struct dwu_walk *ours_last_walk(void)
 {
-	return &our.walk;
+	return &our->walk;
 }
 
 /* Has any walk since the last call taken a frame from elsewhere than CFI? */
 bool ours_has_fallen_back(void)
 {
-	unsigned long count = dwu_count_fallback(&our.counts);
+	unsigned long count = dwu_count_fallback(&our->counts);
 
-	memset(our.counts.frames, 0, sizeof(our.counts.frames));
+	memset(our->counts.frames, 0, sizeof(our->counts.frames));
 	return count;
 }
