@@ -9,7 +9,7 @@
 #define HUGE_PAGE (2 << 20)
 
 /* The module has these in the kernel's direct map, which is made of huge pages. */
-static struct state {
+struct state {
 	const struct sample *sample;
 	/* From an address in the stack to its copy. */
 	unsigned long displacement;
@@ -18,7 +18,9 @@ static struct state {
 	struct dwu_regs regs[2];
 	struct dwu_cache cache __attribute__((aligned(64)));
 	struct dwu_store store;
-} * our;
+};
+
+static struct state *our;
 
 _Static_assert(sizeof(*our) <= HUGE_PAGE, "it needs a second page");
 
