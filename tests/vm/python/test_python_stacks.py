@@ -137,7 +137,7 @@ def test_each_event_has_the_programs_own_stack(guest, switched_on, version):
 def test_profile_needs_no_option_and_perf_sees_nothing_new(guest):
     """Both watch one run, of a process that has exited before it is named."""
     stacks, said = folded(
-        guest, f"{RECORD} -e cpu-clock -o data "
+        guest, f"{RECORD} -e cpu-clock -F 499 -o data "
         f"{PYTHON} -S {SCRIPT} play 30000 calls callback")
     here = r" \(scenes\.py\);"
     assert share(stacks, rf";<module>{here}main{here}play{here}repeat{here}"
