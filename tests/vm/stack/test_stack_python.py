@@ -80,6 +80,8 @@ def test_a_running_thread_is_seen_at_one_moment(waiters, version):
 @pytest.mark.slow
 @pytest.mark.parametrize("version", VERSIONS)
 def test_same_as_py_spy(waiters, version):
+    if waiters.guest.kernel.arch != "x86_64":
+        pytest.skip("py-spy is installed only for the host's architecture")
     py_spy = from_conda_forge("py-spy") / "bin/py-spy"
     pid = start(waiters, python(version))
     theirs = [[(frame["name"], frame["filename"], frame["line"])
