@@ -38,6 +38,8 @@ static void branch(struct dwu_code_reader *r, const struct dwu_insn *insn,
 static bool follow(struct dwu_code_reader *r, unsigned long entry,
 		   unsigned long goal)
 {
+	/* An entry above the goal has to jump back to the rest of its function. */
+	unsigned long first = entry > goal ? goal - LONG_FUNCTION : entry;
 	struct dwu_path *path = &r->now;
 	bool past_gap = false;
 	struct dwu_insn insn;
@@ -62,7 +64,7 @@ static bool follow(struct dwu_code_reader *r, unsigned long entry,
 			branch(r, &insn, goal);
 		} else if (insn.op == DWU_OP_JUMP) {
 			path->pc += insn.offset;
-			if (path->pc - entry > DWU_MAX_PROLOGUE_DISTANCE)
+			if (path->pc - first > DWU_MAX_PROLOGUE_DISTANCE)
 				break;
 		} else {
 			/* If no other path gets there, it may be a case. */

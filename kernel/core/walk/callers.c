@@ -7,7 +7,7 @@
 
 #define WORD sizeof(long)
 
-/* How far before the PC the function may begin, for each search. */
+/* How far from the PC the function may begin, for each search. */
 #define MAX_SWITCHER_SIZE 512
 #define MAX_FUNCTION_SIZE 4096
 #define DIRECT_REACH (1UL << 31)
@@ -82,7 +82,8 @@ bool dwu_find_call(struct dwu_walk *w, struct dwu_code_rule *rule)
 	for (int i = 0; i < DWU_MAX_SCAN_WORDS && dwu_work_left(w) > 0; i++) {
 		if (!dwu_holds_return_address(w, w->at.sp + i * WORD, &caller,
 					      &target) ||
-		    w->at.pc - target >= MAX_FUNCTION_SIZE)
+		    w->at.pc - target + MAX_FUNCTION_SIZE >=
+			    2 * MAX_FUNCTION_SIZE)
 			continue;
 		r = dwu_start_reading(w, false);
 		if (!r)

@@ -210,7 +210,7 @@ static void note_habits(struct dwu_walk *w, s8 *score,
 	if (rule->method == DWU_BY_BORROWED_FRAME)
 		WRITE_ONCE(*score, FP_SCORE_BORROWS);
 	else if (old == FP_SCORE_BORROWS)
-		return;
+		WRITE_ONCE(*score, has_record ? 0 : old);
 	else if (has_record)
 		WRITE_ONCE(*score, min(old + 1, FP_SCORE_LIMIT));
 	/* A leaf needs no frame, and nor does a runtime's stub that only calls. */
@@ -230,8 +230,8 @@ static void base_on_fp(const struct dwu_abi *abi, struct dwu_code_rule *rule)
 }
 
 /*
- * @rule was read, but has not led to a caller. Then no failure is to be stored in the
- * child's side of clone(), or while a garbage collector is moving the stack.
+ * @rule was read, but has not led to a caller. It is still worth reading again after
+ * the child's side of clone(), or a moment when a garbage collector moved the stack.
  */
 static bool may_fit_another_stack(const struct dwu_walk *w,
 				  const struct dwu_code_rule *rule,
@@ -257,13 +257,14 @@ static noinline enum dwu_outcome search(struct dwu_walk *w,
 	enum dwu_outcome outcome = DWU_CALLER_UNKNOWN;
 	s8 *score = dwu_fp_score(w, key);
 	bool had_rule = *is_stored && rule->method;
+	bool had_failed = *is_stored && !rule->method;
 	bool had_time = w->is_learning &&
 			dwu_work_left(w) > DWU_UNHURRIED_WORK / 2;
 	s8 habits = has_cfi ? 0 : READ_ONCE(*score);
 	struct dwu_search s = {
 		.keeps_fp = habits >= FP_SCORE_TRUSTED,
 		.borrows_frames = habits == FP_SCORE_BORROWS,
-		.skips_code = *is_stored && !had_rule,
+		.skips_code = had_failed && !rule->flags,
 	};
 
 	if (s.skips_code)
@@ -286,8 +287,7 @@ static noinline enum dwu_outcome search(struct dwu_walk *w,
 				base_on_fp(w->abi, rule);
 		}
 		*is_stored = store_rule(w, key, s.sp_insn, stored);
-	} else if (s.skips_code ||
-		   may_fit_another_stack(w, &s.ahead, outcome)) {
+	} else if (had_failed) {
 		return outcome;
 	} else if (!had_time && ((!outcome && !had_rule) || s.ran_out ||
 				 dwu_work_left(w) <= 0)) {
@@ -297,7 +297,8 @@ static noinline enum dwu_outcome search(struct dwu_walk *w,
 		*rule = (struct dwu_code_rule){
 			.slot = outcome && rule->method == DWU_BY_STACK_SWITCH ?
 					s.next - 1 :
-					0
+					0,
+			.flags = may_fit_another_stack(w, &s.ahead, outcome),
 		};
 		store_rule(w, key, w->at.pc, stored);
 	}

@@ -322,7 +322,7 @@ static bool by_call(struct dwu_walk *w, struct dwu_search *s,
 static bool by_borrowed_frame(struct dwu_walk *w, struct dwu_search *s,
 			      struct dwu_code_rule *rule)
 {
-	return dwu_find_borrowed_frame(w, rule);
+	return !s->keeps_fp && dwu_find_borrowed_frame(w, rule);
 }
 
 static bool by_borrowed_frame_again(struct dwu_walk *w, struct dwu_search *s,

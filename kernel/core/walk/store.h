@@ -25,7 +25,8 @@
 /**
  * struct dwu_stored_rule - what is known of a return address, or of some exact PCs
  * @rule: with %DWU_BY_NOTHING if reading the code has led nowhere. Its slot is
- *	then the &dwu_search.next that the search is to start with.
+ *	then the &dwu_search.next that the search is to start with. If it has
+ *	flags, the stack may have been at fault, and the code is read again.
  * @hash: as in &struct dwu_guard; unused for a file's code
  * @sp_insn: likewise
  * @first: the first PC's place in its block

@@ -165,6 +165,24 @@ TEST(branch_over_a_return_is_not_taken_first)
 	assert_int_equal(task.walk.counts->methods[DWU_BY_RETURN], 1);
 }
 
+/* As Go's systemstack(). The search for a prologue leaves no time for other methods. */
+TEST(return_that_leads_nowhere_still_gets_time)
+{
+	unsigned long pcs[MAX_FRAMES];
+
+	new_bare_task(FN(28));
+	for (unsigned long at = CODE; at < FN(28) - 8; at += 8)
+		code(at, OPS(SUB_RSP(8)));
+	code(FN(28), OPS(0x48, 0x8b, 0x63, 0x38, RETURN));
+	call(RET(START), FN(28));
+	stack[0] = RET(START);
+	forget();
+	assert_int_equal(sample(pcs), 0);
+	assert_true(task.walk.wants_time);
+	learn();
+	assert_int_equal(sample(pcs), 1);
+}
+
 TEST(sample_at_a_page_fault_teaches_nothing)
 {
 	unsigned long pcs[MAX_FRAMES];

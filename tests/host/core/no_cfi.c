@@ -103,6 +103,17 @@ TEST(endless_leaf_is_named_by_its_call)
 	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
 }
 
+/* As Go's gogo(), which is about to load SP. */
+TEST(entry_that_jumps_back_to_code_with_no_return)
+{
+	new_bare_task(FN(BARE));
+	code(FN(BARE), OPS(0x48, 0x8b, 0x23, 0xff, 0x63, 8));
+	code(FN(BARE + 1), OPS(LOOP(FUNCTION)));
+	call(RET(START), FN(BARE + 1));
+	stack[0] = RET(START);
+	check_method(DWU_BY_CALL, WORDS(RET(START)));
+}
+
 TEST(frame_pointer_of_an_ancestor_is_not_followed)
 {
 	new_bare_task(FN(BARE));
