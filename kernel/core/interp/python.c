@@ -12,6 +12,9 @@
 /* Frames that one walk goes through, and does not add */
 #define MAX_PASSED_OVER 3072
 
+/* In 3.10, at most */
+#define THREAD_STATE_BYTES 512
+
 /* pthread_self() is the thread pointer on x86-64, and a little below it elsewhere. */
 #define MAX_PTHREAD_BYTES 4096
 
@@ -244,14 +247,13 @@ static __always_inline bool find_calls_by_cframe(struct dwu_pass *p,
 
 	if (!follow(p, thread + l->thread.cframe, &cframe))
 		return false;
-	while (dwu_word(p, cframe + l->cframe.previous, &outer)) {
-		if (!dwu_object(p, &outer))
-			return !outer;
-		if (!dwu_end_run(p->iw, &native, cframe, 0))
-			break;
-		cframe = outer;
-	}
-	return false;
+	/* The last CFrame is a part of the thread's state, and its link is never set. */
+	for (; cframe - thread >= THREAD_STATE_BYTES; cframe = outer)
+		if (!dwu_word(p, cframe + l->cframe.previous, &outer) ||
+		    !dwu_object(p, &outer) ||
+		    !dwu_end_run(p->iw, &native, cframe, 0))
+			return false;
+	return true;
 }
 
 /* In 3.10, throw() links in generators that wait for another, with no evaluator. */

@@ -69,7 +69,7 @@ def test_names_files_and_lines(built, version):
 
 
 @each_version
-@pytest.mark.parametrize("scene", [*ALL, "threads calls"])
+@pytest.mark.parametrize("scene", [*ALL, "threads calls", "threads generators"])
 def test_stopped_at_any_instruction(built, version, scene):
     program, scenes = python(version), scene.split()
     done = sampler(built, 500, program, SCENES, "play", "0", *scenes)

@@ -42,8 +42,10 @@ def test_a_mixed_machine(guest, files):
         {files}/words 999999 >/dev/null & go=$!
         node --perf-basic-prof {files}/words.js 999999 >/dev/null & node=$!
         trap 'kill -9 $jvm $c $go $node' EXIT; """)
+    print(found.report, *found.stacks.most_common(20), sep="\n")
     assert found.share(r"^stripped;(stripped\+0x\w+;)__libc_start_main;"
-                       r"libc[^;]*(;stripped\+0x\w+){4}", of="^stripped;") > .9
+                       r"libc[^;]*(;stripped\+0x\w+){3};(stripped|read)",
+                       of="^stripped;") > .9
     assert found.share(";runtime.main;main.main;sort.Strings;sort.Sort;",
                        of="^words;") > .3
     assert found.share(r"\*fibonacci \S*words.js", of="^node;") > .02

@@ -109,7 +109,7 @@ def test_perf_samples(guest, switched_on, version, scenes):
         timeout=300).stdout
     stacks = stacks_in(script)
     verdicts = judge(stacks, known_stacks(program, scenes))
-    print(f"{verdicts['right']} of {len(stacks)}")
+    print(*verdicts.most_common(9), sep="\n")
     assert verdicts["right"] >= 0.99 * len(stacks) > 100, verdicts
     frames, dwarf = counted(guest)
     assert frames - before[0] >= script.count("([python])") > 3 * len(stacks)
