@@ -30,14 +30,10 @@
  */
 struct dwu_cached_rule {
 	u64 key;
-	/* clang-format off */
-	struct_group(value,
-		u16 cfa_offset;
-		s16 ra_offset;
-		s16 fp_offset;
-		u16 link;
-	);
-	/* clang-format on */
+	u16 cfa_offset;
+	s16 ra_offset;
+	s16 fp_offset;
+	u16 link;
 };
 
 /* In a cached rule's fp_offset, on 64-bit machines: check its guard before use. */

@@ -192,6 +192,10 @@ def test_the_same_walk_for_modules(morgue):
     guest.insmod(guest.put(guest.kernel.build_module(HERE / "module")))
     log = guest.run(f"{morgue.install('dies-fixed')} asks").log
     guest.rmmod("user_stack")
+    if "PREEMPT_RT" in guest.kernel.config:
+        # A kprobe has preemption off, and dwunwind.h promises nothing then.
+        assert "user frame" not in log and "with room for two: 0" in log
+        return
     functions = elf(build(guest.kernel.cc, "dies-fixed")).functions
     names = [next((name for name, code in functions.items()
                    if int(pc, 16) - 1 in code), "libc")
