@@ -6,7 +6,7 @@
 #include "core/interp/python.h"
 #include "core/interp/reading.h"
 #include "core/interp/recognise.h"
-#include "walk.h"
+#include "tables.h"
 
 #define MAX_FRAMES 65536
 
@@ -18,9 +18,7 @@ struct memory {
 
 bool image_find_interp(struct image *image, struct dwu_interp *interp)
 {
-	const struct dwu_elf elf = { machine_abi, .size = image->file.size,
-				     .read = elf_file_read,
-				     .ctx = &image->file };
+	const struct dwu_elf elf = elf_of(image);
 
 	dwu_interp_recognise(&elf, interp);
 	return interp->runtime;

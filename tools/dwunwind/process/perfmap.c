@@ -22,13 +22,14 @@ bool perf_map_find_home(struct perf_map_home *home, pid_t tid)
 				.resolve = RESOLVE_IN_ROOT };
 	char *path = xasprintf("/proc/%d/root", tid);
 	int root = open(path, O_PATH | O_CLOEXEC);
+	pid_t pid = thread_number(tid, "\nTgid:");
 
 	home->pid = thread_number(tid, "\nNStgid:");
 	/* A kernel with no PID namespaces has no such line. */
 	if (home->pid < 0)
-		home->pid = thread_number(tid, "\nTgid:");
+		home->pid = pid;
 	home->owner = thread_number(tid, "\nUid:");
-	home->born = thread_birth(thread_number(tid, "\nTgid:"));
+	home->born = thread_birth(pid);
 	home->tmp =
 		root < 0 ? -1 :
 			   syscall(SYS_openat2, root, "tmp", &how, sizeof(how));

@@ -9,7 +9,7 @@
 /* They are searched one by one. */
 #define MAX_FUNCTIONS 256
 
-static struct dwu_elf elf_of(struct image *image)
+struct dwu_elf elf_of(struct image *image)
 {
 	return (struct dwu_elf){ machine_abi, image->file.size,
 				 .read = elf_file_read, .ctx = &image->file };

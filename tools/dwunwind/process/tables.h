@@ -3,6 +3,7 @@
 #ifndef TOOL_PROCESS_TABLES_H
 #define TOOL_PROCESS_TABLES_H
 
+#include "core/source/image.h"
 #include "core/table/table.h"
 #include "file/image.h"
 
@@ -13,6 +14,9 @@ struct code_tables {
 	struct dwu_table *whole;
 	bool has_tried_whole;
 };
+
+/* @image as the portable core reads it */
+struct dwu_elf elf_of(struct image *image);
 
 /* The very table that the module would make, or NULL. @name is for messages. */
 const struct dwu_table *whole_table(struct code_tables *tables,
