@@ -14,6 +14,8 @@
 #include "ustack/tables.h"
 
 static struct tracepoint *fork_tracepoint;
+/* How many of hooks[] are installed. */
+static unsigned int nr_hooks;
 
 static bool in_mprotect(void)
 {
@@ -143,20 +145,30 @@ int dwu_events_start(void)
 	if (!fork_tracepoint)
 		return -ENOENT;
 
-	err = dwu_hooks_install(hooks, ARRAY_SIZE(hooks));
-	if (err)
+	err = dwu_hooks_install(hooks + nr_hooks, ARRAY_SIZE(hooks) - nr_hooks);
+	if (!err) {
+		nr_hooks = ARRAY_SIZE(hooks);
+		err = tracepoint_probe_register(fork_tracepoint, on_fork, NULL);
+	}
+	if (err) {
+		dwu_hooks_remove(hooks, nr_hooks);
+		nr_hooks = 0;
 		return err;
-	err = tracepoint_probe_register(fork_tracepoint, on_fork, NULL);
-	if (err)
-		dwu_hooks_remove(hooks, ARRAY_SIZE(hooks));
-	else
-		dwu_tables_resume();
-	return err;
+	}
+	dwu_tables_resume();
+	return 0;
 }
 
-void dwu_events_stop(void)
+/*
+ * ftrace can take most of a second to remove each hook, as on PREEMPT_RT, and a
+ * new profiler must not wait for all of that. So this returns false as soon as
+ * @is_wanted() is true, and the caller then has to call dwu_events_start().
+ */
+bool dwu_events_stop(bool (*is_wanted)(void))
 {
 	tracepoint_probe_unregister(fork_tracepoint, on_fork, NULL);
-	dwu_hooks_remove(hooks, ARRAY_SIZE(hooks));
 	tracepoint_synchronize_unregister();
+	while (nr_hooks && !is_wanted())
+		dwu_hooks_remove(&hooks[--nr_hooks], 1);
+	return !nr_hooks;
 }

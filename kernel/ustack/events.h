@@ -3,7 +3,9 @@
 #ifndef DWU_EVENTS_H
 #define DWU_EVENTS_H
 
+#include <linux/types.h>
+
 int dwu_events_start(void);
-void dwu_events_stop(void);
+bool dwu_events_stop(bool (*is_wanted)(void));
 
 #endif /* DWU_EVENTS_H */

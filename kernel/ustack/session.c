@@ -136,11 +136,11 @@ static void start_tracking(void)
 	for_all_processes(dwu_refresh_large_tables);
 }
 
-/* Tables stay, for the next profile. */
-static void stop_tracking(void)
+/* Tables stay, for the next profile. Returns false if that has begun meanwhile. */
+static bool stop_tracking(void)
 {
 	dwu_spaces_enable(false);
-	dwu_events_stop();
+	return dwu_events_stop(is_wanted);
 }
 
 static void check_for_profilers(void)
@@ -173,10 +173,10 @@ static void manage(struct work_struct *work)
 	/* Pairs with wake_manager(): it waits for our next run, or we see it. */
 	smp_mb();
 	wanted = is_wanted() || (is_sampled && was_on);
-	if (wanted && !was_on)
+	if (!wanted && was_on)
+		wanted = !stop_tracking();
+	if (wanted && !dwu_spaces_are_enabled())
 		start_tracking();
-	else if (!wanted && was_on)
-		stop_tracking();
 	WRITE_ONCE(is_ready, wanted);
 	if (wanted)
 		WRITE_ONCE(wait_end, 0);

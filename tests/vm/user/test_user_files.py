@@ -144,6 +144,18 @@ def test_older_profiler_ends_before_a_newer_one(profiler):
     assert saved_status(profiler, "status")["tracking"]
 
 
+@pytest.mark.cross_section
+def test_profiler_starts_while_tracking_ends(profiler):
+    """On PREEMPT_RT, to remove all hooks takes longer than a profiler waits."""
+    profiler.record("./stacks plain")
+    profiler.run(f"""
+        cp ./static static+late; {UNTIL_UNTRACKED}
+        ./record -e {SPOT} -o perf.data sh -c '
+            $PWD/static+late library; {SAVE_STATUS} status'""")
+    assert profiler.stacks(profiler.fetch().samples) == [STATIC]
+    assert table(saved_status(profiler, "status"), "static+late")["bytes"]
+
+
 @pytest.mark.parametrize("tracked", [True, False], ids=["during", "between"])
 def test_tmpfs_file_rewritten_through_a_mapping(profiler, tracked):
     """That changes neither of its times."""
