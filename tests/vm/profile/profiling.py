@@ -47,6 +47,11 @@ class Profile:
         assert self.count(of) > 50, (self.report, self.stacks.most_common(9))
         return self.count(pattern) / self.count(of)
 
+    def assert_all(self, pattern: str, of: str) -> None:
+        assert self.share(pattern, of) == 1, "\n".join(
+            stack for stack in self.stacks
+            if bool(re.search(of, stack)) != bool(re.search(pattern, stack)))
+
 
 def profile(guest: Guest, arguments: str, before: str = "",
             timeout: int = 120) -> Profile:

@@ -20,7 +20,7 @@ def dwarf_frames(guest):
 def test_a_command(guest):
     before = dwarf_frames(guest)
     found = profile(guest, "./busy split 1000")
-    assert found.share(f"^busy;{MAIN}{WORK}", of=";spin") == 1
+    found.assert_all(f"^busy;{MAIN}{WORK}", of=";spin")
     assert found.share(";three_parts;", of=";spin") == pytest.approx(.75, .15)
     assert found.count(r";goes_on;.*;do_syscall_64\b") > 0
     assert dwarf_frames(guest) - before > 5 * found.count(";spin")
@@ -55,8 +55,8 @@ def test_a_stripped_program_keeps_its_functions_apart(guest):
 @pytest.mark.cross_section
 def test_a_cut_stack_has_a_root_that_says_so(guest):
     found = profile(guest, "./busy cut 300")
-    assert found.share(rf"^busy;\[cut: \w+\];(.*;)?misleads;{WORK}",
-                       of=";spin") == 1
+    found.assert_all(rf"^busy;\[cut: \w+\];(.*;)?misleads;{WORK}",
+                     of=";spin")
 
 
 def test_deep_stacks_need_no_setting(guest):
@@ -69,12 +69,12 @@ def test_deep_stacks_need_no_setting(guest):
 
 def test_an_interrupted_frame_is_not_taken_for_a_return_address(guest):
     found = profile(guest, "./busy signal 300")
-    assert found.share(f";main;traps;[^;]*;handler;{WORK}", of=";spin") == 1
+    found.assert_all(f";main;traps;[^;]*;handler;{WORK}", of=";spin")
 
 
 def test_a_thread_that_outlives_the_main_one(guest):
     found = profile(guest, "-p $!", before="./busy orphan 3000 & sleep 1;")
-    assert found.share(f"^busy;(libc[^;]*;)+{WORK}", of=";spin") == 1
+    found.assert_all(f"^busy;(libc[^;]*;)+{WORK}", of=";spin")
 
 
 CONTAINER = """cat >container <<'END'
@@ -142,7 +142,7 @@ def test_the_setting_goes_back_after_a_signal(guest, signal):
 def test_beside_another_profiler(guest):
     found = profile(guest, "./busy 200 300",
                     before="perf record -qgo data -F 1 --")
-    assert found.share(r"^busy;\[cut: depth_limit\];.*;spin", of=";spin") == 1
+    found.assert_all(r"^busy;\[cut: depth_limit\];.*;spin", of=";spin")
     assert "while another profiler runs" in found.report
 
 
@@ -151,7 +151,7 @@ def test_without_root(guest):
         found = profile(guest, "./busy split 300", before=NOBODY)
         refused = guest.run(f"{NOBODY} dwunwind profile -o /tmp/no.svg",
                             check=False)
-    assert found.share(f"^busy;{MAIN}{WORK}", of=";spin") == 1
+    found.assert_all(f"^busy;{MAIN}{WORK}", of=";spin")
     assert "Time in the kernel is left out" in found.report
     assert refused.returncode == 2 and "with sudo" in refused.stderr
 

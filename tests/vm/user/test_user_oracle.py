@@ -38,7 +38,10 @@ def compare(profiler, command, program, least_frames):
     before = profiler.counters(parts=True)
     compared, short = [], []
     while sum(compared) < least_frames:
-        for sample in profiler.record(command, "clock", "-s 16384"):
+        # Copies of the stack fill the ring within 0.1 s. Each sample is its
+        # own oracle, so one that a busy host loses does not matter.
+        profiler.run(f"./record -s 16384 -e clock -o perf.data {command}")
+        for sample in profiler.fetch().samples:
             if sample.kernel or not 0 < len(sample.user) < MAX_STACK:
                 continue
             theirs = list(by_frame_pointers(sample, lambda address: (
