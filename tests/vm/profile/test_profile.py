@@ -9,6 +9,7 @@ from profiling import LIMIT, Profile, busy, profile
 
 MAIN = r"_start;__libc_start_main;libc\.so\.6\+0x\w+;main;"
 WORK = r"split;(three_parts|one_part);spin"
+SPIN = r";spin\b"  # not the kernel's spin_lock()
 NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups"
 
 
@@ -20,10 +21,10 @@ def dwarf_frames(guest):
 def test_a_command(guest):
     before = dwarf_frames(guest)
     found = profile(guest, "./busy split 1000")
-    found.assert_all(f"^busy;{MAIN}{WORK}", of=";spin")
-    assert found.share(";three_parts;", of=";spin") == pytest.approx(.75, .15)
+    found.assert_all(f"^busy;{MAIN}{WORK}", of=SPIN)
+    assert found.share(";three_parts;", of=SPIN) == pytest.approx(.75, .15)
     assert found.count(r";goes_on;.*;do_syscall_64\b") > 0
-    assert dwarf_frames(guest) - before > 5 * found.count(";spin")
+    assert dwarf_frames(guest) - before > 5 * found.count(SPIN)
     assert re.search(r"Function\n +\d+\.\d% +\d+\.\d%  count in busy\n",
                      found.report)
     assert f"\n{found.count()} samples, 0 lost.\n" in found.report
@@ -55,8 +56,7 @@ def test_a_stripped_program_keeps_its_functions_apart(guest):
 @pytest.mark.cross_section
 def test_a_cut_stack_has_a_root_that_says_so(guest):
     found = profile(guest, "./busy cut 300")
-    found.assert_all(rf"^busy;\[cut: \w+\];(.*;)?misleads;{WORK}",
-                     of=";spin")
+    found.assert_all(rf"^busy;\[cut: \w+\];(.*;)?misleads;{WORK}", of=SPIN)
 
 
 def test_deep_stacks_need_no_setting(guest):
@@ -69,12 +69,12 @@ def test_deep_stacks_need_no_setting(guest):
 
 def test_an_interrupted_frame_is_not_taken_for_a_return_address(guest):
     found = profile(guest, "./busy signal 300")
-    found.assert_all(f";main;traps;[^;]*;handler;{WORK}", of=";spin")
+    found.assert_all(f";main;traps;[^;]*;handler;{WORK}", of=SPIN)
 
 
 def test_a_thread_that_outlives_the_main_one(guest):
     found = profile(guest, "-p $!", before="./busy orphan 3000 & sleep 1;")
-    found.assert_all(f"^busy;(libc[^;]*;)+{WORK}", of=";spin")
+    found.assert_all(f"^busy;(libc[^;]*;)+{WORK}", of=SPIN)
 
 
 CONTAINER = """cat >container <<'END'
@@ -142,7 +142,7 @@ def test_the_setting_goes_back_after_a_signal(guest, signal):
 def test_beside_another_profiler(guest):
     found = profile(guest, "./busy 200 300",
                     before="perf record -qgo data -F 1 --")
-    found.assert_all(r"^busy;\[cut: depth_limit\];.*;spin", of=";spin")
+    found.assert_all(r"^busy;\[cut: depth_limit\];.*;spin", of=SPIN)
     assert "while another profiler runs" in found.report
 
 
@@ -151,7 +151,7 @@ def test_without_root(guest):
         found = profile(guest, "./busy split 300", before=NOBODY)
         refused = guest.run(f"{NOBODY} dwunwind profile -o /tmp/no.svg",
                             check=False)
-    found.assert_all(f"^busy;{MAIN}{WORK}", of=";spin")
+    found.assert_all(f"^busy;{MAIN}{WORK}", of=SPIN)
     assert "Time in the kernel is left out" in found.report
     assert refused.returncode == 2 and "with sudo" in refused.stderr
 
@@ -176,5 +176,5 @@ def test_without_the_module(guest):
     finally:
         guest.load()
     assert refused.returncode == 2 and "modprobe dwunwind" in refused.stderr
-    assert found.share(";main;split;", of=";spin") == 0
+    assert found.share(";main;split;", of=SPIN) == 0
     assert "whole" not in found.report

@@ -162,7 +162,7 @@ def test_forked_children_in_a_container(guest):
         guest, "unshare -mpf --mount-proc sh -c 'mount -t tmpfs none /mnt;"
         f" cp {PYTHON} /mnt/app; /mnt/app -S /tmp/forks.py'")
     assert share(stacks, r"<module> \(forks.py\);child \(forks.py\)",
-                 of="^app;.*child") == 1
+                 of="^app;.*;child ") == 1
 
 
 def test_a_running_process_off_the_cpu(guest):
