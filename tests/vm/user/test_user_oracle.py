@@ -38,8 +38,7 @@ def compare(profiler, command, program, least_frames):
     before = profiler.counters(parts=True)
     compared, short = [], []
     while sum(compared) < least_frames:
-        # Copies of the stack fill the ring within 0.1 s. Each sample is its
-        # own oracle, so one that a busy host loses does not matter.
+        # Each sample is its own oracle, so none depends on one that is lost.
         profiler.run(f"./record -s 16384 -e clock -o perf.data {command}")
         for sample in profiler.fetch().samples:
             if sample.kernel or not 0 < len(sample.user) < MAX_STACK:
