@@ -183,9 +183,14 @@ def test_same_frames_as_libdw(profiler, names, wanted):
     for turn, name in enumerate(names * 30):
         if turn >= len(names) and tally.total() >= wanted:
             break
-        samples = profiler.record(f"{command(name, 1)} > /dev/null",
-                                  "clock", "-s 16384")
-        samples = [s for s in profiler.with_user_stack(samples) if s.stack]
+        profiler.run("./record -s 16384 -e clock -o perf.data"
+                     f" {command(name, 1)} > /dev/null")
+        recording = profiler.fetch()
+        # Such samples fill the ring in 0.1 s, and a mapping may be lost too.
+        if recording.lost:
+            continue
+        samples = [s for s in profiler.with_user_stack(recording.samples)
+                   if s.stack]
         for ours, theirs in zip(samples, libdw_stacks(profiler, samples),
                                 strict=True):
             frames += min(len(ours.user), len(theirs))

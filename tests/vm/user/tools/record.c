@@ -35,7 +35,7 @@
 #include <unistd.h>
 
 #define MAX_CPUS 64
-#define WAKE_BYTES (256 << 10)
+#define RING_BYTES (2 << 20)
 #define RECORD_ATTR 64
 /* defer_callchain and defer_output, which older headers lack. */
 #define DEFER_CALLCHAIN (3ULL << 38)
@@ -63,7 +63,6 @@ static struct perf_event_attr attr = {
 static struct perf_event_mmap_page *rings[MAX_CPUS];
 static struct pollfd ring_fds[MAX_CPUS];
 static int sample_fds[MAX_CPUS];
-static size_t ring_bytes = 2 << 20;
 static int cpus;
 static FILE *out;
 
@@ -133,7 +132,7 @@ static void open_events(pid_t pid)
 		.comm = 1,
 		.task = 1,
 		.watermark = 1,
-		.wakeup_watermark = WAKE_BYTES,
+		.wakeup_watermark = RING_BYTES / 8,
 	};
 
 	cpus = sysconf(_SC_NPROCESSORS_ONLN);
@@ -143,7 +142,7 @@ static void open_events(pid_t pid)
 		int fd = open_event(&maps, pid, cpu);
 
 		ring_fds[cpu] = (struct pollfd){ .fd = fd, .events = POLLIN };
-		rings[cpu] = mmap(NULL, getpagesize() + ring_bytes,
+		rings[cpu] = mmap(NULL, getpagesize() + RING_BYTES,
 				  PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 		if (rings[cpu] == MAP_FAILED)
 			err(1, "mmap");
@@ -183,7 +182,7 @@ static void drain(void)
 		__u64 tail = ring->data_tail;
 
 		while (tail < head) {
-			size_t at = tail % ring_bytes, len = ring_bytes - at;
+			size_t at = tail % RING_BYTES, len = RING_BYTES - at;
 
 			if (len > head - tail)
 				len = head - tail;
@@ -287,9 +286,6 @@ int main(int argc, char **argv)
 				    PERF_SAMPLE_STACK_USER;
 		attr.sample_regs_user = USER_REGS;
 	}
-	/* An emulator may run one CPU alone for a good part of a second. */
-	while (ring_bytes < 600 * attr.sample_stack_user)
-		ring_bytes *= 2;
 	traced = !strncmp(event, "step", 4);
 	child = spawn(argv + optind, traced, &gate);
 	out = fopen(path, "w");
