@@ -21,9 +21,11 @@ RECORD = "perf record -qgB --no-bpf-event"
 GETPPID = f"{RECORD} -e syscalls:sys_enter_getppid"
 SCRIPT_OF = "perf script --no-inline --max-stack 512 -i"
 ALL = ["calls", "callback", "generators", "made", "unicode"]
+# What differs between versions of Python does not depend on the kernel.
+ON_ONE_KERNEL = [pytest.mark.slow, pytest.mark.enough_on("6.12")]
 
 each_version = pytest.mark.parametrize("version", [
-    pytest.param(version, marks=[] if version == DEBIAN else pytest.mark.slow)
+    pytest.param(version, marks=[] if version == DEBIAN else ON_ONE_KERNEL)
     for version in VERSIONS])
 
 
@@ -98,7 +100,7 @@ def start(guest, program, scenes):
 @each_version
 @pytest.mark.parametrize("scenes", [
     pytest.param(["threads", *ALL], id="threads"),
-    pytest.param(["tasks"], id="asyncio", marks=pytest.mark.slow)])
+    pytest.param(["tasks"], id="asyncio", marks=ON_ONE_KERNEL)])
 def test_perf_samples(guest, switched_on, version, scenes):
     program = python(version)
     pid = start(guest, program, scenes)
@@ -258,6 +260,7 @@ def test_no_name_after_the_module_is_loaded_again(guest):
 
 
 @pytest.mark.slow
+@pytest.mark.enough_on("6.12")
 def test_unknown_version_says_so(guest, switched_on):
     command = f"{python('3.8')} -Sc 'sum(range(3000000))'"
     stacks, said = folded(guest, command)

@@ -14,6 +14,8 @@ from waiting import frames
 DEADLOCK = Path(__file__).resolve().parent / "deadlock.py"
 SOURCE = DEADLOCK.read_text().splitlines()
 SCRIPT = "/tmp/stack/deadlock.py"
+# What differs between versions of Python does not depend on the kernel.
+ON_ONE_KERNEL = [pytest.mark.slow, pytest.mark.enough_on("6.12")]
 
 
 def start(waiters, program):
@@ -57,7 +59,7 @@ def test_threads_that_differ_only_in_python(waiters):
 
 
 @pytest.mark.parametrize("version", [
-    pytest.param(version, marks=[] if version == DEBIAN else pytest.mark.slow)
+    pytest.param(version, marks=[] if version == DEBIAN else ON_ONE_KERNEL)
     for version in VERSIONS])
 def test_a_running_thread_is_seen_at_one_moment(waiters, version):
     program, scenes = python(version), ["calls", "callback", "generators"]
@@ -78,6 +80,7 @@ def test_a_running_thread_is_seen_at_one_moment(waiters, version):
 
 
 @pytest.mark.slow
+@pytest.mark.enough_on("6.12")
 @pytest.mark.parametrize("version", VERSIONS)
 def test_same_as_py_spy(waiters, version):
     if waiters.guest.kernel.arch != "x86_64":
@@ -93,6 +96,7 @@ def test_same_as_py_spy(waiters, version):
 
 
 @pytest.mark.slow
+@pytest.mark.enough_on("6.12")
 def test_unknown_version_says_so_once(waiters):
     pid = start(waiters, python("3.8"))
     text = waiters.run(f"dwunwind stack {pid}")

@@ -160,7 +160,8 @@ def true_stacks(samples):
 
 
 @pytest.mark.parametrize("program", [
-    "static", pytest.param("stacks", marks=pytest.mark.slow)])
+    "static", pytest.param("stacks", marks=[
+        pytest.mark.slow, pytest.mark.enough_on("6.12")])])
 def test_from_exec_to_exit(profiler, program):
     """ld.so's entry, .init, .fini and the crt helpers have no CFI."""
     samples, counted = sample(profiler, f"./{program} library", "step-all",
