@@ -152,7 +152,7 @@ def test_profiler_starts_while_tracking_ends(profiler):
         cp ./static static+late; {UNTIL_UNTRACKED}
         ./record -e {SPOT} -o perf.data sh -c '
             $PWD/static+late library; {SAVE_STATUS} status'""")
-    assert profiler.stacks(profiler.fetch().samples) == [STATIC]
+    assert profiler.stacks(profiler.fetch().samples) == [STATIC] * 2
     assert table(saved_status(profiler, "status"), "static+late")["bytes"]
 
 
