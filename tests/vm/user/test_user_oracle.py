@@ -5,6 +5,7 @@ A sample comes with its registers and a copy of its stack, over which the
 kernel's walk is repeated here.
 """
 import re
+from collections import Counter
 
 import pytest
 
@@ -16,6 +17,9 @@ pytestmark = pytest.mark.enough_on("6.12")
 
 X86_BP, X86_SP = 6, 7  # their places among perf's registers
 MAX_STACK = 127
+# Until the module has seen that a process's generated code keeps frame
+# pointers, a sample that runs out of time there is cut. See machine-code.rst.
+FIRST_SAMPLES = 10
 JAVA = "-XX:+PreserveFramePointer -XX:+UseSerialGC -Xshare:auto"
 
 
@@ -33,15 +37,25 @@ def by_frame_pointers(sample, keeps_them):
         at = fp - sample.regs[X86_SP]
 
 
+def is_generated(sample, address):
+    mapping = sample.mapping(address)
+    return mapping and mapping.path == "//anon"
+
+
 def compare(profiler, command, program, least_frames):
     """`program` matches the files that keep FP. Generated code does too."""
     before = profiler.counters(parts=True)
-    compared, short = [], []
+    compared, short, in_generated_code = [], [], Counter()
     while sum(compared) < least_frames:
         # Each sample is its own oracle, so none depends on one that is lost.
         profiler.run(f"./record -s 16384 -e clock -o perf.data {command}")
         for sample in profiler.fetch().samples:
+            if any(is_generated(sample, address) for address in sample.user):
+                in_generated_code[sample.pid] += 1
             if sample.kernel or not 0 < len(sample.user) < MAX_STACK:
+                continue
+            if (in_generated_code[sample.pid] <= FIRST_SAMPLES
+                    and is_generated(sample, sample.user[-1])):
                 continue
             theirs = list(by_frame_pointers(sample, lambda address: (
                 (mapping := sample.mapping(address))
