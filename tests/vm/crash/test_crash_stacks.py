@@ -148,7 +148,7 @@ def test_oom_kill_of_the_machine(morgue, kernel):
         morgue = Morgue(small)
         assert victims(morgue, "sh -c 'echo 1000 > /proc/self/oom_score_adj;"
                        f" exec {uncached(morgue)} hogs'") == [HOGS]
-    assert "global_oom" in morgue.log
+    assert "\nOut of memory: Killed" in morgue.log
 
 
 def test_a_thousand_crashes(morgue):

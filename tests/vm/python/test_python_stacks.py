@@ -229,8 +229,11 @@ def test_recipe_which_function_opens_this_file(guest, switched_on):
                 b"def load_config(): open('/etc/hosts').close()\n"
                 b"def other(): open('/etc/passwd').close()\n"
                 b"def main(): load_config(), other(), load_config()\nmain()\n")
-    text = guest.run(f"{recipe[1]} -c '{PYTHON} -S /tmp/app.py'; {recipe[2]}",
-                     timeout=300).stdout
+    traced = guest.run(f"{recipe[1]} -c '{PYTHON} -S /tmp/app.py'", check=False)
+    if "install BTF information" in traced.stderr:
+        pytest.skip("bpftrace finds neither this kernel's BTF nor its headers")
+    assert traced.returncode == 0, traced.stderr
+    text = guest.run(recipe[2]).stdout
     assert re.fullmatch(r".*<module> \(app.py\);main \(app.py\);"
                         r"load_config \(app.py\);[^ ]* 2", text.strip())
 

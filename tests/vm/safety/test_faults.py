@@ -122,7 +122,9 @@ def test_memory_full(profiler):
     before = profiler.counters()
     left = profiler.run(
         "mkdir -p full; mount -t tmpfs -o size=100% none full;"
-        f" fallocate -l $(($({available}) - 16384))K full/file; {available};"
+        # Reclaim can free more than the kernel had counted on.
+        f" while left=$({available}); [ $left -ge 24576 ]; do"
+        "  fallocate -l $((left - 16384))K $(mktemp -p full); done; echo $left;"
         f" cp ./static static+full; ./record -e {SPOT} -o /dev/null"
         " $PWD/static+full plain; umount full")
     assert int(left) < 32768

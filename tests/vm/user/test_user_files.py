@@ -337,8 +337,9 @@ def test_stalled_disk(profiler, disk):
     pid, space = start_waiter(profiler, f"{WORK}/stacks+later")
     before = profiler.counters()
     profiler.run(f"""
-        timeout -s KILL 14 ./record -a -e {SPOT} -o perf.data sh -c ': > gate
-            while [ -e /proc/{pid}/exe ]; do sleep 0.1; done
+        timeout -s KILL 14 ./record -a -e {SPOT} -o perf.data sh -c '
+            until grep -q stacks+later /dev/dwunwind; do sleep 0.1; done
+            : > gate; while [ -e /proc/{pid}/exe ]; do sleep 0.1; done
             : $(./stacks holds disk/11 2>&- &); ./stacks plain'
         {UNTIL_UNTRACKED}""")
     assert profiler.stacks(profiler.fetch({pid: space}).samples) == [
