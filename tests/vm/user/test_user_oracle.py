@@ -5,7 +5,6 @@ A sample comes with its registers and a copy of its stack, over which the
 kernel's walk is repeated here.
 """
 import re
-from collections import Counter
 
 import pytest
 
@@ -17,9 +16,9 @@ pytestmark = pytest.mark.enough_on("6.12")
 
 X86_BP, X86_SP = 6, 7  # their places among perf's registers
 MAX_STACK = 127
-# Until the module has seen that a process's generated code keeps frame
-# pointers, a sample that runs out of time there is cut. See machine-code.rst.
-FIRST_SAMPLES = 10
+# Fewer than one in so many samples may lack a frame. A JVM's very first can be
+# cut; see machine-code.rst. After one or two, we sample on to learn the rate.
+RARE = 10000
 JAVA = "-XX:+PreserveFramePointer -XX:+UseSerialGC -Xshare:auto"
 
 
@@ -37,36 +36,30 @@ def by_frame_pointers(sample, keeps_them):
         at = fp - sample.regs[X86_SP]
 
 
-def is_generated(sample, address):
-    mapping = sample.mapping(address)
-    return mapping and mapping.path == "//anon"
-
-
 def compare(profiler, command, program, least_frames):
     """`program` matches the files that keep FP. Generated code does too."""
     before = profiler.counters(parts=True)
-    compared, short, in_generated_code = [], [], Counter()
-    while sum(compared) < least_frames:
+    compared, short = [], 0
+    while (sum(compared) < least_frames
+           or short <= 2 and len(compared) <= RARE * short):
         # Each sample is its own oracle, so none depends on one that is lost.
         profiler.run(f"./record -s 16384 -e clock -o perf.data {command}")
         for sample in profiler.fetch().samples:
-            if any(is_generated(sample, address) for address in sample.user):
-                in_generated_code[sample.pid] += 1
             if sample.kernel or not 0 < len(sample.user) < MAX_STACK:
-                continue
-            if (in_generated_code[sample.pid] <= FIRST_SAMPLES
-                    and is_generated(sample, sample.user[-1])):
                 continue
             theirs = list(by_frame_pointers(sample, lambda address: (
                 (mapping := sample.mapping(address))
                 and re.search(f"^//anon|{program}", mapping.path))))
             ours = iter(sample.user[1:])
             if not all(address in ours for address in theirs):
-                short.append(f"{len(theirs)} in {profiler.names(sample)[:200]}")
+                short += 1
+                for stack in sample.user, [sample.user[0], *theirs]:
+                    print(*map(hex, stack))
+                print(profiler.names(sample))
             compared.append(len(theirs))
         assert any(compared)
     print(f"{sum(compared)} frames of {len(compared)} samples")
-    assert not short
+    assert RARE * short < len(compared)
     counted = profiler.counters(parts=True) - before
     assert counted["code"] > counted["frame_pointer"]
     assert counted["code"] > sum(compared) / 4
