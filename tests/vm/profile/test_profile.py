@@ -11,6 +11,7 @@ MAIN = r"_start;__libc_start_main;libc\.so\.6\+0x\w+;main;"
 WORK = r"split;(three_parts|one_part);spin"
 SPIN = r";spin\b"  # not the kernel's spin_lock()
 NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups"
+raises_depth = pytest.mark.needs("UNIX")  # for a socket to max-stack-guard
 
 
 def dwarf_frames(guest):
@@ -59,6 +60,7 @@ def test_a_cut_stack_has_a_root_that_says_so(guest):
     found.assert_all(rf"^busy;\[cut: \w+\];(.*;)?misleads;{WORK}", of=SPIN)
 
 
+@raises_depth
 def test_deep_stacks_need_no_setting(guest):
     found = profile(guest, "-F 199 sh -c './busy 600 500; ./busy 2000 500'")
     assert found.count(f"^busy;{MAIN}(descend;){{601}}{WORK}") > 30
@@ -128,6 +130,7 @@ def test_a_wait_that_has_not_ended_counts(guest):
     assert found.count("nanosleep;.*;schedule") > 500_000
 
 
+@raises_depth
 @pytest.mark.parametrize("signal", ["INT", "TERM", "KILL"])
 def test_the_setting_goes_back_after_a_signal(guest, signal):
     output = guest.run(f"""rm -f profile.svg; mkfifo said
@@ -139,6 +142,7 @@ def test_the_setting_goes_back_after_a_signal(guest, signal):
                               ["1024", "0", "127", "profile.svg"])
 
 
+@raises_depth
 def test_beside_another_profiler(guest):
     found = profile(guest, "./busy 200 300",
                     before="perf record -qgo data -F 1 --")

@@ -76,8 +76,8 @@ def start_waiter(profiler, program):
     return pid, parse_maps(profiler.run(f"cat /proc/{pid}/maps"))
 
 
-def sample_waiter(profiler, pid, space):
-    profiler.run(f"./record -a -e {SPOT} -o perf.data sh -c ': > gate;"
+def sample_waiter(profiler, pid, space, first=":"):
+    profiler.run(f"./record -a -e {SPOT} -o perf.data sh -c '{first}; : > gate;"
                  f" while [ -e /proc/{pid}/exe ]; do sleep 0.1; done'")
     return profiler.stacks(profiler.fetch({pid: space}).samples)
 
@@ -115,8 +115,11 @@ def test_process_older_than_profiler(profiler, meanwhile):
 def test_many_mappings(profiler):
     """The C library is above the crowd, and so is the last to be listed."""
     profiler.run(UNTIL_UNTRACKED)
-    pid, space = start_waiter(profiler, "./stacks crowds 20000")
-    assert sample_waiter(profiler, pid, space) == [
+    profiler.run("cp ./stacks stacks+crowd")
+    pid, space = start_waiter(profiler, f"{WORK}/stacks+crowd crowds 20000")
+    # A slow kernel needs longer for so many than a profiler waits.
+    listed = "until grep -q stacks+crowd /dev/dwunwind; do sleep 0.1; done"
+    assert sample_waiter(profiler, pid, space, listed) == [
         f"spot inner waits crowds {MAIN}"]
 
 
