@@ -11,7 +11,14 @@ MAIN = r"_start;__libc_start_main;libc\.so\.6\+0x\w+;main;"
 WORK = r"split;(three_parts|one_part);spin"
 SPIN = r";spin\b"  # not the kernel's spin_lock()
 NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups"
-raises_depth = pytest.mark.needs("UNIX")  # for a socket to max-stack-guard
+
+
+@pytest.fixture
+def adjustable_depth(guest):
+    """On a busy host the module's last check can outlast the tool's wait."""
+    if "UNIX" not in guest.kernel.config:
+        pytest.skip("max-stack-guard needs CONFIG_UNIX")
+    guest.run("until grep -q 'tracking 0' /dev/dwunwind; do sleep 0.2; done")
 
 
 def dwarf_frames(guest):
@@ -60,8 +67,7 @@ def test_a_cut_stack_has_a_root_that_says_so(guest):
     found.assert_all(rf"^busy;\[cut: \w+\];(.*;)?misleads;{WORK}", of=SPIN)
 
 
-@raises_depth
-def test_deep_stacks_need_no_setting(guest):
+def test_deep_stacks_need_no_setting(guest, adjustable_depth):
     found = profile(guest, "-F 199 sh -c './busy 600 500; ./busy 2000 500'")
     assert found.count(f"^busy;{MAIN}(descend;){{601}}{WORK}") > 30
     assert found.count(r"^busy;\[cut: depth_limit\];(descend;){900}") > 30
@@ -130,9 +136,8 @@ def test_a_wait_that_has_not_ended_counts(guest):
     assert found.count("nanosleep;.*;schedule") > 500_000
 
 
-@raises_depth
 @pytest.mark.parametrize("signal", ["INT", "TERM", "KILL"])
-def test_the_setting_goes_back_after_a_signal(guest, signal):
+def test_the_setting_goes_back_after_a_signal(guest, adjustable_depth, signal):
     output = guest.run(f"""rm -f profile.svg; mkfifo said
         dwunwind profile >report 2>said & read line <said; rm said
         cat {LIMIT}; kill -{signal} $!; wait $!; echo $?
@@ -142,8 +147,7 @@ def test_the_setting_goes_back_after_a_signal(guest, signal):
                               ["1024", "0", "127", "profile.svg"])
 
 
-@raises_depth
-def test_beside_another_profiler(guest):
+def test_beside_another_profiler(guest, adjustable_depth):
     found = profile(guest, "./busy 200 300",
                     before="perf record -qgo data -F 1 --")
     found.assert_all(r"^busy;\[cut: depth_limit\];.*;spin", of=SPIN)

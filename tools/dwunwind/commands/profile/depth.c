@@ -17,6 +17,12 @@
 /* A record's size has 16 bits. */
 #define MAX_LIMIT 8000
 #define PATIENCE_MS 1000
+/*
+ * A second after a profiler has ended, the module opens an event of its own for one
+ * RCU grace period, to see whether another is left.
+ */
+#define MODULE_CHECK_MS 250
+#define RETRY_MS 10
 
 static int raise_error;
 static pid_t guard;
@@ -65,7 +71,7 @@ static _Noreturn void restore_at_end(int fd, int limit)
 
 static int raise_limit(int old)
 {
-	int ends[2];
+	int ends[2], error;
 
 	if (access(LIMIT_PATH, W_OK) ||
 	    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
@@ -75,7 +81,14 @@ static int raise_limit(int old)
 		restore_at_end(ends[1], old);
 	close(ends[1]);
 	to_guard = ends[0];
-	return guard < 0 ? EAGAIN : write_limit(WANTED_LIMIT);
+	if (guard < 0)
+		return EAGAIN;
+	for (int ms = 0;; ms += RETRY_MS) {
+		error = write_limit(WANTED_LIMIT);
+		if (error != EBUSY || ms >= MODULE_CHECK_MS)
+			return error;
+		poll(NULL, 0, RETRY_MS);
+	}
 }
 
 unsigned int depth_raise(void)
