@@ -69,11 +69,12 @@ def test_nmi_in_system_call_entry(profiler):
 
 def test_nmi_on_the_way_out(profiler):
     code = code_range(profiler.guest, "syscall_return_via_sysret")
-    # KASAN makes all but this assembly many times longer.
-    count = 2 if "KASAN" in profiler.guest.kernel.config else 40
+    if not any(option.endswith("PAGE_TABLE_ISOLATION")
+               for option in profiler.guest.kernel.config):
+        pytest.skip("this kernel switches no page tables on the way out")
     with nmis(profiler.guest, "pcid=1"):
         samples = collect(profiler, NMI, "enters",
-                          lambda s: s and s[-1] in code, count)
+                          lambda s: s and s[-1] in code, 40)
     assert [s for s in samples if not profiler.is_complete(s)] == []
     assert READS & set(profiler.stacks(samples))
 

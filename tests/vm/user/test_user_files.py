@@ -147,7 +147,8 @@ def test_older_profiler_ends_before_a_newer_one(profiler):
     assert saved_status(profiler, "status")["tracking"]
 
 
-@pytest.mark.cross_section
+@pytest.mark.slow
+@pytest.mark.enough_on("6.12-rt")
 def test_profiler_starts_while_tracking_ends(profiler):
     """On PREEMPT_RT, to remove all hooks takes longer than a profiler waits."""
     profiler.record("./stacks plain")
