@@ -82,7 +82,7 @@ static int raise_limit(int old)
 	close(ends[1]);
 	to_guard = ends[0];
 	if (guard < 0)
-		return EAGAIN;
+		return errno;
 	for (int ms = 0;; ms += RETRY_MS) {
 		error = write_limit(WANTED_LIMIT);
 		if (error != EBUSY || ms >= MODULE_CHECK_MS)
