@@ -302,6 +302,8 @@ static bool find_known_exit(struct dwu_code_reader *r, bool exact,
 				   &sp_insn) ||
 	    rule.flags & ~DWU_CODE_CFA_SAVED ||
 	    !dwu_path_get(r, rule.cfa_reg, cfa) ||
+	    /* Once FP is restored, the record that it points to is the caller's. */
+	    (dwu_is_record_rule(&rule) && cfa->form) ||
 	    (rule.flags && !load_slot(r, *cfa, rule.slot, cfa)) ||
 	    !dwu_value_add(r, cfa, rule.cfa_offset) ||
 	    !load_slot(r, *cfa, rule.ra, &exit->ra))
@@ -467,6 +469,16 @@ static void note_jump(struct dwu_code_reader *r)
 	}
 }
 
+/* It may also be a return, to an address that has been popped into @reg. */
+static void note_jump_back(struct dwu_code_reader *r, u8 reg)
+{
+	struct exit exit;
+
+	if (reg != DWU_NO_REG && !r->jump_back.method && !r->now.has_called &&
+	    find_exit(r, reg, &exit) && describe(r, &exit, &r->jump_back))
+		r->jump_back.method = DWU_BY_GUESSED_RETURN;
+}
+
 /* Code that starts by pushing FP is probably a function's entry. */
 static void note_prologue(struct dwu_code_reader *r)
 {
@@ -545,8 +557,10 @@ static bool follow(struct dwu_code_reader *r, struct exit *exit)
 			if (insn.op == DWU_OP_INDIRECT &&
 			    find_jump_exit(r, &insn, exit))
 				return true;
-			if (insn.op == DWU_OP_INDIRECT)
+			if (insn.op == DWU_OP_INDIRECT) {
 				note_jump(r);
+				note_jump_back(r, insn.base);
+			}
 			/* What follows is one of its targets, or a JIT's next stub. */
 			if ((!r->options.generated ||
 			     insn.op == DWU_OP_SWITCH) &&
@@ -583,6 +597,7 @@ void dwu_read_ahead(struct dwu_code_reader *r, unsigned long pc, bool exact,
 	dwu_paths_begin(r, pc);
 	r->sp_insn = pc;
 	r->stub.method = DWU_BY_NOTHING;
+	r->jump_back.method = DWU_BY_NOTHING;
 	r->may_return = false;
 	r->traps = false;
 	r->highest_sp = 0;

@@ -99,6 +99,7 @@ static void read_ahead(struct dwu_walk *w, struct dwu_search *s)
 	s->ran_out = r->ran_out;
 	s->sp_insn = r->sp_insn;
 	s->stub = r->stub;
+	s->jump_back = r->jump_back;
 }
 
 static bool special_rule(const struct dwu_walk *w, u8 flag,
@@ -250,6 +251,17 @@ static bool by_stub(struct dwu_walk *w, struct dwu_search *s,
 }
 
 /*
+ * The end of an epilogue, after FP has been restored. That the jump's target is a
+ * return address is the evidence.
+ */
+static bool by_jump_back(struct dwu_walk *w, struct dwu_search *s,
+			 struct dwu_code_rule *rule)
+{
+	*rule = s->jump_back;
+	return rule->method;
+}
+
+/*
  * A JIT's nearest prologue is trusted with no path from it to the PC. Code that keeps
  * frame pointers has them on its slow paths too, and has quicker methods after this.
  */
@@ -383,6 +395,8 @@ static const struct method {
 	{ DWU_BY_GUESSED_RETURN, by_nearest_return,
 	  ORDINARY | GENERATED | READS },
 	{ DWU_BY_STUB, by_stub, STOPPED | GENERATED | X86 | READS | WEAK },
+	{ DWU_BY_GUESSED_RETURN, by_jump_back,
+	  STOPPED | GENERATED | X86 | READS },
 	{ DWU_BY_NEAREST_RECORD, by_any_nearest_record,
 	  ORDINARY | GENERATED | WEAK },
 	{ DWU_BY_PROLOGUE, by_prologue, ORDINARY | READS },

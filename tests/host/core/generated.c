@@ -181,3 +181,53 @@ TEST(interpreter_between_compiled_frames)
 	check_walk(DWU_END_COMPLETE,
 		   WORDS(interpreter, compiled + 2, RET(START)));
 }
+
+/* jb 1f; 1: leave; pop %rsi; mov %rbx, %rsp; jb 2f; 2: nop; jmp *%rsi */
+#define INTERPRETER_RETURN \
+	OPS(0x72, 0, 0xc9, 0x5e, 0x48, 0x89, 0xdc, 0x72, 0, 0x90, 0xff, 0xe6)
+
+/* The callee's record is at word 2, its caller's SP is word 6, and its record word 8. */
+static const struct {
+	const char *name;
+	int offset, sp, fp;
+} returns[] = {
+	{ "interpreter_before_its_leave", 2, 0, 2 },
+	{ "interpreter_after_its_leave", 3, 3, 8 },
+	{ "interpreter_with_its_return_address_popped", 4, 4, 8 },
+	{ "interpreter_with_its_callers_sp", 7, 6, 8 },
+	{ "interpreter_at_its_jump_back", 10, 6, 8 },
+};
+
+static void in_interpreter_return(int offset, int sp, int fp)
+{
+	task.pc = IN_JIT(FN(BARE)) + offset;
+	task.regs.r[RSP] = WORD(sp);
+	task.regs.r[RBP] = WORD(fp);
+	task.regs.r[RBX] = WORD(6);
+	task.regs.r[RSI] = sp > 3 ? IN_JIT(FN(10)) + 2 : 0;
+	code(FN(BARE), INTERPRETER_RETURN);
+	code(FN(10), OPS(CALL_RAX, 0xc9, RETURN));
+	set_words(2, WORDS(WORD(8), IN_JIT(FN(10)) + 2));
+	stack[9] = RET(START);
+}
+
+/* As Java 25's, which returns by a jump. */
+TEST_EACH(returns)
+{
+	new_bare_task(0);
+	in_interpreter_return(c->offset, c->sp, c->fp);
+	check_walk(DWU_END_COMPLETE, WORDS(IN_JIT(FN(10)) + 2, RET(START)));
+}
+
+/* With no return address in the register, the record is all that there is. */
+TEST(record_after_an_epilogue_does_not_mislead_the_code_before_it)
+{
+	new_bare_task(0);
+	in_interpreter_return(9, 6, 8);
+	task.regs.r[RSI] = 0;
+	check_method(DWU_BY_NEAREST_RECORD, WORDS(RET(START)));
+	assert_int_equal(caller_in(0), RET(START));
+
+	in_interpreter_return(0, 0, 2);
+	assert_int_equal(caller_in(0), IN_JIT(FN(10)) + 2);
+}
