@@ -70,16 +70,17 @@ bool dwu_find_stack_switch(struct dwu_walk *w, struct dwu_code_rule *rule)
 
 /*
  * A function with neither a return nor a prologue to be found, such as an endless
- * loop in a leaf, is still named by the call that entered it.
+ * loop in a leaf, is still named by the call that entered it. This looks for that
+ * in the first @nr_words of the stack.
  */
-bool dwu_find_call(struct dwu_walk *w, struct dwu_code_rule *rule)
+bool dwu_find_call(struct dwu_walk *w, int nr_words, struct dwu_code_rule *rule)
 {
 	struct dwu_frame caller, found;
 	struct dwu_code_reader *r;
 	unsigned long target;
 	bool leads_here;
 
-	for (int i = 0; i < DWU_MAX_SCAN_WORDS && dwu_work_left(w) > 0; i++) {
+	for (int i = 0; i < nr_words && dwu_work_left(w) > 0; i++) {
 		if (!dwu_holds_return_address(w, w->at.sp + i * WORD, &caller,
 					      &target) ||
 		    w->at.pc - target + MAX_FUNCTION_SIZE >=

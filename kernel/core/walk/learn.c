@@ -260,8 +260,9 @@ static noinline enum dwu_outcome search(struct dwu_walk *w,
 	bool had_failed = *is_stored && !rule->method;
 	bool had_time = w->is_learning &&
 			dwu_work_left(w) > DWU_UNHURRIED_WORK / 2;
-	s8 habits = has_cfi ? 0 : READ_ONCE(*score);
+	s8 habits = has_cfi ? -1 : READ_ONCE(*score);
 	struct dwu_search s = {
+		.fp_score = habits,
 		.keeps_fp = habits >= FP_SCORE_TRUSTED,
 		.borrows_frames = habits == FP_SCORE_BORROWS,
 		.skips_code = had_failed && !rule->flags,

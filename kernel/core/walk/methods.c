@@ -283,12 +283,34 @@ static bool by_prologue(struct dwu_walk *w, struct dwu_search *s,
 	return found;
 }
 
-/* In code that keeps frame pointers, a return address on top is seldom stale. */
+/*
+ * The first samples come before the code's score can be trusted. Until some function
+ * has gone without a record, a near FP will do with one more sign: another function
+ * has had a record, or this one leads from generated code to generated code.
+ */
+static bool seems_to_keep_fp(struct dwu_walk *w, const struct dwu_search *s)
+{
+	struct dwu_frame caller;
+
+	if (s->keeps_fp)
+		return true;
+	if (s->fp_score < 0 ||
+	    w->at.fp - w->at.sp > DWU_MAX_SCAN_WORDS * WORD ||
+	    !dwu_points_to_code(w, w->at.fp + w->abi->record + WORD, &caller))
+		return false;
+	return s->fp_score || w->at.source == DWU_FROM_RECORD ||
+	       (s->generated && w->ops->code_key(w, caller.pc).is_generated);
+}
+
+/*
+ * In code that keeps frame pointers, a return address on top is seldom stale. It is
+ * if the code uses FP, as it then lies in a local that has not been set.
+ */
 static bool by_frameless(struct dwu_walk *w, struct dwu_search *s,
 			 struct dwu_code_rule *rule)
 {
 	dwu_leaf_rule(w->abi, 0, rule);
-	return s->keeps_fp && is_nearest(w, rule);
+	return !s->uses_fp && seems_to_keep_fp(w, s) && is_nearest(w, rule);
 }
 
 /* Code does not use a register that only its callers have set. */
@@ -328,7 +350,14 @@ static bool by_stack_switch(struct dwu_walk *w, struct dwu_search *s,
 static bool by_call(struct dwu_walk *w, struct dwu_search *s,
 		    struct dwu_code_rule *rule)
 {
-	return dwu_find_call(w, rule);
+	return dwu_find_call(w, DWU_MAX_SCAN_WORDS, rule);
+}
+
+/* This much of it is quicker than the search for a prologue. */
+static bool by_call_on_top(struct dwu_walk *w, struct dwu_search *s,
+			   struct dwu_code_rule *rule)
+{
+	return dwu_find_call(w, 1, rule);
 }
 
 static bool by_borrowed_frame(struct dwu_walk *w, struct dwu_search *s,
@@ -372,7 +401,8 @@ static bool by_frame_pointer(struct dwu_walk *w, struct dwu_search *s,
 			     struct dwu_code_rule *rule)
 {
 	dwu_record_rule(w->abi, rule);
-	return s->kind == PLANTED || (s->keeps_fp && !link_may_hold_caller(w));
+	return s->kind == PLANTED ||
+	       (seems_to_keep_fp(w, s) && !link_may_hold_caller(w));
 }
 
 static const struct method {
@@ -399,6 +429,7 @@ static const struct method {
 	  STOPPED | GENERATED | X86 | READS },
 	{ DWU_BY_NEAREST_RECORD, by_any_nearest_record,
 	  ORDINARY | GENERATED | WEAK },
+	{ DWU_BY_CALL, by_call_on_top, ORDINARY | X86 | READS },
 	{ DWU_BY_PROLOGUE, by_prologue, ORDINARY | READS },
 	{ DWU_BY_FRAMELESS, by_frameless, STOPPED | X86 | WEAK },
 	{ DWU_BY_GUESSED_RETURN, by_guessed_return, ORDINARY | READS | WEAK },

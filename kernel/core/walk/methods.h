@@ -8,6 +8,7 @@
 /**
  * struct dwu_search - the search for the rule of a walk's frame
  * @generated: the code is a JIT's, or keeps frame pointers as most JITs' does
+ * @fp_score: the code's, from dwu_fp_score()
  * @keeps_fp: other functions in the same code have all had a frame record
  * @borrows_frames: some of them have run in their interpreter's frame
  * @skips_code: reading the code is known to lead nowhere
@@ -17,10 +18,11 @@
  * @sp_insn: the instruction on which that rule most depends
  * @ahead: what reading ahead has given
  *
- * The caller sets the first five, and zeroes the rest.
+ * The caller sets the first six, and zeroes the rest.
  */
 struct dwu_search {
 	bool generated;
+	s8 fp_score;
 	bool keeps_fp;
 	bool borrows_frames;
 	bool skips_code;

@@ -165,22 +165,77 @@ TEST(branch_over_a_return_is_not_taken_first)
 	assert_int_equal(task.walk.counts->methods[DWU_BY_RETURN], 1);
 }
 
+static const struct {
+	const char *name;
+	unsigned int nr_pushes, nr_frames;
+} switchers[] = {
+	{ "call_on_top_is_found_at_the_first_sample", 0, 1 },
+	{ "return_that_leads_nowhere_still_gets_time", 1, 0 },
+};
+
 /* As Go's systemstack(). The search for a prologue leaves no time for other methods. */
-TEST(return_that_leads_nowhere_still_gets_time)
+TEST_EACH(switchers)
 {
 	unsigned long pcs[MAX_FRAMES];
 
 	new_bare_task(FN(28));
 	for (unsigned long at = CODE; at < FN(28) - 8; at += 8)
 		code(at, OPS(SUB_RSP(8)));
-	code(FN(28), OPS(0x48, 0x8b, 0x63, 0x38, RETURN));
-	call(RET(START), FN(28));
-	stack[0] = RET(START);
+	/* push %rax; mov 0x38(%rbx), %rsp; ret */
+	code(FN(28) - 1, OPS(0x50, 0x48, 0x8b, 0x63, 0x38, RETURN));
+	call(RET(START), FN(28) - c->nr_pushes);
+	stack[c->nr_pushes] = RET(START);
 	forget();
-	assert_int_equal(sample(pcs), 0);
-	assert_true(task.walk.wants_time);
+	assert_int_equal(sample(pcs), c->nr_frames);
+	assert_int_equal(task.walk.wants_time, !c->nr_frames);
 	learn();
 	assert_int_equal(sample(pcs), 1);
+}
+
+TEST(stale_address_on_top_of_a_frame_that_uses_fp)
+{
+	unsigned long pcs[MAX_FRAMES];
+
+	new_bare_task(IN_JIT(FN(12)));
+	long_body(FN(0), FN(28));
+	code(FN(12), OPS(0x48, 0x8b, 0x45, 0xf8));
+	code(FN(29), OPS(CALL_RAX));
+	task.regs.r[RBP] = WORD(4);
+	stack[0] = RET(START);
+	set_words(4, WORDS(WORD(8), IN_JIT(FN(29)) + 2, 0, 0, 0, RET(START)));
+	forget();
+	assert_int_equal(sample(pcs), 2);
+}
+
+static const struct {
+	const char *name;
+	unsigned long in_record;
+	int fp;
+	unsigned int nr_frames;
+} first_samples[] = {
+	{ "first_sample_follows_fp_back_into_the_jit", IN_JIT(FN(29)) + 2, 4,
+	  2 },
+	{ "first_sample_does_not_follow_fp_out_of_the_jit", RET(START), 4, 0 },
+	{ "first_sample_does_not_follow_a_distant_fp", IN_JIT(FN(29)) + 2, 100,
+	  0 },
+};
+
+/* The code is too long to read, and a stale return address hides the record. */
+TEST_EACH(first_samples)
+{
+	unsigned long pcs[MAX_FRAMES];
+
+	new_bare_task(IN_JIT(FN(12)));
+	long_body(FN(0), FN(28));
+	code(FN(29), OPS(CALL_RAX));
+	task.regs.r[RBP] = WORD(c->fp);
+	stack[1] = RET(START);
+	set_words(c->fp, WORDS(WORD(c->fp + 4), c->in_record, 0, 0, 0,
+			       RET(START)));
+	forget();
+	assert_int_equal(sample(pcs), c->nr_frames);
+	if (c->nr_frames)
+		assert_int_equal(pcs[0], c->in_record);
 }
 
 TEST(sample_at_a_page_fault_teaches_nothing)
