@@ -91,6 +91,10 @@ static union dwu_value describe_sp(const struct dwu_code_reader *r,
 			 &slot)) {
 		rule->flags = DWU_CODE_SP_SAVED;
 		rule->slot = slot;
+	} else if (!cfa.form && sp.root < DWU_NR_REGS &&
+		   dwu_value_is_reg(sp, sp.root) && r->options.generated) {
+		rule->flags = DWU_CODE_SP_BOUND | DWU_CODE_SP_IN_REG;
+		rule->slot = sp.root;
 	} else if (cfa.root != r->abi->fp || !r->abi->record_ends_frame) {
 		rule->flags = DWU_CODE_SP_BOUND;
 	}
@@ -469,14 +473,47 @@ static void note_jump(struct dwu_code_reader *r)
 	}
 }
 
-/* It may also be a return, to an address that has been popped into @reg. */
+static bool may_exit_early(const struct dwu_code_reader *r)
+{
+	return r->options.generated && !r->early_exit.method &&
+	       !r->now.has_called;
+}
+
+static void note_early_exit(struct dwu_code_reader *r, const struct exit *exit)
+{
+	if (describe(r, exit, &r->early_exit))
+		r->early_exit.method = DWU_BY_GUESSED_RETURN;
+}
+
+/* A jump through @reg may be a return, to an address that has been popped. */
 static void note_jump_back(struct dwu_code_reader *r, u8 reg)
 {
 	struct exit exit;
 
-	if (reg != DWU_NO_REG && !r->jump_back.method && !r->now.has_called &&
-	    find_exit(r, reg, &exit) && describe(r, &exit, &r->jump_back))
-		r->jump_back.method = DWU_BY_GUESSED_RETURN;
+	if (reg != DWU_NO_REG && may_exit_early(r) && find_exit(r, reg, &exit))
+		note_early_exit(r, &exit);
+}
+
+/* A path that has pointed FP into the stack has made a record, and could leave by it. */
+static void note_new_record(struct dwu_code_reader *r)
+{
+	union dwu_value *fp = &r->regs[r->abi->fp], record;
+	int word = r->abi->word_size;
+	struct exit exit;
+	s64 bytes;
+
+	if (!may_exit_early(r) || !dwu_path_get(r, r->abi->fp, &record) ||
+	    record.root != r->abi->sp || record.form)
+		return;
+	exit.sp = record;
+	if (load_slot(r, record, 0, fp) && load_slot(r, record, 1, &exit.ra) &&
+	    dwu_value_add(r, &exit.sp, 2 * word)) {
+		/* An interpreter moves its return address, to make room for locals. */
+		if (!is_slot(exit.ra, exit.sp, &bytes) || bytes != -word)
+			exit.sp = (union dwu_value){ .root = DWU_ROOT_OPAQUE };
+		note_early_exit(r, &exit);
+	}
+	*fp = record;
 }
 
 /* Code that starts by pushing FP is probably a function's entry. */
@@ -503,6 +540,7 @@ static bool follow(struct dwu_code_reader *r, struct exit *exit)
 
 		if (sp.root == r->abi->sp && !sp.form && path->doubt < PADDED)
 			r->highest_sp = max(r->highest_sp, sp.offset);
+		note_new_record(r);
 		r->may_return |= insn.op >= DWU_OP_RETURN &&
 				 insn.op < DWU_OP_STOP;
 		switch (insn.op) {
@@ -573,6 +611,7 @@ static bool follow(struct dwu_code_reader *r, struct exit *exit)
 			return false;
 		}
 	}
+	note_new_record(r);
 	r->may_return = true;
 	return false;
 }
@@ -597,7 +636,7 @@ void dwu_read_ahead(struct dwu_code_reader *r, unsigned long pc, bool exact,
 	dwu_paths_begin(r, pc);
 	r->sp_insn = pc;
 	r->stub.method = DWU_BY_NOTHING;
-	r->jump_back.method = DWU_BY_NOTHING;
+	r->early_exit.method = DWU_BY_NOTHING;
 	r->may_return = false;
 	r->traps = false;
 	r->highest_sp = 0;

@@ -117,8 +117,8 @@ struct dwu_read_options {
  * @regs: its registers, by DWARF number
  * @stub: has a method if some path has seemed to enter another function. If that is
  *	%DWU_BY_STUB, the stack has to confirm it.
- * @jump_back: has a method if some path has jumped through a register with no call
- *	before. It is the rule if that jump is a return.
+ * @early_exit: has a method if, before any call, some path has made a frame record or
+ *	has jumped through a register. It is the rule for leaving by that.
  * @sp_insn: that of the path that gave the last rule
  * @uses_fp: some path has used the first FP as the address of a local
  * @traps: some path has ended at a trap
@@ -153,7 +153,7 @@ struct dwu_code_reader {
 	struct dwu_path now;
 	union dwu_value regs[DWU_NR_REGS];
 	struct dwu_code_rule stub;
-	struct dwu_code_rule jump_back;
+	struct dwu_code_rule early_exit;
 	unsigned long sp_insn;
 	bool uses_fp;
 	bool traps;

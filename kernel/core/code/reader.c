@@ -46,6 +46,8 @@ static u32 inputs_of(const struct dwu_abi *abi,
 
 	if (rule->flags & DWU_CODE_RA_IN_REG)
 		inputs |= BIT_ULL(rule->ra);
+	if (rule->flags & DWU_CODE_SP_IN_REG)
+		inputs |= BIT_ULL(rule->slot);
 	for (u32 left = dwu_code_saved_regs(abi); left; left &= left - 1)
 		if (!*saved++)
 			inputs |= left & -left;

@@ -292,7 +292,7 @@ enum dwu_end dwu_apply_code_rule(struct dwu_walk *w,
 				 struct dwu_frame *caller, bool with_regs)
 {
 	const long word = sizeof(long);
-	unsigned long cfa;
+	unsigned long cfa, sp;
 
 	if (!dwu_frame_reg(w, frame, rule->cfa_reg, &cfa))
 		return DWU_END_BAD_RULE;
@@ -326,9 +326,16 @@ enum dwu_end dwu_apply_code_rule(struct dwu_walk *w,
 	if (rule->flags & DWU_CODE_SP_SAVED &&
 	    !dwu_read_word(w, cfa + rule->slot * word, &caller->sp))
 		return DWU_END_BAD_STACK;
+	if (rule->flags & DWU_CODE_SP_IN_REG && with_regs &&
+	    dwu_frame_reg(w, frame, rule->slot, &sp) &&
+	    sp - cfa < DWU_MAX_SPARE_BYTES) {
+		caller->sp = sp;
+		caller->sp_is_bound = false;
+	}
 	/* An interpreter's callee may use the spare end of its caller's frame. */
-	if (cfa - caller->sp < DWU_MAX_SPARE_BYTES)
-		caller->sp = cfa;
+	sp = rule->flags & DWU_CODE_RA_IN_REG ? max(cfa, frame->sp) : cfa;
+	if (sp - caller->sp < DWU_MAX_SPARE_BYTES)
+		caller->sp = sp;
 	if (with_regs)
 		restore_regs(w, rule, cfa);
 	return DWU_GOING;

@@ -14,7 +14,7 @@
 #define MAX_EXTENT_BEHIND (4 << 10)
 
 /* A function with a frame record adds 1 to its code's score. One without costs more. */
-#define FP_SCORE_OMISSION 4
+#define FP_SCORE_OMISSION 16
 #define FP_SCORE_TRUSTED 3
 #define FP_SCORE_LIMIT 16
 #define MAX_STUB_FRAME 16

@@ -99,7 +99,7 @@ static void read_ahead(struct dwu_walk *w, struct dwu_search *s)
 	s->ran_out = r->ran_out;
 	s->sp_insn = r->sp_insn;
 	s->stub = r->stub;
-	s->jump_back = r->jump_back;
+	s->early_exit = r->early_exit;
 }
 
 static bool special_rule(const struct dwu_walk *w, u8 flag,
@@ -150,7 +150,7 @@ static bool by_planted_base(struct dwu_walk *w, struct dwu_search *s,
 /*
  * A function has only just been entered: a register still points to its start,
  * and its return address is on top. Reading ahead would be misled if the function
- * calls a stub to build its frame.
+ * calls a stub to build its frame. An interpreter's return by a jump looks the same.
  */
 static bool by_entry(struct dwu_walk *w, struct dwu_search *s,
 		     struct dwu_code_rule *rule)
@@ -164,7 +164,8 @@ static bool by_entry(struct dwu_walk *w, struct dwu_search *s,
 		return false;
 	read_ahead(w, s);
 	return s->ahead.method != DWU_BY_RETURN ||
-	       s->ahead.cfa_reg == w->abi->fp;
+	       (s->ahead.cfa_reg == w->abi->fp &&
+		!(s->ahead.flags & DWU_CODE_SP_SAVED));
 }
 
 /*
@@ -251,13 +252,13 @@ static bool by_stub(struct dwu_walk *w, struct dwu_search *s,
 }
 
 /*
- * The end of an epilogue, after FP has been restored. That the jump's target is a
- * return address is the evidence.
+ * The PC is in a prologue or an epilogue, where FP is the caller's. That the rule
+ * leads to a return address is the evidence.
  */
-static bool by_jump_back(struct dwu_walk *w, struct dwu_search *s,
+static bool by_early_exit(struct dwu_walk *w, struct dwu_search *s,
 			 struct dwu_code_rule *rule)
 {
-	*rule = s->jump_back;
+	*rule = s->early_exit;
 	return rule->method;
 }
 
@@ -283,6 +284,11 @@ static bool by_prologue(struct dwu_walk *w, struct dwu_search *s,
 	return found;
 }
 
+static bool is_jit(struct dwu_walk *w, unsigned long pc)
+{
+	return w->ops->code_key(w, pc).is_generated;
+}
+
 /*
  * The first samples come before the code's score can be trusted. Until some function
  * has gone without a record, a near FP will do with one more sign: another function
@@ -299,18 +305,20 @@ static bool seems_to_keep_fp(struct dwu_walk *w, const struct dwu_search *s)
 	    !dwu_points_to_code(w, w->at.fp + w->abi->record + WORD, &caller))
 		return false;
 	return s->fp_score || w->at.source == DWU_FROM_RECORD ||
-	       (s->generated && w->ops->code_key(w, caller.pc).is_generated);
+	       (is_jit(w, w->at.pc) && is_jit(w, caller.pc));
 }
 
 /*
  * In code that keeps frame pointers, a return address on top is seldom stale. It is
- * if the code uses FP, as it then lies in a local that has not been set.
+ * an unset local if the code uses FP, or is a JIT's and too long to read.
  */
 static bool by_frameless(struct dwu_walk *w, struct dwu_search *s,
 			 struct dwu_code_rule *rule)
 {
 	dwu_leaf_rule(w->abi, 0, rule);
-	return !s->uses_fp && seems_to_keep_fp(w, s) && is_nearest(w, rule);
+	if (s->uses_fp || (s->ran_out && is_jit(w, w->at.pc)))
+		return false;
+	return seems_to_keep_fp(w, s) && is_nearest(w, rule);
 }
 
 /* Code does not use a register that only its callers have set. */
@@ -415,7 +423,7 @@ static const struct method {
 	{ DWU_BY_SIGNAL_FRAME, by_signal_frame, STOPPED | PLANTED },
 	{ DWU_BY_STACK_BASE, by_first_sp, CALLING },
 	{ DWU_BY_RUNTIME, by_go_scheduler, CALLING | READS },
-	{ DWU_BY_ENTRY, by_entry, STOPPED | GENERATED | X86 | READS },
+	{ DWU_BY_ENTRY, by_entry, STOPPED | GENERATED | X86 | READS | WEAK },
 	{ DWU_BY_NEAREST_RECORD, by_nearest_record, ORDINARY | X86 | READS },
 	{ DWU_BY_RETURN, by_return, ORDINARY | PLANTED | READS },
 	{ DWU_BY_STACK_BASE, by_planted_base, PLANTED | READS },
@@ -424,9 +432,9 @@ static const struct method {
 	  ORDINARY | GENERATED | X86 },
 	{ DWU_BY_GUESSED_RETURN, by_nearest_return,
 	  ORDINARY | GENERATED | READS },
+	{ DWU_BY_GUESSED_RETURN, by_early_exit,
+	  STOPPED | GENERATED | X86 | READS | WEAK },
 	{ DWU_BY_STUB, by_stub, STOPPED | GENERATED | X86 | READS | WEAK },
-	{ DWU_BY_GUESSED_RETURN, by_jump_back,
-	  STOPPED | GENERATED | X86 | READS },
 	{ DWU_BY_NEAREST_RECORD, by_any_nearest_record,
 	  ORDINARY | GENERATED | WEAK },
 	{ DWU_BY_CALL, by_call_on_top, ORDINARY | X86 | READS },

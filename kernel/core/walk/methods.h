@@ -34,7 +34,7 @@ struct dwu_search {
 
 	/* private: */
 	struct dwu_code_rule stub;
-	struct dwu_code_rule jump_back;
+	struct dwu_code_rule early_exit;
 	u8 kind;
 	bool is_repeat;
 	bool stops_at_fp;

@@ -206,8 +206,10 @@ static void in_interpreter_return(int offset, int sp, int fp)
 	task.regs.r[RBX] = WORD(6);
 	task.regs.r[RSI] = sp > 3 ? IN_JIT(FN(10)) + 2 : 0;
 	code(FN(BARE), INTERPRETER_RETURN);
-	code(FN(10), OPS(CALL_RAX, 0xc9, RETURN));
-	set_words(2, WORDS(WORD(8), IN_JIT(FN(10)) + 2));
+	code(FN(10), OPS(CALL_RAX, ADD_RSP(16), POP_RBP, RETURN));
+	/* Word 7 is stale, and is where the caller would return to with the wrong SP. */
+	set_words(2, WORDS(WORD(8), IN_JIT(FN(10)) + 2, 0, 0, 0, RET(1)));
+	call(RET(1), FN(20));
 	stack[9] = RET(START);
 }
 
@@ -219,15 +221,38 @@ TEST_EACH(returns)
 	check_walk(DWU_END_COMPLETE, WORDS(IN_JIT(FN(10)) + 2, RET(START)));
 }
 
+/* A frame that was copied back from the heap may have its SP below its callee's end. */
+TEST(interpreter_that_lowers_sp_to_return)
+{
+	new_bare_task(0);
+	in_interpreter_return(4, 7, 8);
+	code(FN(10), OPS(CALL_RAX, 0xc9, RETURN));
+	check_walk(DWU_END_COMPLETE, WORDS(IN_JIT(FN(10)) + 2, RET(START)));
+}
+
 /* With no return address in the register, the record is all that there is. */
 TEST(record_after_an_epilogue_does_not_mislead_the_code_before_it)
 {
 	new_bare_task(0);
 	in_interpreter_return(9, 6, 8);
 	task.regs.r[RSI] = 0;
+	stack[7] = 0;
 	check_method(DWU_BY_NEAREST_RECORD, WORDS(RET(START)));
 	assert_int_equal(caller_in(0), RET(START));
 
 	in_interpreter_return(0, 0, 2);
 	assert_int_equal(caller_in(0), IN_JIT(FN(10)) + 2);
+}
+
+/* A register points to the PC, as at an entry, and the callee's words are still on top. */
+TEST(interpreter_that_was_returned_to_by_a_jump)
+{
+	new_bare_task(IN_JIT(FN(8)));
+	code(FN(8), OPS(0x48, 0x8b, 0x65, 0xf0, 0x49, 0xba, 1, 2, 3, 4, 5, 6, 7,
+			8, 0x41, 0xff, 0x24, 0xda));
+	task.regs.r[RSI] = task.pc;
+	task.regs.r[RBP] = WORD(6);
+	stack[0] = task.pc;
+	set_words(5, WORDS(WORD(8), 0, RET(START)));
+	check_walk(DWU_END_COMPLETE, WORDS(RET(START)));
 }

@@ -192,19 +192,47 @@ TEST_EACH(switchers)
 	assert_int_equal(sample(pcs), 1);
 }
 
-TEST(stale_address_on_top_of_a_frame_that_uses_fp)
+#define JIT_RA (IN_JIT(FN(29)) + 2)
+
+/* FP's record is at word 4. @top has the first two words. */
+static const struct {
+	const char *name;
+	struct ops code;
+	unsigned long top[2];
+	unsigned int nr_frames;
+} long_functions[] = {
+	{ "stale_address_on_top_of_a_long_function", OPS(0x90), { JIT_RA }, 2 },
+	{ "long_function_before_it_sets_fp",
+	  OPS(SET_RBP),
+	  { WORD(4), JIT_RA },
+	  3 },
+	/* pop %rax; push $0; push %rax */
+	{ "interpreter_that_moves_its_return_address",
+	  OPS(0x58, 0x6a, 0, 0x50, PUSH_RBP, SET_RBP),
+	  { JIT_RA },
+	  3 },
+	{ "interpreter_entry_with_its_return_address_popped",
+	  OPS(0x6a, 0, 0x50, PUSH_RBP, SET_RBP),
+	  { 0 },
+	  3 },
+};
+
+/* The first sample cannot read as far as a return. */
+TEST_EACH(long_functions)
 {
 	unsigned long pcs[MAX_FRAMES];
 
 	new_bare_task(IN_JIT(FN(12)));
 	long_body(FN(0), FN(28));
-	code(FN(12), OPS(0x48, 0x8b, 0x45, 0xf8));
-	code(FN(29), OPS(CALL_RAX));
+	code(FN(12), c->code);
+	code(FN(29), OPS(CALL_RAX, 0xc9, RETURN));
 	task.regs.r[RBP] = WORD(4);
-	stack[0] = RET(START);
-	set_words(4, WORDS(WORD(8), IN_JIT(FN(29)) + 2, 0, 0, 0, RET(START)));
+	task.regs.r[RAX] = JIT_RA;
+	set_words(0, c->top, ARRAY_SIZE(c->top));
+	set_words(4, WORDS(WORD(8), JIT_RA, 0, 0, 0, RET(START)));
 	forget();
-	assert_int_equal(sample(pcs), 2);
+	assert_int_equal(sample(pcs), c->nr_frames);
+	assert_int_equal(task.walk.end, DWU_END_COMPLETE);
 }
 
 static const struct {
@@ -213,10 +241,10 @@ static const struct {
 	int fp;
 	unsigned int nr_frames;
 } first_samples[] = {
-	{ "first_sample_follows_fp_back_into_the_jit", IN_JIT(FN(29)) + 2, 4,
+	{ "first_sample_follows_fp_back_into_the_jit", JIT_RA, 4,
 	  2 },
 	{ "first_sample_does_not_follow_fp_out_of_the_jit", RET(START), 4, 0 },
-	{ "first_sample_does_not_follow_a_distant_fp", IN_JIT(FN(29)) + 2, 100,
+	{ "first_sample_does_not_follow_a_distant_fp", JIT_RA, 100,
 	  0 },
 };
 

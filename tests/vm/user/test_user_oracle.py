@@ -16,9 +16,6 @@ pytestmark = pytest.mark.enough_on("6.12")
 
 X86_BP, X86_SP = 6, 7  # their places among perf's registers
 MAX_STACK = 127
-# Fewer than one in so many samples may lack a frame. One run cannot show such a
-# rate, so we sample on until it is met, or too many have lacked one.
-RARE, TOO_MANY = 10000, 6
 JAVA = "-XX:+PreserveFramePointer -XX:+UseSerialGC -Xshare:auto"
 
 
@@ -36,17 +33,11 @@ def by_frame_pointers(sample, keeps_them):
         at = fp - sample.regs[X86_SP]
 
 
-def kernel_skips_a_caller(sample):
-    """Whether a return address is on top of the stack, below FP's record."""
-    return sample.mapping(int.from_bytes(sample.stack[:8], "little"))
-
-
 def compare(profiler, command, program, least_frames):
     """`program` matches the files that keep FP. Generated code does too."""
     before = profiler.counters(parts=True)
-    compared, short, cut = [], 0, 0
-    while (sum(compared) < least_frames
-           or short < TOO_MANY and len(compared) <= RARE * short):
+    compared, short = [], []
+    while sum(compared) < least_frames:
         # Each sample is its own oracle, so none depends on one that is lost.
         profiler.run(f"./record -s 16384 -e clock -o perf.data {command}")
         for sample in profiler.fetch().samples:
@@ -57,19 +48,13 @@ def compare(profiler, command, program, least_frames):
                 and re.search(f"^//anon|{program}", mapping.path))))
             ours = iter(sample.user[1:])
             compared.append(len(theirs))
-            if all(address in ours for address in theirs):
-                continue
-            # A cut stack is better than one with a frame left out.
-            if kernel_skips_a_caller(sample) and len(sample.user) <= 2:
-                cut += 1
-            else:
-                short += 1
+            if not all(address in ours for address in theirs):
+                short.append(profiler.names(sample))
                 for stack in sample.user, [sample.user[0], *theirs]:
                     print(*map(hex, stack))
-                print(profiler.names(sample))
         assert any(compared)
     print(f"{sum(compared)} frames of {len(compared)} samples")
-    assert RARE * short < len(compared) and cut < 0.02 * len(compared)
+    assert not short
     counted = profiler.counters(parts=True) - before
     assert counted["code"] > counted["frame_pointer"]
     assert counted["code"] > sum(compared) / 4
