@@ -23,6 +23,17 @@
 #endif
 
 /*
+ * ftrace's site is this far into a function. Where that may be more than 0, we must not
+ * ask by the function's start: ftrace would take any site up to the next symbol, and
+ * weak functions that were overridden leave dead ones behind.
+ */
+#if defined(CONFIG_X86) && !defined(CONFIG_X86_KERNEL_IBT)
+static const u8 site_offsets[] = { 0 };
+#else
+static const u8 site_offsets[] = { 4, 8 };
+#endif
+
+/*
  * Given a name, ftrace looks up the symbol of every function that it can trace,
  * which takes some 100 million instructions while a profiler waits to start.
  */
@@ -32,10 +43,11 @@ static int set_filter(struct dwu_hook *hook)
 	char name[48];
 
 	hook->address = hook->address ?: dwu_address_of(hook->function);
-	/* Until 5.18 this takes only the exact site, which arm64 has further in. */
-	if (hook->address &&
-	    !ftrace_set_filter_ip(&hook->ops, hook->address, 0, true))
-		return 0;
+	for (int i = 0; hook->address && i < ARRAY_SIZE(site_offsets); i++)
+		if (!ftrace_set_filter_ip(&hook->ops,
+					  hook->address + site_offsets[i], 0,
+					  true))
+			return 0;
 	strscpy(name, hook->function, sizeof(name));
 	return ftrace_set_filter(&hook->ops, name, strlen(name), true);
 }
