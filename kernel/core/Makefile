@@ -6,7 +6,8 @@ dwu-core := core/error.o
 dwu-core += $(addprefix core/table/,builder.o dict.o pack.o pairs.o)
 dwu-core += $(addprefix core/source/dwarf/,compile.o expr.o record.o rows.o)
 dwu-core += $(addprefix core/source/,elf.o go_rows.o gopclntab.o request.o)
-dwu-core += $(addprefix core/code/,ahead.o path.o prologue.o reader.o rule.o runtimes.o)
+dwu-core += $(addprefix core/code/,ahead.o exit.o path.o prologue.o reader.o rule.o \
+	runtimes.o)
 dwu-core += $(addprefix core/walk/,apply.o callers.o learn.o methods.o \
 	reading.o regs.o scan.o step.o store.o)
 

@@ -8,11 +8,15 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from .cache import ROOT
 from .conda import from_conda_forge
 
 DEBIAN = "debian"
 VERSIONS = [DEBIAN, "3.9", "3.10", "3.11", "3.12", "3.13", "3.14"]
+# What differs between versions of Python does not depend on the kernel.
+ON_ONE_KERNEL = [pytest.mark.slow, pytest.mark.enough_on("6.12")]
 SCENES = ROOT / "tests/host/python/scenes.py"
 EVALUATOR = "_PyEval_EvalFrameDefault"
 # In every version, C code calls these.

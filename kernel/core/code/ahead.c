@@ -10,6 +10,7 @@
 #include "core/code/ahead.h"
 
 #include "core/bounds.h"
+#include "core/code/exit.h"
 #include "core/code/runtimes.h"
 
 /* A branch this long leads to a cold part, where calls often do not return. */
@@ -20,221 +21,8 @@
 /* How much more is read to find a better exit than an odd one. */
 #define SECOND_OPINION 256
 
-enum doubt {
-	SURE,
-	COLD, /* it took a far branch */
-	PADDED, /* it passed a call that padding follows, or may_leave() says so */
-	GUESSED, /* it went on at the instruction after an indirect jump */
-};
-
-/* The caller's registers, where the path leaves the function. */
-struct exit {
-	union dwu_value ra;
-	union dwu_value sp;
-	bool is_known; /* it comes from &dwu_read_options.known_rule */
-};
-
-/* Is @value the word at some distance from @cfa? */
-static bool is_slot(union dwu_value value, union dwu_value cfa, s64 *bytes)
-{
-	*bytes = (s64)value.offset - cfa.offset;
-	return value.form & DWU_VALUE_AT && dwu_same_base(value, cfa);
-}
-
-static void describe_saves(const struct dwu_code_reader *r, union dwu_value cfa,
-			   struct dwu_code_rule *rule)
-{
-	const struct dwu_abi *abi = r->abi;
-	union dwu_value value = {};
-	s8 *saved = rule->saved;
-	s64 bytes;
-
-	if (!dwu_path_get(r, abi->fp, &value))
-		rule->fp = DWU_CODE_FP_LOST;
-	else if (dwu_value_is_reg(value, abi->fp))
-		rule->fp = 0;
-	else if (!is_slot(value, cfa, &bytes) || bytes >= 0 ||
-		 !dwu_to_words(abi, bytes, &rule->fp))
-		rule->fp = DWU_CODE_FP_LOST;
-
-	for (u32 left = dwu_code_saved_regs(abi); left; left &= left - 1) {
-		unsigned int reg = __builtin_ctz(left);
-		bool known = dwu_path_get(r, reg, &value);
-
-		if (known && dwu_value_is_reg(value, reg))
-			*saved++ = 0;
-		else if (known && is_slot(value, cfa, &bytes))
-			*saved++ = dwu_to_saved(abi, rule, bytes);
-		else
-			*saved++ = DWU_CODE_LOST;
-	}
-}
-
-/*
- * An interpreter, or a function that pops a varying number of arguments, leaves
- * an SP that is no fixed distance from its return address.
- */
-static union dwu_value describe_sp(const struct dwu_code_reader *r,
-				   const struct exit *exit,
-				   struct dwu_code_rule *rule)
-{
-	union dwu_value cfa = exit->ra, sp = exit->sp;
-	s16 slot;
-
-	if (!(cfa.form & DWU_VALUE_AT) || dwu_same_base(cfa, sp))
-		return sp;
-
-	cfa.form &= ~DWU_VALUE_AT;
-	cfa.offset = (u32)cfa.offset + r->abi->word_size;
-	if (!cfa.form && sp.form && sp.root == cfa.root && !sp.offset &&
-	    dwu_to_words(r->abi, sp.slot * r->abi->word_size - (s64)cfa.offset,
-			 &slot)) {
-		rule->flags = DWU_CODE_SP_SAVED;
-		rule->slot = slot;
-	} else if (!cfa.form && sp.root < DWU_NR_REGS &&
-		   dwu_value_is_reg(sp, sp.root) && r->options.generated) {
-		rule->flags = DWU_CODE_SP_BOUND | DWU_CODE_SP_IN_REG;
-		rule->slot = sp.root;
-	} else if (cfa.root != r->abi->fp || !r->abi->record_ends_frame) {
-		rule->flags = DWU_CODE_SP_BOUND;
-	}
-	return cfa;
-}
-
-/*
- * A stub that returns with FP pointing into the stack has built a frame for its
- * caller, as V8's baseline code has it do. Until then, the caller's SP is just
- * above where the record will be.
- */
-static bool builds_frame(const struct dwu_code_reader *r, union dwu_value *cfa)
-{
-	const struct dwu_abi *abi = r->abi;
-
-	return abi->link == DWU_NO_REG && !r->now.has_called &&
-	       dwu_path_get(r, abi->fp, cfa) && cfa->root == abi->sp &&
-	       !cfa->form && dwu_same_base(*cfa, r->regs[abi->sp]) &&
-	       cfa->offset >= r->regs[abi->sp].offset &&
-	       dwu_value_add(r, cfa, abi->word_size);
-}
-
-static bool describe(const struct dwu_code_reader *r, const struct exit *exit,
-		     struct dwu_code_rule *rule)
-{
-	const struct dwu_abi *abi = r->abi;
-	union dwu_value cfa;
-	s64 bytes;
-
-	*rule = (struct dwu_code_rule){};
-	if (!builds_frame(r, &cfa))
-		cfa = describe_sp(r, exit, rule);
-	else
-		rule->flags = DWU_CODE_BUILDS_FRAME;
-	/* With its return address in a register, code may drop any number of words. */
-	if (cfa.root >= DWU_ROOT_OPAQUE && r->options.generated &&
-	    !r->now.has_called && dwu_value_is_reg(exit->ra, exit->ra.root)) {
-		cfa = (union dwu_value){ .root = abi->sp };
-		rule->flags = DWU_CODE_SP_BOUND;
-	}
-	if (cfa.root >= DWU_NR_REGS)
-		return false;
-	/* Only a frame record makes up for an SP that is not known. */
-	if (rule->flags && (cfa.root != abi->fp && cfa.root != abi->sp))
-		return false;
-	rule->cfa_reg = cfa.root;
-	rule->cfa_offset = cfa.offset;
-	if (cfa.form) {
-		rule->flags |= DWU_CODE_CFA_SAVED;
-		rule->slot = cfa.slot;
-	}
-
-	if (is_slot(exit->ra, cfa, &bytes)) {
-		/* A JIT's subroutine may keep it in a local of its caller's. */
-		if ((bytes >= 0 && !(r->options.generated && !cfa.offset)) ||
-		    !dwu_to_words(abi, bytes, &rule->ra))
-			return false;
-	} else if (exit->ra.root < DWU_NR_REGS &&
-		   (abi->link != DWU_NO_REG || !r->now.has_called) &&
-		   dwu_value_is_reg(exit->ra, exit->ra.root)) {
-		rule->flags |= DWU_CODE_RA_IN_REG;
-		rule->ra = exit->ra.root;
-		bytes = 0;
-	} else {
-		return false;
-	}
-	describe_saves(r, cfa, rule);
-	if (rule->flags & DWU_CODE_BUILDS_FRAME)
-		rule->fp = 0;
-	if (cfa.root != abi->sp || cfa.form || cfa.offset + bytes >= 0)
-		return true;
-
-	/* The CFA is below SP. Only a return address in a register is there yet. */
-	if (abi->link != DWU_NO_REG || rule->flags != DWU_CODE_RA_IN_REG ||
-	    rule->fp)
-		return false;
-	rule->cfa_offset = 0;
-	rule->flags |= DWU_CODE_SP_BOUND;
-	return true;
-}
-
-/* Returns how far @sp is above the SP of the path's calls, or -1. */
-static s64 above_calls(const struct dwu_path *path, union dwu_value sp)
-{
-	if (!path->has_called || !dwu_same_base(sp, path->call_sp))
-		return -1;
-	return max_t(s64, (s64)sp.offset - path->call_sp.offset, 0);
-}
-
-/*
- * A path that has run into the next function seems to have made its call with
- * no frame at all. Only assembly, and a compiler that knows the callee, really
- * do that.
- */
-static bool is_frameless(const struct dwu_code_reader *r,
-			 const struct exit *exit)
-{
-	return r->abi->link == DWU_NO_REG &&
-	       above_calls(&r->now, exit->sp) == r->abi->word_size;
-}
-
-/*
- * GCC realigns a frame with its CFA in a scratch register, and then in a slot.
- * FP is saved at no fixed distance from that CFA, so the rule has to lose it.
- */
-static bool is_realigned(const struct dwu_abi *abi,
-			 const struct dwu_code_rule *rule)
-{
-	if (rule->cfa_reg == abi->fp)
-		return rule->flags & DWU_CODE_CFA_SAVED;
-	return rule->cfa_reg != abi->sp && !rule->flags;
-}
-
-/* Does the exit break a habit of compilers? Runtimes and assembly may well. */
-static bool is_odd(const struct dwu_code_reader *r, const struct exit *exit,
-		   const struct dwu_code_rule *rule)
-{
-	const struct dwu_abi *abi = r->abi;
-
-	if (is_frameless(r, exit) || r->now.doubt >= PADDED ||
-	    (rule->fp == DWU_CODE_FP_LOST && !is_realigned(abi, rule) &&
-	     !exit->is_known))
-		return true;
-	/* A runtime that loads SP from a structure of its own may be changing stacks. */
-	if (r->options.generated && rule->flags & DWU_CODE_CFA_SAVED &&
-	    dwu_code_needs_regs(abi, rule))
-		return true;
-	if (rule->flags & (DWU_CODE_SP_SAVED | DWU_CODE_SP_BOUND) ||
-	    exit->is_known)
-		return false;
-	if (abi->link == DWU_NO_REG && rule->cfa_reg == abi->sp &&
-	    (rule->flags & DWU_CODE_RA_IN_REG || rule->ra < -16))
-		return r->now.has_called;
-	/* One function changed a register, and another did not restore it. */
-	return !r->options.generated && r->now.has_called &&
-	       ~r->now.known & abi->callee_saved;
-}
-
 /* Finds the exit of a return to @reg, or else to where a call leaves it. */
-static bool find_exit(struct dwu_code_reader *r, u8 reg, struct exit *exit)
+static bool find_exit(struct dwu_code_reader *r, u8 reg, struct dwu_exit *exit)
 {
 	const struct dwu_abi *abi = r->abi;
 	struct dwu_path *path = &r->now;
@@ -244,8 +32,8 @@ static bool find_exit(struct dwu_code_reader *r, u8 reg, struct exit *exit)
 		return dwu_path_get(r, reg == DWU_NO_REG ? abi->link : reg,
 				    &exit->ra);
 
-	/* See is_frameless(). A JIT may close its frame, and jump on to code with none. */
-	if (!above_calls(path, exit->sp) && path->reopened &&
+	/* See exit.c's is_frameless(). A JIT may close its frame, and jump on to code with none. */
+	if (!dwu_above_calls(path, exit->sp) && path->reopened &&
 	    !(r->options.generated && exit->sp.offset > 0))
 		return false;
 	exit->ra = exit->sp;
@@ -255,11 +43,11 @@ static bool find_exit(struct dwu_code_reader *r, u8 reg, struct exit *exit)
 
 /* An indirect jump straight after an epilogue is a return or a tail call. */
 static bool find_jump_exit(struct dwu_code_reader *r,
-			   const struct dwu_insn *insn, struct exit *exit)
+			   const struct dwu_insn *insn, struct dwu_exit *exit)
 {
 	const struct dwu_abi *abi = r->abi;
 	union dwu_value sp = r->regs[abi->sp], fp;
-	s64 frame = above_calls(&r->now, sp), bytes;
+	s64 frame = dwu_above_calls(&r->now, sp), bytes;
 
 	if (!r->now.closing)
 		return false;
@@ -269,7 +57,7 @@ static bool find_jump_exit(struct dwu_code_reader *r,
 	/* Was the target popped from a frame record? */
 	if (find_exit(r, insn->base, exit) && insn->base != DWU_NO_REG &&
 	    dwu_path_get(r, abi->fp, &fp) && fp.form & DWU_VALUE_AT &&
-	    is_slot(exit->ra, fp, &bytes) && bytes == abi->word_size)
+	    dwu_is_slot(exit->ra, fp, &bytes) && bytes == abi->word_size)
 		return true;
 	/* A stub that is entered after an epilogue may pop its return address. */
 	if (r->options.generated && r->now.has_called &&
@@ -292,14 +80,14 @@ static bool load_slot(const struct dwu_code_reader *r, union dwu_value base,
 
 /* If the rule at the path's PC is known already, returns by that rule. */
 static bool find_known_exit(struct dwu_code_reader *r, bool exact,
-			    struct exit *exit)
+			    struct dwu_exit *exit)
 {
 	const struct dwu_abi *abi = r->abi;
 	struct dwu_code_rule rule;
 	unsigned long sp_insn = 0;
 	union dwu_value *cfa = &exit->sp, value;
 
-	if (!r->options.known_rule || r->now.doubt >= PADDED)
+	if (!r->options.known_rule || r->now.doubt >= DWU_PADDED)
 		return false;
 	r->budget--;
 	if (!r->options.known_rule(r->text.ctx, r->now.pc, exact, &rule,
@@ -335,7 +123,7 @@ static bool find_known_exit(struct dwu_code_reader *r, bool exact,
 
 /* As if the function returned now, and its caller's SP were saved at @slot. */
 static bool find_interpreter_exit(struct dwu_code_reader *r, int slot,
-				  struct exit *exit)
+				  struct dwu_exit *exit)
 {
 	const struct dwu_abi *abi = r->abi;
 	union dwu_value *fp = &r->regs[abi->fp];
@@ -408,7 +196,8 @@ static void branch(struct dwu_code_reader *r, const struct dwu_insn *insn)
 	if (is_shortcut(r, insn) && !is_way_out(r, next))
 		swap(next, other);
 	dwu_paths_fork(r, other,
-		       max_t(u8, path->doubt, is_far(insn) ? COLD : SURE));
+		       max_t(u8, path->doubt,
+			     is_far(insn) ? DWU_COLD : DWU_SURE));
 	path->pc = next;
 }
 
@@ -416,7 +205,7 @@ static void branch(struct dwu_code_reader *r, const struct dwu_insn *insn)
  * A path that has not called, but has lowered SP and saved the link register,
  * began ahead of a prologue. That tells as much as a return does.
  */
-static bool find_entry_exit(struct dwu_code_reader *r, struct exit *exit)
+static bool find_entry_exit(struct dwu_code_reader *r, struct dwu_exit *exit)
 {
 	const struct dwu_abi *abi = r->abi;
 	const struct dwu_write *stores = r->stores;
@@ -449,8 +238,9 @@ static void note_jump(struct dwu_code_reader *r)
 {
 	union dwu_value sp = r->regs[r->abi->sp], top = sp, fp;
 
-	if (r->stub.method || r->now.doubt >= PADDED ||
-	    !above_calls(&r->now, sp) || !dwu_path_get(r, r->abi->fp, &fp) ||
+	if (r->stub.method || r->now.doubt >= DWU_PADDED ||
+	    !dwu_above_calls(&r->now, sp) ||
+	    !dwu_path_get(r, r->abi->fp, &fp) ||
 	    !dwu_value_is_reg(fp, r->abi->fp) || !dwu_value_load(r, &top))
 		return;
 	if (top.root == r->abi->sp && top.form == DWU_VALUE_AT &&
@@ -479,16 +269,17 @@ static bool may_exit_early(const struct dwu_code_reader *r)
 	       !r->now.has_called;
 }
 
-static void note_early_exit(struct dwu_code_reader *r, const struct exit *exit)
+static void note_early_exit(struct dwu_code_reader *r,
+			    const struct dwu_exit *exit)
 {
-	if (describe(r, exit, &r->early_exit))
+	if (dwu_exit_to_rule(r, exit, &r->early_exit))
 		r->early_exit.method = DWU_BY_GUESSED_RETURN;
 }
 
 /* A jump through @reg may be a return, to an address that has been popped. */
 static void note_jump_back(struct dwu_code_reader *r, u8 reg)
 {
-	struct exit exit;
+	struct dwu_exit exit;
 
 	if (reg != DWU_NO_REG && may_exit_early(r) && find_exit(r, reg, &exit))
 		note_early_exit(r, &exit);
@@ -499,7 +290,7 @@ static void note_new_record(struct dwu_code_reader *r)
 {
 	union dwu_value *fp = &r->regs[r->abi->fp], record;
 	int word = r->abi->word_size;
-	struct exit exit;
+	struct dwu_exit exit;
 	s64 bytes;
 
 	if (!may_exit_early(r) || !dwu_path_get(r, r->abi->fp, &record) ||
@@ -509,7 +300,7 @@ static void note_new_record(struct dwu_code_reader *r)
 	if (load_slot(r, record, 0, fp) && load_slot(r, record, 1, &exit.ra) &&
 	    dwu_value_add(r, &exit.sp, 2 * word)) {
 		/* An interpreter moves its return address, to make room for locals. */
-		if (!is_slot(exit.ra, exit.sp, &bytes) || bytes != -word)
+		if (!dwu_is_slot(exit.ra, exit.sp, &bytes) || bytes != -word)
 			exit.sp = (union dwu_value){ .root = DWU_ROOT_OPAQUE };
 		note_early_exit(r, &exit);
 	}
@@ -529,7 +320,7 @@ static void note_prologue(struct dwu_code_reader *r)
 }
 
 /* Returns true at an exit, and false where the path ends or is put aside. */
-static bool follow(struct dwu_code_reader *r, struct exit *exit)
+static bool follow(struct dwu_code_reader *r, struct dwu_exit *exit)
 {
 	struct dwu_path *path = &r->now;
 	struct dwu_insn insn;
@@ -538,7 +329,8 @@ static bool follow(struct dwu_code_reader *r, struct exit *exit)
 	while (dwu_paths_run(r, 0, &insn)) {
 		union dwu_value sp = r->regs[r->abi->sp];
 
-		if (sp.root == r->abi->sp && !sp.form && path->doubt < PADDED)
+		if (sp.root == r->abi->sp && !sp.form &&
+		    path->doubt < DWU_PADDED)
 			r->highest_sp = max(r->highest_sp, sp.offset);
 		note_new_record(r);
 		r->may_return |= insn.op >= DWU_OP_RETURN &&
@@ -550,9 +342,9 @@ static bool follow(struct dwu_code_reader *r, struct exit *exit)
 			    insn.size == POST_CALL_NOP_SIZE)
 				break;
 			path->reopened = true;
-			if (path->doubt >= PADDED)
+			if (path->doubt >= DWU_PADDED)
 				break;
-			dwu_paths_fork(r, path->pc, PADDED);
+			dwu_paths_fork(r, path->pc, DWU_PADDED);
 			return false;
 		case DWU_OP_CALL:
 			if (find_entry_exit(r, exit))
@@ -577,9 +369,9 @@ static bool follow(struct dwu_code_reader *r, struct exit *exit)
 			if (!may_leave(r, &insn) || !path->has_called)
 				if (find_known_exit(r, true, exit))
 					return true;
-			if (path->doubt >= PADDED || !may_leave(r, &insn))
+			if (path->doubt >= DWU_PADDED || !may_leave(r, &insn))
 				break;
-			dwu_paths_fork(r, path->pc, PADDED);
+			dwu_paths_fork(r, path->pc, DWU_PADDED);
 			return false;
 		case DWU_OP_RETURN:
 			return find_exit(r, insn.base, exit) &&
@@ -604,7 +396,7 @@ static bool follow(struct dwu_code_reader *r, struct exit *exit)
 			     insn.op == DWU_OP_SWITCH) &&
 			    dwu_paths_first_visit(r, path->pc))
 				dwu_paths_fork(r, path->pc + insn.size,
-					       GUESSED);
+					       DWU_GUESSED);
 			return false;
 		default:
 			r->traps = true;
@@ -629,7 +421,7 @@ void dwu_read_ahead(struct dwu_code_reader *r, unsigned long pc, bool exact,
 {
 	int kept = r->budget - limit;
 	struct dwu_code_rule found;
-	struct exit exit;
+	struct dwu_exit exit;
 
 	*rule = (struct dwu_code_rule){};
 	r->budget -= kept;
@@ -653,9 +445,9 @@ void dwu_read_ahead(struct dwu_code_reader *r, unsigned long pc, bool exact,
 		exit.is_known = false;
 		if (!follow(r, &exit))
 			continue;
-		if (!describe(r, &exit, &found))
+		if (!dwu_exit_to_rule(r, &exit, &found))
 			continue;
-		odd = is_odd(r, &exit, &found);
+		odd = dwu_exit_is_odd(r, &exit, &found);
 		if (odd && rule->method)
 			continue;
 		*rule = found;
@@ -664,7 +456,7 @@ void dwu_read_ahead(struct dwu_code_reader *r, unsigned long pc, bool exact,
 		if (!odd)
 			break;
 		r->stop_at = max(r->budget - SECOND_OPINION, r->stop_at);
-	} while (dwu_paths_resume(r, rule->method ? COLD : GUESSED));
+	} while (dwu_paths_resume(r, rule->method ? DWU_COLD : DWU_GUESSED));
 
 	if (exact)
 		note_prologue(r);

@@ -45,7 +45,7 @@ union dwu_value {
  * @changed: one for each that was set since its snapshot
  * @snapshot: the number of the copy of the registers that it goes back to
  * @last_store: the newest of its stores, counted from 1
- * @doubt: how likely it is to have left the function; see ahead.c
+ * @doubt: an &enum dwu_doubt
  * @has_called: @call_sp is valid
  * @after_call: its last instruction was a call
  * @reopened: since a call, it passed padding or lowered SP

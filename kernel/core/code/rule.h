@@ -39,11 +39,11 @@ enum dwu_method {
 #define DWU_CODE_RA_IN_REG 8
 /* This code builds its caller's frame, and has yet to do so. */
 #define DWU_CODE_BUILDS_FRAME 0x10
-/* With %DWU_CODE_SP_BOUND: the register @slot has that SP, if it is known. */
-#define DWU_CODE_SP_IN_REG 0x80
 /* With either of these, the rest of the rule is unused. */
 #define DWU_CODE_SIGRETURN 0x20
 #define DWU_CODE_OUTERMOST 0x40
+/* With %DWU_CODE_SP_BOUND: the register @slot has that SP, if it is known. */
+#define DWU_CODE_SP_IN_REG 0x80
 
 #define DWU_CODE_LOST (-128)
 #define DWU_CODE_FP_LOST 0x7fff

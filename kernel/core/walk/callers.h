@@ -9,7 +9,8 @@
 #include "core/walk/walk.h"
 
 bool dwu_find_stack_switch(struct dwu_walk *w, struct dwu_code_rule *rule);
-bool dwu_find_call(struct dwu_walk *w, int nr_words, struct dwu_code_rule *rule);
+bool dwu_find_call(struct dwu_walk *w, int nr_words,
+		   struct dwu_code_rule *rule);
 bool dwu_find_borrowed_frame(struct dwu_walk *w, struct dwu_code_rule *rule);
 
 #endif /* DWU_CALLERS_H */

@@ -13,8 +13,7 @@
 #define MAX_EXTENT (64 << 10)
 #define MAX_EXTENT_BEHIND (4 << 10)
 
-/* A function with a frame record adds 1 to its code's score. One without costs more. */
-#define FP_SCORE_OMISSION 16
+/* A function with a frame record adds 1 to its code's score. One without undoes all. */
 #define FP_SCORE_TRUSTED 3
 #define FP_SCORE_LIMIT 16
 #define MAX_STUB_FRAME 16
@@ -216,8 +215,7 @@ static void note_habits(struct dwu_walk *w, s8 *score,
 	/* A leaf needs no frame, and nor does a runtime's stub that only calls. */
 	else if (!w->at.exact &&
 		 (rule->fp || rule->cfa_offset > MAX_STUB_FRAME))
-		WRITE_ONCE(*score,
-			   max(old - FP_SCORE_OMISSION, -FP_SCORE_LIMIT));
+		WRITE_ONCE(*score, max(old - FP_SCORE_LIMIT, -FP_SCORE_LIMIT));
 }
 
 /* A rule from FP holds for longer, and whatever the callee has done to SP. */
@@ -260,7 +258,7 @@ static noinline enum dwu_outcome search(struct dwu_walk *w,
 	bool had_failed = *is_stored && !rule->method;
 	bool had_time = w->is_learning &&
 			dwu_work_left(w) > DWU_UNHURRIED_WORK / 2;
-	s8 habits = has_cfi ? -1 : READ_ONCE(*score);
+	s8 habits = has_cfi ? -FP_SCORE_LIMIT : READ_ONCE(*score);
 	struct dwu_search s = {
 		.fp_score = habits,
 		.keeps_fp = habits >= FP_SCORE_TRUSTED,

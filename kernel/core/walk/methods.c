@@ -256,7 +256,7 @@ static bool by_stub(struct dwu_walk *w, struct dwu_search *s,
  * leads to a return address is the evidence.
  */
 static bool by_early_exit(struct dwu_walk *w, struct dwu_search *s,
-			 struct dwu_code_rule *rule)
+			  struct dwu_code_rule *rule)
 {
 	*rule = s->early_exit;
 	return rule->method;

@@ -28,6 +28,16 @@ static inline bool dwu_is_known_wrong(const struct dwu_table *table,
 	return false;
 }
 
+/* At its first instruction, that resolver's rule is like any other function's. */
+static inline bool dwu_leads_into_wrong(const struct dwu_table *table,
+					const struct dwu_rule *rule,
+					unsigned long offset)
+{
+	offset += table->abi->insn_align;
+	return !rule->cfa_offset &&
+	       dwu_is_known_wrong(table, dwu_table_lookup(table, offset));
+}
+
 /*
  * A signal trampoline with no CFI is "returned" to with no call before it, so
  * the byte before it may be the last of some other function.
@@ -56,7 +66,8 @@ dwu_user_rule(struct dwu_walk *w, const struct dwu_frame *frame,
 	if (unlikely(!rule))
 		rule = dwu_rule_at_boundary(w, frame, table, offset);
 	if (unlikely(rule->kind == DWU_RULE_GENERAL) &&
-	    dwu_is_known_wrong(table, rule))
+	    (dwu_is_known_wrong(table, rule) ||
+	     (frame->exact && dwu_leads_into_wrong(table, rule, offset))))
 		rule = &dwu_rule_no_cfi;
 	if (frame->exact && w->reader && dwu_is_corrected(w, frame))
 		rule = &dwu_rule_no_cfi;

@@ -241,11 +241,9 @@ static const struct {
 	int fp;
 	unsigned int nr_frames;
 } first_samples[] = {
-	{ "first_sample_follows_fp_back_into_the_jit", JIT_RA, 4,
-	  2 },
+	{ "first_sample_follows_fp_back_into_the_jit", JIT_RA, 4, 2 },
 	{ "first_sample_does_not_follow_fp_out_of_the_jit", RET(START), 4, 0 },
-	{ "first_sample_does_not_follow_a_distant_fp", JIT_RA, 100,
-	  0 },
+	{ "first_sample_does_not_follow_a_distant_fp", JIT_RA, 100, 0 },
 };
 
 /* The code is too long to read, and a stale return address hides the record. */
@@ -258,8 +256,8 @@ TEST_EACH(first_samples)
 	code(FN(29), OPS(CALL_RAX));
 	task.regs.r[RBP] = WORD(c->fp);
 	stack[1] = RET(START);
-	set_words(c->fp, WORDS(WORD(c->fp + 4), c->in_record, 0, 0, 0,
-			       RET(START)));
+	set_words(c->fp,
+		  WORDS(WORD(c->fp + 4), c->in_record, 0, 0, 0, RET(START)));
 	forget();
 	assert_int_equal(sample(pcs), c->nr_frames);
 	if (c->nr_frames)

@@ -124,11 +124,6 @@ class PortProfiler(Profiler):
         return sum(self.has_cfi(s, pc - bool(depth))
                    for s in samples for depth, pc in enumerate(s.user[:-1]))
 
-    def enters_resolver(self, sample: Sample) -> bool:
-        """There its CFI is wrong too, but reads like any function's."""
-        offset, text = self.fde(sample, sample.user[0]) or (None, "")
-        return offset == 0 and bool(re.search(_WRONG_CFI, text))
-
     def _is_in_plt_entry(self, sample: Sample) -> bool:
         # While a signal frame is set up, a sample has registers but no frames.
         pc = sample.regs[_PC_AND_LR[self.arch][0]]

@@ -8,8 +8,8 @@ import pytest
 
 import harness
 from harness.cache import ROOT
-from harness.pythons import (DEBIAN, SCENES, VERSIONS, judge, known_stacks,
-                             parse_frame, python)
+from harness.pythons import (DEBIAN, ON_ONE_KERNEL, SCENES, VERSIONS, judge,
+                             known_stacks, parse_frame, python)
 
 SWITCH = "/sys/module/dwunwind/parameters/python_frames"
 NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups"
@@ -21,8 +21,6 @@ RECORD = "perf record -qgB --no-bpf-event"
 GETPPID = f"{RECORD} -e syscalls:sys_enter_getppid"
 SCRIPT_OF = "perf script --no-inline --max-stack 512 -i"
 ALL = ["calls", "callback", "generators", "made", "unicode"]
-# What differs between versions of Python does not depend on the kernel.
-ON_ONE_KERNEL = [pytest.mark.slow, pytest.mark.enough_on("6.12")]
 
 each_version = pytest.mark.parametrize("version", [
     pytest.param(version, marks=[] if version == DEBIAN else ON_ONE_KERNEL)

@@ -7,15 +7,13 @@ from pathlib import Path
 import pytest
 
 from harness.conda import from_conda_forge
-from harness.pythons import (DEBIAN, SCENES, VERSIONS, judge, known_stacks,
-                             misplaced, python)
+from harness.pythons import (DEBIAN, ON_ONE_KERNEL, SCENES, VERSIONS, judge,
+                             known_stacks, misplaced, python)
 from waiting import frames
 
 DEADLOCK = Path(__file__).resolve().parent / "deadlock.py"
 SOURCE = DEADLOCK.read_text().splitlines()
 SCRIPT = "/tmp/stack/deadlock.py"
-# What differs between versions of Python does not depend on the kernel.
-ON_ONE_KERNEL = [pytest.mark.slow, pytest.mark.enough_on("6.12")]
 
 
 def start(waiters, program):

@@ -44,9 +44,6 @@ def test_each_instruction(profiler, command):
     # Only one case steps through the dynamic linker.
     bind_now = "" if command == "port library" else "env LD_BIND_NOW=1"
     samples, counted = sample(profiler, f"{bind_now} ./{command}", "step")
-    misled = [s for s in samples if profiler.enters_resolver(s)]
-    assert len(misled) == (command == "port library")
-    expect_paths(profiler, [s for s in samples if s not in misled],
-                 STEPPED[command])
+    expect_paths(profiler, samples, STEPPED[command])
     assert counted["complete"] == len(samples)
-    assert counted["dwarf"] == profiler.frames_with_cfi(samples) + len(misled)
+    assert counted["dwarf"] == profiler.frames_with_cfi(samples)
