@@ -45,8 +45,8 @@
  * that it takes to read one instruction. A sample looks for new rules until it
  * has done the first amount, and uses stored ones until the second.
  */
-#define DWU_SAMPLE_SEARCH_WORK 288
-#define DWU_SAMPLE_WORK 336
+#define DWU_SAMPLE_SEARCH_WORK 272
+#define DWU_SAMPLE_WORK 312
 /* In process context */
 #define DWU_UNHURRIED_WORK 16384
 

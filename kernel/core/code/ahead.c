@@ -20,6 +20,8 @@
 #define BRANCHES_PER_QUESTION 2
 /* How much more is read to find a better exit than an odd one. */
 #define SECOND_OPINION 256
+/* To make a rule takes as long as to read this many instructions. */
+#define EXIT_WORK 2
 
 /* Finds the exit of a return to @reg, or else to where a call leaves it. */
 static bool find_exit(struct dwu_code_reader *r, u8 reg, struct dwu_exit *exit)
@@ -272,6 +274,7 @@ static bool may_exit_early(const struct dwu_code_reader *r)
 static void note_early_exit(struct dwu_code_reader *r,
 			    const struct dwu_exit *exit)
 {
+	r->budget -= EXIT_WORK;
 	if (dwu_exit_to_rule(r, exit, &r->early_exit))
 		r->early_exit.method = DWU_BY_GUESSED_RETURN;
 }

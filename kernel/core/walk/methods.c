@@ -300,12 +300,14 @@ static bool seems_to_keep_fp(struct dwu_walk *w, const struct dwu_search *s)
 
 	if (s->keeps_fp)
 		return true;
-	if (s->fp_score < 0 ||
-	    w->at.fp - w->at.sp > DWU_MAX_SCAN_WORDS * WORD ||
-	    !dwu_points_to_code(w, w->at.fp + w->abi->record + WORD, &caller))
+	if (s->fp_score < 0 || w->at.fp - w->at.sp > DWU_MAX_SCAN_WORDS * WORD)
 		return false;
-	return s->fp_score || w->at.source == DWU_FROM_RECORD ||
-	       (is_jit(w, w->at.pc) && is_jit(w, caller.pc));
+	if (s->fp_score || w->at.source == DWU_FROM_RECORD)
+		return true;
+	return is_jit(w, w->at.pc) &&
+	       dwu_points_to_code(w, w->at.fp + w->abi->record + WORD,
+				  &caller) &&
+	       is_jit(w, caller.pc);
 }
 
 /*
@@ -479,7 +481,7 @@ bool dwu_next_rule(struct dwu_walk *w, struct dwu_search *s,
 
 	if (!s->kind) {
 		/* Where FP will do, keep some time for following it through a deep stack. */
-		int reserve = s->keeps_fp && !w->at.exact ?
+		int reserve = s->fp_score > 0 && !w->at.exact ?
 				      DWU_SAMPLE_SEARCH_WORK / 2 :
 				      0;
 

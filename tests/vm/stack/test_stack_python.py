@@ -44,9 +44,12 @@ def test_threads_that_differ_only_in_python(waiters):
     where = {}
     for stack in stacks:
         name, path, line = python_frames(stack)[0]
-        where[name] = len(stack["threads"]), SOURCE[line - 1].strip()
+        # Linux 6.1 on arm64 has a second way in, for a thread that has used SVE.
+        others, _ = where.get(name, (0, None))
+        where[name] = others + len(stack["threads"]), SOURCE[line - 1].strip()
         assert path == SCRIPT and stack["end"] == "complete"
         assert not misplaced(for_the_judge(stack))
+    assert len({str(stack["frames"]) for stack in stacks}) == len(stacks)
     assert where == {
         "transfer": (1, "ledger.acquire()"),
         "prüfen": (1, "accounts.acquire()"),
