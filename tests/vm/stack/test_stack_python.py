@@ -44,7 +44,7 @@ def test_threads_that_differ_only_in_python(waiters):
     where = {}
     for stack in stacks:
         name, path, line = python_frames(stack)[0]
-        # Linux 6.1 on arm64 has a second way in, for a thread that has used SVE.
+        # On arm64, Linux 6.1 has a second way in for threads that use SVE.
         others, _ = where.get(name, (0, None))
         where[name] = others + len(stack["threads"]), SOURCE[line - 1].strip()
         assert path == SCRIPT and stack["end"] == "complete"
