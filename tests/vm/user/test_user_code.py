@@ -36,7 +36,13 @@ def test_case(profiler, case):
     assert counted["complete"] >= 0.98 * len(stacks)
 
 
-def test_base_of_a_fiber(profiler):
+@pytest.fixture
+def reads_page_cache(profiler):
+    if "PREEMPT_RT" in profiler.guest.kernel.config:
+        pytest.skip("on PREEMPT_RT, code is not read from the page cache")
+
+
+def test_base_of_a_fiber(profiler, reads_page_cache):
     stacks, counted = stacks_in(profiler, "./bare fiber", "spin")
     expect(stacks, lambda stack: stack == "spin fiber_main libc")
     assert counted["complete"] >= 0.98 * len(stacks) <= counted["code"]
@@ -51,7 +57,8 @@ def test_wrong_cfi_is_corrected_after_a_few_samples(profiler):
     assert profiler.guest.status()["methods"]["correction"] > before
 
 
-def test_uprobe_in_the_prologue_of_an_endless_function(profiler):
+def test_uprobe_in_the_prologue_of_an_endless_function(profiler,
+                                                       reads_page_cache):
     events = "/sys/kernel/tracing/events/uprobes"
     define = "/sys/kernel/tracing/uprobe_events"
     profiler.run("install -m 755 ./bare bare+probed; sleep 0.1")
