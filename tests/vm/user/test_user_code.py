@@ -83,7 +83,8 @@ def test_fault_after_a_tail_call(profiler):
     assert (profiler.counters(parts=True) - before)["code"] >= 2
 
 
-def test_what_is_read_serves_the_same_users_other_processes(profiler):
+def test_what_is_read_serves_the_same_users_other_processes(profiler,
+                                                            reads_page_cache):
     """The rules are kept by each CPU, so all of them run on one."""
     other_user = "setpriv --reuid 1000 --regid 1000 --clear-groups"
     profiler.run("install -m 755 ./bare bare+new; sleep 0.1")
