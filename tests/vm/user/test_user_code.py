@@ -75,6 +75,8 @@ def test_uprobe_in_the_prologue_of_an_endless_function(profiler,
 
 def test_fault_after_a_tail_call(profiler):
     """The sample is taken before the callee's page is there to be read."""
+    # One sample has too little time to read all the callers as well.
+    profiler.record("./bare jump_to_page_gone", "faults")
     before = profiler.counters(parts=True)
     stacks = profiler.stacks(
         profiler.record("./bare jump_to_page_gone", "faults"))

@@ -118,7 +118,7 @@ def test_many_mappings(profiler):
     profiler.run("cp ./stacks stacks+crowd")
     pid, space = start_waiter(profiler, f"{WORK}/stacks+crowd crowds 20000")
     # A slow kernel needs longer for so many than a profiler waits.
-    listed = await_table("stacks+crowd")
+    listed = "until grep -q stacks+crowd /dev/dwunwind; do sleep 0.1; done"
     assert sample_waiter(profiler, pid, space, listed) == [
         f"spot inner waits crowds {MAIN}"]
 
