@@ -55,8 +55,9 @@ def assert_whole_stacks(output):
                if stack.startswith("xz;") and
                not re.search("execve|do_exit|;ld-linux|;_dl_", stack)]
     total = sum(count for _, count in counted)
-    whole = sum(count for stack, count in counted
-                if re.match(r"xz;xz\+0x\w+;__libc_start_main;", stack))
+    # Plain perf script does not say which xz ran, so _start keeps perf's name.
+    whole = sum(count for stack, count in counted if re.match(
+        r"xz;(xz\+0x\w+|\[xz\]);__libc_start_main;", stack))
     print(f"{whole} of {total} stacks are whole")
     assert total >= 50 and whole >= 0.99 * total
     frames = status(output)["frames"]["user"]
