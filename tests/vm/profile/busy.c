@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* busy CASE MILLISECONDS: spends that much CPU time in known stacks. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
@@ -122,16 +123,17 @@ static NOINLINE void handler(int number)
 }
 
 /* As .NET does, this writes code through one mapping and runs it by another. */
-static NOINLINE void generate(void)
+/* The code goes in @file, which is then deleted, or else in a memfd. */
+static NOINLINE void generate(const char *file)
 {
 	/* push %rax; call *%rdi; pop %rax; ret */
 	static const char code[] = "\x50\xff\xd7\x58\xc3";
-	int fd = memfd_create("doublemapper", 0);
+	int fd = file ? open(file, O_RDWR) : memfd_create("doublemapper", 0);
 	void (*run)(void *(*function)(void *));
 	char name[32];
 	FILE *map;
 
-	if (write(fd, code, sizeof(code)) < 0)
+	if (write(fd, code, sizeof(code)) < 0 || (file && unlink(file)))
 		exit(1);
 	run = mmap(NULL, sizeof(code), PROT_READ | PROT_EXEC, MAP_SHARED, fd,
 		   0);
@@ -156,7 +158,7 @@ int main(int argc, char **argv)
 	} else if (!strcmp(name, "cut")) {
 		misleads(split);
 	} else if (!strcmp(name, "generate")) {
-		generate();
+		generate(argv[3]);
 	} else if (!strcmp(name, "signal")) {
 		signal(SIGILL, handler);
 		traps();

@@ -85,6 +85,7 @@ def test_a_thread_that_outlives_the_main_one(guest):
     found.assert_all(f"^busy;(libc[^;]*;)+{WORK}", of=SPIN)
 
 
+# Its /tmp/twin is an empty file with the inode number of its program.
 CONTAINER = """cat >container <<'END'
 mount -t tmpfs none /mnt; cd /mnt; mkdir lower upper work root
 cp /tmp/busy lower/app; cp --parents $(ldd /tmp/busy | grep -o '/[^ ]*') lower
@@ -95,21 +96,31 @@ else
     mount --bind lower root
 fi
 mount -t tmpfs none root/tmp
-exec chroot root /app generate 600
+until [ "$last" = $(stat -c %i lower/app) ]; do
+    rm -f root/tmp/twin; : >root/tmp/twin; last=$(stat -c %i root/tmp/twin)
+done
+exec chroot root /app generate 600 $1
 END
 """
+GENERATED = rf"^app;{MAIN}generate;Made::AtRunTime\(\);{WORK}"
 
 
 def test_names_outlive_files_processes_and_containers(guest):
     found = profile(guest, "-a sh -c 'unshare -mpf sh container;"
                     " for i in 1 2 3; do cp busy gone; ./gone split 200;"
                     " rm gone; done; sleep .5'", before=CONTAINER)
-    assert found.share(rf"^app;{MAIN}generate;Made::AtRunTime\(\);{WORK}",
-                       of="^app;.*;split;.*_part") > .95
+    assert found.share(GENERATED, of="^app;.*;split;.*_part") > .95
     assert found.share(f"^gone;{MAIN}{WORK}", of="^gone;") > .5
     assert found.count(r"^(app|gone);.*\[(app|gone)\]") == 0
     assert "of idle CPUs left out" in found.report
     assert found.count("^swapper;") == found.count("^swapper;.*;asm_")
+
+
+@pytest.mark.needs("OVERLAY_FS")
+def test_a_file_with_the_inode_number_of_the_program(guest):
+    found = profile(guest, "unshare -mpf sh container /tmp/twin",
+                    before=CONTAINER)
+    assert found.share(GENERATED, of="^app;.*;split;.*_part") > .95
 
 
 def test_a_file_that_is_written_over_gives_no_wrong_names(guest):

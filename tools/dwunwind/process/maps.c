@@ -152,9 +152,21 @@ static bool maps_alike(const char *path, const struct mapping *wanted)
 	return same;
 }
 
+static bool links_to_other_name(const char *path, const struct mapping *m)
+{
+	const char *name = basename(m->name);
+	size_t length = undeleted_length(name);
+	char target[PATH_MAX] = "";
+
+	return readlink(path, target, sizeof(target) - 1) > 0 &&
+	       (undeleted_length(basename(target)) != length ||
+		memcmp(basename(target), name, length));
+}
+
 /*
  * On overlayfs, perf's records give the file in the layer below. That has
- * another device, and an inode number that differs only in its top bits.
+ * another device, and an inode number that differs only in its top bits. A file
+ * on any other device can have that number too, so the name must agree as well.
  */
 static bool overlays(const char *path, const struct stat *st,
 		     const struct mapping *m)
@@ -162,7 +174,8 @@ static bool overlays(const char *path, const struct stat *st,
 	struct statfs fs;
 
 	return (u32)st->st_ino == (u32)m->inode && !statfs(path, &fs) &&
-	       fs.f_type == OVERLAYFS_SUPER_MAGIC;
+	       fs.f_type == OVERLAYFS_SUPER_MAGIC &&
+	       !links_to_other_name(path, m);
 }
 
 /* Returns @path if it leads to the mapped file, and else frees it. */
