@@ -33,6 +33,11 @@ _LOST_IN_SWITCH = re.compile(
     r".* \(perf_callchain_kernel\+.*\n(.*\n){0,20}?"
     r".* \((__switch_to(_asm)?|(copy|save)_fpregs_to_fpstate|os_xsave"
     r"|__(rd|wr)gsbase_inactive|native_load_tls|\w*load_gs_index)\+)")
+# To evict an inode, virtiofs makes an allocation that may not fail.  The page
+# allocator complains if it is kswapd that evicts, and memory has run out.
+_VIRTIOFS_IN_RECLAIM = re.compile(
+    r"-+\[ cut here \]-+\nWARNING: .*mm/page_alloc\.c.*\n"
+    r"(?=(.*\n){0,40}? virtio_fs_send_forget\+)")
 
 
 class GuestDown(HarnessError):
@@ -233,7 +238,7 @@ class Guest:
         result = Result(parts[b"x"][0], _text(parts[b"1"]), _text(parts[b"2"]),
                         _messages(_text(parts[b"k"])))
         self.log += result.log
-        log = _LOST_IN_SWITCH.sub("", result.log)
+        log = _VIRTIOFS_IN_RECLAIM.sub("", _LOST_IN_SWITCH.sub("", result.log))
         if not allow_warnings and (warning := WARNING.search(log)):
             raise KernelWarning(f"{what}:\n{log[warning.start():][:12000]}")
         if killed:
