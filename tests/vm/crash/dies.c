@@ -178,6 +178,9 @@ static FRAME void hogs(void)
 
 static FRAME void crowd(void)
 {
+	/* Neither khugepaged nor malloc() may lock the memory at the kill. */
+	prctl(PR_SET_THP_DISABLE, 1L, 0L, 0L, 0L);
+	setbuf(stdout, NULL);
 	for (int i = 0; i < 40; i++)
 		start(waits);
 	start(hogs);
