@@ -28,13 +28,13 @@ WARNING = re.compile(
 # An NMI in __switch_to(), or in one of its callees, can find one task current
 # and another's stack in use.  The kernel's own frame-pointer walk then
 # complains, and dumps its stack: the walker first, and later the place.
-# It names a function's first instruction as the end of the function before.
+# It names the start of __rdgsbase_inactive() as the end of the function before.
 _LOST_IN_SWITCH = re.compile(
     r"WARNING: kernel stack regs at .* has bad 'bp' value .*\n(?=.*\n.*\n"
     r".* \(perf_callchain_kernel\+.*\n(.*\n){0,20}?"
     r".* \(((__switch_to(_asm)?|(copy|save)_fpregs_to_fpstate|os_xsave"
     r"|__(rd|wr)gsbase_inactive|native_load_tls|\w*load_gs_index)\+"
-    r"|\w+\+(?P<size>0x\w+)/(?P=size)\)))")
+    r"|do_SYSENTER_32\+(?P<size>0x\w+)/(?P=size)\)))")
 # To evict an inode, virtiofs makes an allocation that may not fail.  The page
 # allocator complains if it is kswapd that evicts, and memory has run out.
 _VIRTIOFS_IN_RECLAIM = re.compile(
