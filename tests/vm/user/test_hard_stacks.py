@@ -2,6 +2,7 @@
 """Stacks that break unwinders on x86-64, each with its exact frames."""
 import pytest
 
+from callchains import await_table
 from sampling import stacks_in
 from stackpatterns import LIBRARY, expect_paths, frames_found, matches, sample
 from userprograms import MAIN, STATIC_MAIN
@@ -251,6 +252,10 @@ def test_preempted_goroutine(profiler):
 
 def test_node(profiler):
     """V8's builtins and generated code lie between C++ frames."""
+    # So large a table is compiled in the background, and may come after the sample.
+    profiler.record_script(
+        f"({await_table('/node', 'ok')}) |"
+        " node -e 'require(\"os\").getPriority(); process.stdin.resume()'")
     samples, counted = sample(profiler,
                               "node -e 'require(\"os\").getPriority()'")
     assert all(map(profiler.is_complete, samples))
