@@ -35,11 +35,6 @@ _LOST_IN_SWITCH = re.compile(
     r".* \(((__switch_to(_asm)?|(copy|save)_fpregs_to_fpstate|os_xsave"
     r"|__(rd|wr)gsbase_inactive|native_load_tls|\w*load_gs_index)\+"
     r"|do_SYSENTER_32\+(?P<size>0x\w+)/(?P=size)\)))")
-# To evict an inode, virtiofs makes an allocation that may not fail.  The page
-# allocator complains if it is kswapd that evicts, and memory has run out.
-_VIRTIOFS_IN_RECLAIM = re.compile(
-    r"-+\[ cut here \]-+\nWARNING: .*mm/page_alloc\.c.*\n"
-    r"(?=(.*\n){0,40}? virtio_fs_send_forget\+)")
 
 
 class GuestDown(HarnessError):
@@ -82,6 +77,7 @@ class Guest:
         self.kernel = kernel
         self.log = ""  # all of the kernel's messages so far
         self.is_down = False
+        self.excused = [_LOST_IN_SWITCH]  # warnings that are not ours
         self._channel = channel
         self._console = console
         self._received = bytearray()
@@ -240,7 +236,9 @@ class Guest:
         result = Result(parts[b"x"][0], _text(parts[b"1"]), _text(parts[b"2"]),
                         _messages(_text(parts[b"k"])))
         self.log += result.log
-        log = _VIRTIOFS_IN_RECLAIM.sub("", _LOST_IN_SWITCH.sub("", result.log))
+        log = result.log
+        for pattern in self.excused:
+            log = pattern.sub("", log)
         if not allow_warnings and (warning := WARNING.search(log)):
             raise KernelWarning(f"{what}:\n{log[warning.start():][:12000]}")
         if killed:

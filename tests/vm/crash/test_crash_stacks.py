@@ -18,6 +18,11 @@ WORK_EVENT = f"{TRACING}/events/workqueue/workqueue_execute_start"
 CALLERS = "middle outer main libc libc _start; end of stack"
 THREAD = "thread_main libc libc; end of stack"
 HOGS = f"fills hogs {CALLERS}"
+# To evict an inode, virtiofs makes an allocation that may not fail.  The page
+# allocator complains if it is kswapd that evicts, and memory has run out.
+VIRTIOFS_IN_RECLAIM = re.compile(
+    r"-+\[ cut here \]-+\nWARNING: .*mm/page_alloc\.c.*\n"
+    r"(?=(.*\n){0,40}? virtio_fs_send_forget\+)")
 # Program and case: the signal, and a pattern for the stack.
 CRASHES = {
     "dies null": ("SEGV", f"null {CALLERS}"),
@@ -145,6 +150,7 @@ def test_oom_kill_in_a_cgroup(morgue):
 def test_oom_kill_of_the_machine(morgue, kernel):
     with harness.boot(kernel, mem=512 if "KASAN" in kernel.config
                       else 256) as small:
+        small.excused.append(VIRTIOFS_IN_RECLAIM)
         morgue = Morgue(small)
         assert victims(morgue, "sh -c 'echo 1000 > /proc/self/oom_score_adj;"
                        f" exec {uncached(morgue)} hogs'") == [HOGS]
