@@ -122,8 +122,10 @@ static NOINLINE void handler(int number)
 	_exit(0);
 }
 
-/* As .NET does, this writes code through one mapping and runs it by another. */
-/* The code goes in @file, which is then deleted, or else in a memfd. */
+/*
+ * As .NET does, this writes code to a file and runs it from a shared mapping.
+ * That is @file, which is then deleted, or else a memfd.
+ */
 static NOINLINE void generate(const char *file)
 {
 	/* push %rax; call *%rdi; pop %rax; ret */

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from callchains import UNTIL_UNTRACKED
 from harness.cache import run
 from profiling import LIMIT, Profile, busy, profile
 
@@ -18,7 +19,7 @@ def adjustable_depth(guest):
     """On a busy host the module's last check can outlast the tool's wait."""
     if "UNIX" not in guest.kernel.config:
         pytest.skip("max-stack-guard needs CONFIG_UNIX")
-    guest.run("until grep -q 'tracking 0' /dev/dwunwind; do sleep 0.2; done")
+    guest.run(UNTIL_UNTRACKED)
 
 
 def dwarf_frames(guest):
@@ -118,9 +119,11 @@ def test_names_outlive_files_processes_and_containers(guest):
 
 @pytest.mark.needs("OVERLAY_FS")
 def test_a_file_with_the_inode_number_of_the_program(guest):
+    before = dwarf_frames(guest)
     found = profile(guest, "unshare -mpf sh container /tmp/twin",
                     before=CONTAINER)
     assert found.share(GENERATED, of="^app;.*;split;.*_part") > .95
+    assert dwarf_frames(guest) - before > 3 * found.count("^app;.*;split;")
 
 
 def test_a_file_that_is_written_over_gives_no_wrong_names(guest):

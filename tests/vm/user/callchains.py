@@ -20,6 +20,7 @@ STOCK_NAMES = {"libc.so": "libc", "ld-linux": "ld.so", "[vdso]": "vdso",
                "//anon": "anon"}
 
 FALLBACK_PARTS = ("code", "frame_pointer", "kernel_unwinder")
+UNTIL_UNTRACKED = "until grep -q 'tracking 0' /dev/dwunwind; do sleep 0.2; done"
 
 
 def await_table(path: str, error: str = "") -> str:

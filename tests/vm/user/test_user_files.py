@@ -4,14 +4,13 @@ import json
 
 import pytest
 
-from callchains import SPOT, WORK, await_table
+from callchains import SPOT, UNTIL_UNTRACKED, WORK, await_table
 from perfdata import parse_maps
 from userprograms import MAIN, STATIC_MAIN
 
 BUDGET = "/sys/module/dwunwind/parameters/user_budget_kb"
 PLAIN = f"spot inner plain {MAIN}"
 LIB = "spot lib_inner lib_outer"
-UNTIL_UNTRACKED = "until grep -q 'tracking 0' /dev/dwunwind; do sleep 0.2; done"
 STATIC = f"{LIB} library {STATIC_MAIN}"
 SAVE_STATUS = "dwunwind status --json >"
 
