@@ -252,7 +252,7 @@ def test_preempted_goroutine(profiler):
 
 def test_node(profiler):
     """V8's builtins and generated code lie between C++ frames."""
-    # So large a table is compiled in the background, and may come after the sample.
+    # So large a table compiles in the background, and may miss the sample.
     profiler.record_script(
         f"({await_table('/node', 'ok')}) |"
         " node -e 'require(\"os\").getPriority(); process.stdin.resume()'")
