@@ -10,6 +10,7 @@
 #include "ustack/read.h"
 
 #include <linux/file.h>
+#include <linux/sched/stat.h>
 
 #include "arch_types.h"
 #include "arch_user.h"
@@ -114,7 +115,8 @@ static bool keep_going(void *ctx)
 	struct source *source = ctx;
 
 	close_source(source);
-	if (source->delay)
+	/* On a CPU with nothing else to run, the compile holds nobody up. */
+	if (source->delay && !single_task_running())
 		schedule_timeout_idle(source->delay);
 	source->delay = 0;
 	return !rcu_access_pointer(source->target->table) && pause_and_go_on();

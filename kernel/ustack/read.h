@@ -18,7 +18,7 @@ struct dwu_prefault {
  * @file: held by the caller
  * @user: whose share of the budget the table is
  * @max_size: if not 0, the most CFI to compile now; more is left to another
- * @delay: jiffies to sleep between reading the CFI and compiling it
+ * @delay: jiffies to sleep between reading the CFI and compiling it, on a busy CPU
  * @may_wait: wait for mmap_lock, rather than give up
  * @may_prefault: @mm is current's, and it will act on @prefault
  * @size: set to the bytes that were read
