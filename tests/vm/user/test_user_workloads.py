@@ -98,13 +98,10 @@ def test_perf_record_running_program(profiler, check_complete, target, name):
     check_complete(name, samples)
 
 
-@pytest.mark.parametrize("name", [
-    name if name == "python" else pytest.param(name, marks=slow)
-    for name in WORKLOADS if name != "shell"])
-def test_bpftrace(profiler, check_complete, name):
+def bpftrace(profiler, name, seconds):
     """Its stacks come with no mappings, so the recorder collects those."""
     profiler.run(f"cat > workload <<'EOF'\n"
-                 f"exec {command(name, 2)} > /dev/null\nEOF\n")
+                 f"exec {command(name, seconds)} > /dev/null\nEOF\n")
     output = profiler.run(
         "BPFTRACE_MAP_KEYS_MAX=65536 ./record -e none -o perf.data bpftrace"
         " -e 'profile:hz:499 /comm != \"sh\" && comm != \"bpftrace\"/"
@@ -121,6 +118,17 @@ def test_bpftrace(profiler, check_complete, name):
         if int(pid) in spaces and user:
             sample = Sample(int(pid), kernel, user, spaces[int(pid)])
             samples += [sample] * int(count)
+    return samples
+
+
+@pytest.mark.parametrize("name", [
+    name if name == "python" else pytest.param(name, marks=slow)
+    for name in WORKLOADS if name != "shell"])
+def test_bpftrace(profiler, check_complete, name):
+    samples = bpftrace(profiler, name, 2)
+    # A fast host gets through the work in fewer samples.
+    if len(samples) < 200:
+        samples += bpftrace(profiler, name, 8)
     check_complete(name, samples)
 
 
