@@ -55,17 +55,21 @@ def perf_record(profiler, arguments):
     return [s for s in recording.samples if s.pid in recording.announced]
 
 
+def gather(count, record, profiler, name, seconds):
+    """A fast host gets through the work in fewer samples, so it does more."""
+    samples = []
+    while len(samples) < count:
+        samples += record(profiler, command(name, seconds))
+        seconds *= 2
+    return samples
+
+
 @pytest.mark.cross_section("python")
 @pytest.mark.parametrize("seconds", [pytest.param(1, marks=short),
                                      pytest.param(10, marks=slow)])
 @pytest.mark.parametrize("name", WORKLOADS)
 def test_perf_record(profiler, check_complete, name, seconds):
-    samples = []
-    # A fast host gets through the work in fewer samples.
-    while len(samples) < 1000:
-        samples += perf_record(profiler, command(name, seconds))
-        seconds *= 2
-    check_complete(name, samples)
+    check_complete(name, gather(1000, perf_record, profiler, name, seconds))
 
 
 @slow
@@ -98,10 +102,10 @@ def test_perf_record_running_program(profiler, check_complete, target, name):
     check_complete(name, samples)
 
 
-def bpftrace(profiler, name, seconds):
+def bpftrace(profiler, workload):
     """Its stacks come with no mappings, so the recorder collects those."""
     profiler.run(f"cat > workload <<'EOF'\n"
-                 f"exec {command(name, seconds)} > /dev/null\nEOF\n")
+                 f"exec {workload} > /dev/null\nEOF\n")
     output = profiler.run(
         "BPFTRACE_MAP_KEYS_MAX=65536 ./record -e none -o perf.data bpftrace"
         " -e 'profile:hz:499 /comm != \"sh\" && comm != \"bpftrace\"/"
@@ -125,11 +129,7 @@ def bpftrace(profiler, name, seconds):
     name if name == "python" else pytest.param(name, marks=slow)
     for name in WORKLOADS if name != "shell"])
 def test_bpftrace(profiler, check_complete, name):
-    samples = bpftrace(profiler, name, 2)
-    # A fast host gets through the work in fewer samples.
-    if len(samples) < 200:
-        samples += bpftrace(profiler, name, 8)
-    check_complete(name, samples)
+    check_complete(name, gather(200, bpftrace, profiler, name, 2))
 
 
 def follows_call(profiler, sample, address):
