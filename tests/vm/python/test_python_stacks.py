@@ -155,8 +155,9 @@ def test_profile_needs_no_option_and_perf_sees_nothing_new(guest):
 
 def test_forked_children_in_a_container(guest):
     """The interpreter has another name, in a file system that goes away."""
-    guest.write("/tmp/forks.py", b"import os\n"
-                b"def child():\n    for _ in range(600000): pass\n"
+    guest.write("/tmp/forks.py", b"import os, time\n"
+                b"def child():\n    while time.process_time() < 1:\n"
+                b"        for _ in range(10000): pass\n"
                 b"if os.fork(): os.wait()\nelse: child()\n")
     stacks, _ = folded(
         guest, "unshare -mpf --mount-proc sh -c 'mount -t tmpfs none /mnt;"
