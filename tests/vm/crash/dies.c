@@ -21,6 +21,8 @@
 
 static int *volatile nowhere;
 static char **args;
+/* Threads that have yet to reach pause(). */
+static _Atomic int awake;
 
 /* throws.cc has the real one. */
 __attribute__((weak)) void throws(void)
@@ -144,6 +146,7 @@ static FRAME void waits(void)
 {
 	puts("ready");
 	fflush(stdout);
+	awake--;
 	for (;;)
 		pause();
 }
@@ -171,6 +174,9 @@ static FRAME void hogs(void)
 	/* Its callers are then out of the first pages of a copy. */
 	volatile char filler[40000];
 
+	do {
+		usleep(10000);
+	} while (awake > 0);
 	filler[0] = 0;
 	fills(mmap(NULL, 1UL << 34, PROT_READ | PROT_WRITE,
 		   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, filler[0]));
@@ -181,6 +187,8 @@ static FRAME void crowd(void)
 	/* Neither khugepaged nor malloc() may lock the memory at the kill. */
 	prctl(PR_SET_THP_DISABLE, 1L, 0L, 0L, 0L);
 	setbuf(stdout, NULL);
+	/* This thread is one of them. */
+	awake = 41;
 	for (int i = 0; i < 40; i++)
 		start(waits);
 	start(hogs);
