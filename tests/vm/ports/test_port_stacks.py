@@ -63,8 +63,9 @@ def test_timer_in_leaves_and_prologues(profiler, program):
 
 def test_a_long_leaf_keeps_its_caller(profiler):
     """Its frame pointer is its caller's, and would skip that."""
+    # Long enough to outweigh the samples that are cut until it is learned.
     samples, counted = sample(
-        profiler, "./port-records repeats long_leaves 2000000", "clock")
+        profiler, "./port-records repeats long_leaves 6000000", "clock")
     inside = Counter(stack for stack in profiler.stacks(samples)
                      if stack.startswith("long_leaf"))
     cut = inside.pop("long_leaf", 0)
