@@ -174,9 +174,8 @@ static FRAME void hogs(void)
 	/* Its callers are then out of the first pages of a copy. */
 	volatile char filler[40000];
 
-	do {
+	while (awake > 0)
 		usleep(10000);
-	} while (awake > 0);
 	filler[0] = 0;
 	fills(mmap(NULL, 1UL << 34, PROT_READ | PROT_WRITE,
 		   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, filler[0]));
