@@ -64,6 +64,15 @@ static NOINLINE void *split(void *unused)
 	return NULL;
 }
 
+static NOINLINE void *first_half(void *unused)
+{
+	long rest = milliseconds /= 2;
+
+	split(NULL);
+	milliseconds = rest;
+	return NULL;
+}
+
 static NOINLINE void descend(int depth)
 {
 	if (depth)
@@ -107,6 +116,13 @@ asm(".text; .type misleads, @function; misleads: .cfi_startproc\n"
 	"mov %rsp, sp(%rip); and $-4096, %rsp; push $64; push $64; call *%rdi\n"
 	"mov sp(%rip), %rsp; ret; .lcomm sp, 8\n"
 	".cfi_endproc; .size misleads, . - misleads");
+
+/* Its return address is the first instruction of follows(), which traps. */
+void calls_last(void *(*function)(void *));
+asm(".text; .type calls_last, @function; calls_last: .cfi_startproc\n"
+	"push %rax; .cfi_def_cfa_offset 16; call *%rdi\n"
+	".size calls_last, . - calls_last; .type follows, @function\n"
+	"follows: ud2; .cfi_endproc; .size follows, . - follows");
 
 /* Its first instruction traps, so the byte before that is another function's. */
 void traps(void);
@@ -164,6 +180,9 @@ int main(int argc, char **argv)
 	} else if (!strcmp(name, "signal")) {
 		signal(SIGILL, handler);
 		traps();
+	} else if (!strcmp(name, "returns")) {
+		signal(SIGILL, handler);
+		calls_last(first_half);
 	} else if (!strcmp(name, "orphan")) {
 		pthread_create(&thread, NULL, split, NULL);
 		pthread_exit(NULL);

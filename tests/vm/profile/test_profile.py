@@ -81,6 +81,14 @@ def test_an_interrupted_frame_is_not_taken_for_a_return_address(guest):
     found.assert_all(f";main;traps;[^;]*;handler;{WORK}", of=SPIN)
 
 
+def test_a_signal_at_a_return_address_changes_no_other_stack(guest):
+    found = profile(guest, "./busy returns 600")
+    found.assert_all(f";main;calls_last;first_half;{WORK}",
+                     of=f"first_half;.*{SPIN}")
+    found.assert_all(f";main;follows;[^;]*;handler;{WORK}",
+                     of=f";handler;.*{SPIN}")
+
+
 def test_a_thread_that_outlives_the_main_one(guest):
     found = profile(guest, "-p $!", before="./busy orphan 3000 & sleep 1;")
     found.assert_all(f"^busy;(libc[^;]*;)+{WORK}", of=SPIN)

@@ -125,22 +125,55 @@ static void name_functions(struct profile *p)
 	}
 }
 
-/* What a signal or an interrupt has stopped was taken for a return address. */
+static bool interrupts_caller(const struct namer *n, u32 id)
+{
+	const struct profile_node *nodes = n->profile->nodes.at;
+
+	return n->interrupts[nodes[id].location] &&
+	       is_compiled(n->profile, nodes[nodes[id].caller].location);
+}
+
+static u32 moved_caller(const struct namer *n, const u32 *moved, u32 id)
+{
+	return interrupts_caller(n, id) ?
+		       moved[id] - 1 :
+		       moved[n->profile->nodes.at[id].caller];
+}
+
+/*
+ * What a signal or an interrupt has stopped was taken for a return address. In
+ * other stacks it may be one, so it gets a node of its own, before its callee.
+ */
 static void correct_interrupted(struct namer *n)
 {
 	struct profile *p = n->profile;
+	u32 end = p->nodes.index.end, added = 0;
+	u32 *moved = xcalloc(end, sizeof(*moved));
 
-	for (u32 id = p->nodes.index.end; id-- > 1;) {
-		struct profile_node *caller =
-			&p->nodes.at[p->nodes.at[id].caller];
-		struct profile_location old = p->locations.at[caller->location];
-		u32 callee = p->nodes.at[id].location;
-
-		if (callee < n->nr_done && n->interrupts[callee] &&
-		    is_compiled(p, caller->location))
-			caller->location = profile_location(p, old.object,
-							    old.address, true);
+	set_for_each(id, &p->nodes) {
+		added += interrupts_caller(n, id);
+		moved[id] = id + added;
 	}
+	p->nodes.at = must(reallocarray(p->nodes.at, end + added + 1,
+					sizeof(*p->nodes.at)));
+	p->nodes.index.end += added;
+	for (u32 id = end; id-- > 1;) {
+		struct profile_node *nodes = p->nodes.at, node = nodes[id];
+		u32 caller = node.caller;
+
+		node.caller = moved_caller(n, moved, id);
+		if (interrupts_caller(n, id)) {
+			struct profile_location old =
+				p->locations.at[nodes[caller].location];
+
+			nodes[node.caller] = (struct profile_node){
+				moved_caller(n, moved, caller),
+				profile_location(p, old.object, old.address, 1)
+			};
+		}
+		nodes[moved[id]] = node;
+	}
+	free(moved);
 }
 
 static bool is_idle(const struct namer *n, u32 idle_task, u32 id)
