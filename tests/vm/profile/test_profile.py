@@ -82,7 +82,9 @@ def test_an_interrupted_frame_is_not_taken_for_a_return_address(guest):
 
 
 def test_a_signal_at_a_return_address_changes_no_other_stack(guest):
+    before = dwarf_frames(guest)
     found = profile(guest, "./busy returns 600")
+    assert dwarf_frames(guest) - before > 5 * found.count(SPIN)
     found.assert_all(f";main;calls_last;first_half;{WORK}",
                      of=f"first_half;.*{SPIN}")
     found.assert_all(f";main;follows;[^;]*;handler;{WORK}",
