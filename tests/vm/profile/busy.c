@@ -82,6 +82,15 @@ static NOINLINE void descend(int depth)
 	sink++;
 }
 
+static NOINLINE void reads(void)
+{
+	static char buffer[1 << 20];
+	int fd = open("/dev/zero", O_RDONLY);
+
+	while (goes_on() && read(fd, buffer, sizeof(buffer)) > 0)
+		;
+}
+
 static NOINLINE void long_nap(void)
 {
 	usleep(300000);
@@ -171,6 +180,8 @@ int main(int argc, char **argv)
 	milliseconds = atol(argv[2]);
 	if (!strcmp(name, "split")) {
 		split(NULL);
+	} else if (!strcmp(name, "reads")) {
+		reads();
 	} else if (!strcmp(name, "naps")) {
 		naps();
 	} else if (!strcmp(name, "cut")) {

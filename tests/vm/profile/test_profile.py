@@ -32,12 +32,21 @@ def test_a_command(guest):
     found = profile(guest, "./busy split 1000")
     found.assert_all(f"^busy;{MAIN}{WORK}", of=SPIN)
     assert found.share(";three_parts;", of=SPIN) == pytest.approx(.75, .15)
-    assert found.count(r";goes_on;.*;do_syscall_64\b") > 0
     assert dwarf_frames(guest) - before > 5 * found.count(SPIN)
     assert re.search(r"Function\n +\d+\.\d% +\d+\.\d%  count in busy\n",
                      found.report)
     assert f"\n{found.count()} samples, 0 lost.\n" in found.report
     assert float(re.search(r"([\d.]+)% of the user", found.report)[1]) > 90
+
+
+@pytest.mark.cross_section
+def test_kernel_frames_follow_the_user_ones(guest):
+    before = dwarf_frames(guest)
+    found = profile(guest, "./busy reads 300")
+    reading = r";reads;.*;vfs_read\b"
+    found.assert_all(rf"^busy;{MAIN}reads;(goes_on;)?[^;]+;entry_SYSCALL_64\w*;"
+                     r"do_syscall_64\b.*;vfs_read\b", of=reading)
+    assert dwarf_frames(guest) - before > 3 * found.count(reading)
 
 
 def test_counts_agree_with_perf(guest):
