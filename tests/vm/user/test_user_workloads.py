@@ -69,7 +69,8 @@ def gather(count, record, profiler, name, seconds):
                                      pytest.param(10, marks=slow)])
 @pytest.mark.parametrize("name", WORKLOADS)
 def test_perf_record(profiler, check_complete, name, seconds):
-    check_complete(name, gather(1000, perf_record, profiler, name, seconds))
+    """node's first start cuts up to 15 samples, however long it then runs."""
+    check_complete(name, gather(3000, perf_record, profiler, name, seconds))
 
 
 @slow

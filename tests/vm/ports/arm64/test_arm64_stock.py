@@ -31,7 +31,7 @@ def workload(name):
 
     One in 200 of the shell's is cut: it takes thousands to tell that from 1%.
     """
-    return command(name, 1 if name in ("sqlite", "openssl") else 3)
+    return command(name, 1 if name == "openssl" else 3)
 
 
 def expect_complete(profiler, name, samples, counted):
