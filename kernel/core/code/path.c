@@ -387,14 +387,15 @@ bool dwu_paths_resume(struct dwu_code_reader *r, unsigned int max_doubt)
 }
 
 /*
- * A call is taken to change no register but the link. Code that restores SP
- * from a scratch register knows that its callee leaves that register alone.
+ * A call is taken to change only the link and the result. Code that restores SP
+ * from another scratch register knows that its callee leaves that one alone.
  */
 void dwu_paths_note_call(struct dwu_code_reader *r)
 {
 	struct dwu_path *path = &r->now;
 	union dwu_value sp = r->regs[r->abi->sp];
 
+	path->known &= ~BIT_ULL(r->abi->result);
 	if (!path->has_called || (dwu_same_base(sp, path->call_sp) &&
 				  sp.offset > path->call_sp.offset)) {
 		path->call_sp = sp;

@@ -45,6 +45,7 @@ struct dwu_signal_frame {
  * @pc: the column by which expressions name the PC, or %DWU_NO_REG
  * @signs_ra: opcode 0x2d is negate_ra_state, and not GNU_window_save
  * @callee_saved: a bit for each column that survives a call
+ * @result: the column in which a call returns its value
  * @link: the column in which a call leaves its return address, or %DWU_NO_REG
  *	if it pushes it
  * @insn_align: the size of the shortest instruction
@@ -70,6 +71,7 @@ struct dwu_abi {
 	u8 pc;
 	bool signs_ra;
 	u32 callee_saved;
+	u8 result;
 	u8 link;
 	u8 insn_align;
 	u8 call_sizes[7];

@@ -95,6 +95,21 @@ TEST(stub_in_the_return_slot_of_a_frame_record)
 			 1);
 }
 
+/* That stub thaws frames: call *%rbx; mov %rax, %rsp; pop %rbp; ret */
+TEST(stub_that_takes_sp_from_the_result_of_a_call)
+{
+	new_bare_task(IN_JIT(FN(BARE)));
+	code(FN(BARE), OPS(POP_RBP, RETURN));
+	code(FN(8), OPS(0xff, 0xd3, 0x48, 0x89, 0xc4, POP_RBP, RETURN));
+	task.regs.r[RBP] = WORD(0);
+	set_words(0, WORDS(WORD(4), IN_JIT(FN(8)), 0, 0, 0, RET(START)));
+	/* The leaf's %rax happens to point at what looks like a frame. */
+	call(RET(1), FN(20));
+	task.regs.r[RAX] = WORD(8);
+	stack[9] = RET(1);
+	check_walk(DWU_END_COMPLETE, WORDS(IN_JIT(FN(8)), RET(START)));
+}
+
 /* pop %r15; push %rbp; mov %rsp, %rbp; push %rbx; push %r15; ret */
 #define FRAME_BUILDER \
 	OPS(0x90, 0x41, 0x5f, PUSH_RBP, SET_RBP, PUSH_RBX, 0x41, 0x57, RETURN)

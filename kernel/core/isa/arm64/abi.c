@@ -30,6 +30,7 @@ const struct dwu_abi dwu_abi_arm64 = {
 	.signs_ra = true,
 	/* x19-x29 */
 	.callee_saved = GENMASK_ULL(29, 19),
+	.result = 0, /* x0 */
 	.link = DWU_ARM64_LR,
 	.insn_align = 4,
 	.call_sizes = { 4 },

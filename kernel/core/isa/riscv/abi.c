@@ -57,6 +57,7 @@ const struct dwu_abi dwu_abi_riscv = {
 	.pc = DWU_NO_REG,
 	/* s0-s11 */
 	.callee_saved = GENMASK_ULL(9, 8) | GENMASK_ULL(27, 18),
+	.result = 10, /* a0 */
 	.link = DWU_RISCV_RA,
 	.insn_align = 2,
 	.call_sizes = { 4, 2 },

@@ -11,6 +11,7 @@ const struct dwu_abi dwu_abi_sh = {
 	.pc = 16,
 	/* r8-r14 */
 	.callee_saved = GENMASK_ULL(14, 8),
+	.result = 0, /* r0 */
 	.link = DWU_SH_PR,
 	.insn_align = 2,
 	.call_sizes = { 4 },

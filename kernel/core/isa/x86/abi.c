@@ -36,6 +36,7 @@ const struct dwu_abi dwu_abi_x86 = {
 	.pc = 16,
 	.callee_saved = BIT_ULL(DWU_RBX) | BIT_ULL(DWU_RBP) |
 			GENMASK_ULL(15, 12),
+	.result = DWU_RAX,
 	.link = DWU_NO_REG,
 	.insn_align = 1,
 	.call_sizes = { 5, 2, 3, 6, 7, 4 },
