@@ -45,21 +45,24 @@ static NOINLINE void spin(long rounds)
 	count(rounds);
 }
 
-static NOINLINE void three_parts(void)
+static NOINLINE void three_parts(long rounds)
 {
-	spin(300000);
+	spin(3 * rounds);
 }
 
-static NOINLINE void one_part(void)
+static NOINLINE void one_part(long rounds)
 {
-	spin(100000);
+	spin(rounds);
 }
 
 static NOINLINE void *split(void *unused)
 {
 	while (goes_on()) {
-		three_parts();
-		one_part();
+		/* Turns of one length could keep in step with the samples. */
+		long rounds = 50000 + rand() % 100000;
+
+		three_parts(rounds);
+		one_part(rounds);
 	}
 	return NULL;
 }

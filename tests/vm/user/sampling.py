@@ -9,7 +9,8 @@ def profile(profiler, command, wanted=lambda sample: True):
     samples = []
     for _ in range(50):
         samples += filter(wanted, profiler.record(command, "clock"))
-        if len(samples) >= 100:
+        # The first few may be cut, while the code is read.
+        if len(samples) >= 300:
             break
     return samples, profiler.counters(parts=True) - before
 
