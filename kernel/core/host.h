@@ -70,7 +70,6 @@ typedef __s64 s64;
 	} while (0)
 
 #define check_add_overflow __builtin_add_overflow
-#define check_mul_overflow __builtin_mul_overflow
 
 #define hweight32 __builtin_popcount
 
